@@ -1,0 +1,136 @@
+import datetime
+import io
+import json
+import sys
+import tracemalloc
+
+import pytest
+
+from data_scripts.problems import DataError
+from data_scripts.tables import read_rows
+
+
+def rows_of(tmp_path, name, content, **options):
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return [(row.text, row.cells) for row in read_rows(path, **options)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text,code\n"Hot, fresh",007\nNA,null\n,x\n',
+        '\ufefftext,code\r\n"Hot, fresh",007\r\nNA,null\r\n,x',
+        "text;code\nHot, fresh;007\nNA;null\n;x\n",
+        "sep=;\ntext;code\nHot, fresh;007\nNA;null\n;x\n",
+        "text\tcode\nHot, fresh\t007\nNA\tnull\n\tx\n",
+        '\n\nText , code\n\n"Hot, fresh",007\n,\nNA,null\n,x\n\n',
+        'Spring survey,\n\nReview,code\n"Hot, fresh",007\nNA,null\n,x\n',
+    ],
+)
+def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, content):
+    expected = [("Hot, fresh", {"code": "007"}), ("NA", {"code": "null"}), ("", {"code": "x"})]
+    assert rows_of(tmp_path, "a.csv", content) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "one\r\n\r\ntwo\u2028; three\n"),
+        ("a.csv", "Feedback\none\n\ntwo\u2028; three\n\n"),
+        ("a.csv", 'Survey\ntext\none\n""\ntwo\u2028; three'),
+        ("a.jsonl", '{"text": "one"}\n\n{"text": null}\n{"Text": "two\u2028; three"}\n'),
+    ],
+)
+def test_an_empty_text_keeps_its_place(tmp_path, name, content):
+    assert [text for text, _ in rows_of(tmp_path, name, content)] == ["one", "", "two\u2028; three"]
+
+
+def test_blank_and_repeated_headings_lose_no_column(tmp_path):
+    assert rows_of(tmp_path, "a.csv", ",text,tag,tag\n1,Hi,a,b\n2,Ho\n") == [
+        ("Hi", {"column 1": "1", "tag": "a", "tag (4)": "b"}),
+        ("Ho", {"column 1": "2", "tag": "", "tag (4)": ""}),
+    ]
+
+
+def test_a_long_cell_and_a_quotation_in_a_tsv_are_kept(tmp_path):
+    long = "word " * 600_000
+    rows = rows_of(tmp_path, "a.tsv", f'text\tn\n"Fine," I said\t1\n"a\n""b"""\t2\n{long}\t3\n')
+    assert [text for text, _ in rows] == ['"Fine," I said', 'a\n"b"', long]
+
+
+def test_half_an_emoji_is_replaced(tmp_path):
+    assert rows_of(tmp_path, "a.jsonl", r'{"text": "\ud83d\ude00 \ud83d"}') == [("😀 \ufffd", {})]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", 'text,n\nfine,1\n"open,2\nnext,3\n', "a.csv, line 3: a quoted cell"),
+        ("a.csv", 'text,n\n"open,2\n"next",3\n', "a.csv, line 2: a quoted cell"),
+        ("a.csv", 'text,n\n"two\nlines",1\nhot, fresh,2\n', "a.csv, line 4: 3 cells"),
+        ("a.csv", "said,kind\nHello,review\n", "'said', 'kind'.*--text_column"),
+        ("a.csv", "review,comment\na,b\n", "--text_column"),
+        ("a.txt", b"fine\n" * 5000 + b"caf\xe9\n", "a.txt, line 5001.*--encoding"),
+        ("a.csv", "text\nhi\n".encode("utf-16-le"), "line 1.*--encoding"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2.*JSON"),
+        ("a.xlsx", "text\nhi\n", "Excel"),
+        ("a.parquet", "text\nhi\n", "Parquet"),
+        ("a.pdf", "", "--format"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_fault_is_named_with_its_place(tmp_path, name, content, message):
+    with pytest.raises(DataError, match=message):
+        rows_of(tmp_path, name, content)
+
+
+def test_options_name_the_encoding_and_the_column(tmp_path):
+    content = "said;kind\ncafé;review\n".encode("utf-16")
+    assert rows_of(tmp_path, "a.csv", content, encoding="utf-16", text_column="SAID") == [("café", {"kind": "review"})]
+    with pytest.raises(DataError, match="Did you mean 'said'"):
+        rows_of(tmp_path, "a.csv", content, encoding="utf-16", text_column="sad")
+
+
+def test_standard_input_is_plain_text(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a,b\n\nc\n")))
+    rows = list(read_rows(None))
+    assert [row.text for row in rows] == ["a,b", "", "c"]
+    assert rows[2].place == "standard input, line 3"
+    assert not sys.stdin.closed
+
+
+def test_excel(tmp_path):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    book.active.append(["Read the next sheet"])
+    sheet = book.create_sheet()
+    for row in [["Survey"], [], ["Text ", "Day"], ["NA", datetime.date(2024, 5, 1)], [], [None, 2, "note"], [4.0]]:
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    rows = list(read_rows(tmp_path / "a.xlsx"))
+    assert [row.text for row in rows] == ["NA", "", "4"]
+    assert (rows[0].get(" day"), rows[1].cells) == ("2024-05-01", {"Day": 2, "column 3": "note"})
+    assert rows[1].place.endswith("a.xlsx, row 6")
+
+
+def test_parquet(tmp_path):
+    import pyarrow
+    from pyarrow.parquet import write_table
+
+    columns = {"text": ["a", None], "day": [datetime.date(2024, 5, 1), None], "n": [[1.5], [float("nan")]]}
+    write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    rows = list(read_rows(tmp_path / "a.parquet"))
+    assert [row.text for row in rows] == ["a", ""]
+    assert json.dumps(rows[1].cells, allow_nan=False) == '{"day": null, "n": [null]}'
+
+
+def test_memory_does_not_grow_with_the_file(tmp_path):
+    (tmp_path / "a.csv").write_text("text,n\n" + f"{'word ' * 200},1\n" * 5000)
+    tracemalloc.start()
+    count = sum(1 for _ in read_rows(tmp_path / "a.csv"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 5000
+    assert peak < 1_000_000
