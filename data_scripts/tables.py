@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -123,8 +123,8 @@ def _records(rows: Iterator[NumberedRow], prefix: str, text_column: str | None, 
             yield Record(f"{prefix} {number}", {}, fault)
             continue
         keys = column_names([*names, *[None] * (filled - len(names))]) if filled > len(names) else names
-        cells = cells[: len(keys)]
-        yield Record(f"{prefix} {number}", dict(zip_longest(keys, cells, fillvalue="" if delimited else None)))
+        padded = chain(cells, repeat("" if delimited else None))
+        yield Record(f"{prefix} {number}", dict(zip(keys, padded, strict=False)))
 
 
 def _delimiter(head: Sequence[str], preferred: str, text_column: str | None) -> str:
@@ -149,8 +149,9 @@ def _split(lines: Iterable[str], name: str, delimiter: str, quotes: bool) -> Ite
             latest = line
             yield line
 
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    reader = csv.reader(remembered(), delimiter=delimiter, quoting=quoting, strict=True)
+    reader = csv.reader(
+        remembered(), delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE, strict=True
+    )
     while True:
         number = reader.line_num + 1
         try:

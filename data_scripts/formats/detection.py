@@ -1,0 +1,75 @@
+"""Which format a file is in, from its extension or from a shape that only one format has."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from data_scripts.formats import apc, aste, metaphor_tsv, setfit
+from data_scripts.formats.conll import split_line
+from data_scripts.formats.doccano import is_doccano
+from data_scripts.formats.label_studio import is_label_studio
+from data_scripts.formats.reading import Request
+from data_scripts.headers import fold
+from data_scripts.lines import json_records, read_lines
+from data_scripts.tables import TABLE_EXTENSIONS
+
+HEAD_LINES = 500
+OUTSIDE_ASPECT = [["O", padding] for padding in (*apc.NO_POLARITY, "-1")]
+EXTENSIONS = {
+    **{extension: format for extension, format in TABLE_EXTENSIONS.items() if format != "text"},
+    ".xml": "semeval",
+    ".conllu": "conllu",
+    ".atepc": "atepc",
+    ".apc": "apc",
+    ".seg": "apc",
+    **dict.fromkeys((".conll", ".iob", ".iob2", ".bio"), "conll"),
+}
+
+
+def detect(path: Path, request: Request) -> str | None:
+    format = EXTENSIONS.get(path.suffix.lower())
+    if format == "jsonl":
+        for record in json_records(path, request.encoding):
+            if is_label_studio(record.cells):
+                return "label_studio"
+            if is_doccano(record.cells):
+                return "doccano"
+    if format not in (None, "conll", "tsv"):
+        return format
+    head = [line.rstrip("\r\n") for line in islice(read_lines(path, request.encoding), HEAD_LINES)]
+    shape = _shape(head)
+    if format == "tsv":  # A word on each line is often saved as .tsv, and has no header.
+        has_header = any(fold(cell) in ("text", "sentence", "tokens") for line in head[:1] for cell in line.split("\t"))
+        return shape if shape in ("conll", "conllu") and not has_header and "text" not in request.columns else format
+    return shape or format
+
+
+def table_format(columns: Iterable[str], request: Request) -> str | None:
+    """The format that a table is in by the names of its columns, unless its tasks are mapped to others."""
+    present = set(map(fold, columns))
+    mapped = set(map(fold, request.columns.values()))
+    for name, needed in (("setfit", setfit.COLUMNS), ("metaphor_tsv", metaphor_tsv.COLUMNS)):
+        if present.issuperset(needed) and not mapped & (present - {*needed, "pos"}):
+            return name
+    return None
+
+
+def _shape(head: list[str]) -> str | None:
+    lines = [line for line in head if line.strip() and not line.startswith(("# ", "-DOCSTART-"))]
+    rows = [split_line(line) for line in lines]
+
+    def mostly(matches: Iterable[object], share: float = 0.7) -> bool:
+        return sum(map(bool, matches)) > share * len(lines)
+
+    if mostly(aste.SEPARATOR + "[" in line.replace(" ", "") for line in lines):
+        return "aste"
+    if mostly((apc.PLACEHOLDER in line for line in lines), 0.25):
+        return "apc"
+    if mostly(len(row) == 10 and re.fullmatch(r"[\d.-]+", row[0]) for row in rows):
+        return "conllu"
+    if mostly(len(row) == 3 and (row[1] in ("B-ASP", "I-ASP") or row[1:] in OUTSIDE_ASPECT) for row in rows):
+        return "atepc"
+    if mostly(len(row) > 1 and re.fullmatch(r"O|[BI]|[BIESLU]-\S+", row[-1]) for row in rows):
+        return "conll"
+    return None

@@ -1,0 +1,136 @@
+"""The tasks that a file's columns appear to label, for when no recipe names them."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from data_scripts.example import Field
+from data_scripts.formats.cells import NO_TAG, is_tag_column, one_label, parsed, split_cell
+from data_scripts.formats.offsets import TAG, occurrences
+from data_scripts.formats.reading import STANDARD_FIELDS, Request, renamed
+from data_scripts.headers import cell_text, fold, is_blank
+
+# A task cannot have a name that results use as a key, so these columns give their task another.
+RESERVED_COLUMNS = {"label": "class", "score": "rating", "value": "number"}
+NOT_A_TASK = re.compile(
+    r"meta|annotated|start|end|from|to|ordinal|idx|index|row|date|time|url|(.*[ _])?id|(column|unnamed:) \d+"
+)
+SPAN_KEYS = ("text", "start", "end", "label", "score")
+MAX_CLASSES = 50
+MAX_LABEL_CHARACTERS = 60
+SAMPLED_TEXTS = 200
+
+Cells = list[tuple[str, Any]]  # The filled cells of a column, each after its row's text.
+
+
+def infer_fields(
+    rows: Sequence[Mapping[str, Any]], texts: Mapping[str, str], request: Request
+) -> tuple[list[Field], dict[str, str]]:
+    """The fields, and the column of each. `texts` are the columns of text, text_pair and words."""
+    filled: dict[str, Cells] = {}
+    for row in rows:
+        text = cell_text(row.get(texts.get("text", "")))
+        for column, cell in row.items():
+            is_task = request.task(column) != column or not NOT_A_TASK.fullmatch(fold(column))
+            if is_task and column not in texts.values() and not is_blank(cell):
+                filled.setdefault(column, []).append((text, parsed(cell)))
+    has_tokens = any(is_tag_column(parsed(row.get(texts.get("words", "")))) for row in rows)
+    kinds = {
+        column: kind
+        for column, found in filled.items()
+        if (kind := _kind(fold(request.task(column)), found, has_tokens, request.class_names.get(column)))
+    }
+    span_columns = [column for column, kind in kinds.items() if kind == "spans"]
+    fields = []
+    for column, kind in kinds.items():
+        standard = STANDARD_FIELDS.get(fold(request.task(column)))
+        if standard and standard.kind == "span_label" and span_columns:
+            of = next((other for other in span_columns if fold(other) == standard.of), span_columns[0])
+            fields.append(Field(column, "span_label", of=of))
+        elif standard and standard.kind == "tags" and kind in ("spans", "tags"):
+            fields.append(replace(standard, task=column))
+        else:
+            fields += [Field(column, kind), *(_nested_fields(column, span_columns, filled) if kind == "spans" else [])]
+    fields = list({found.task: found for found in reversed(fields)}.values())[::-1]
+    names = {found.task: _task_name(found.task, request) for found in fields}
+    request = replace(request, columns={**request.columns, **{task: column for column, task in names.items()}})
+    return [renamed(found, request) for found in fields], dict(request.columns)
+
+
+def _task_name(column: str, request: Request) -> str:
+    if request.task(column) != column or column in request.columns:
+        return request.task(column)
+    return RESERVED_COLUMNS.get(fold(column)) or fold(column).removesuffix("_tags").replace(" ", "_")
+
+
+def _kind(name: str, found: Cells, has_tokens: bool, names: Sequence[str] | None) -> str | None:
+    values = [cell for _, cell in found]
+    items = [item for cell in values if isinstance(cell, list) for item in cell]
+    standard = STANDARD_FIELDS.get(name)
+    if has_tokens and any(map(is_tag_column, values)):
+        tags = {item for item in items if isinstance(item, str)} | set(names or ())
+        is_bio = bool(tags) and "O" in tags and all(TAG.fullmatch(tag) for tag in tags.difference(NO_TAG))
+        return "spans" if is_bio or any(tag.startswith("B-") for tag in tags) else "tags"
+    if objects := [cell for cell in values if isinstance(cell, dict)]:
+        keys = {"start": "spans", "value": "value", "label": "label"}
+        return next((kind for key, kind in keys.items() if key in objects[0]), None)
+    if any(isinstance(item, list) or (isinstance(item, dict) and item.keys() & {"start", "text"}) for item in items):
+        return "spans"
+    if (standard and standard.kind == "spans") or (not standard and names is None and _is_quoted(found)):
+        return "spans"
+    if any(isinstance(cell, list) for cell in values):
+        if not items:
+            return standard.kind if standard and not standard.of else None
+        is_labels = all("label" in item if isinstance(item, dict) else not isinstance(item, float) for item in items)
+        return "labels" if is_labels else None
+    if names is not None:
+        return "label"
+    labels = {one_label(cell) or "" for cell in values}
+    decimals = sum(bool(re.fullmatch(r"-?\d*\.\d+", label.strip())) for label in labels)
+    if decimals and 2 * sum(bool(re.fullmatch(r"-?[\d.]+", label.strip())) for label in labels) > len(labels):
+        return "value"
+    if name == "labels" or any(re.search("[;|]", label) for label in labels):
+        labels, kind = {part for label in labels for part in split_cell(label)} or labels, "labels"
+    else:
+        kind = "label"
+    is_few = len(labels) <= min(MAX_CLASSES, max(10, len(values) // 2)) or name in ("label", "labels")
+    return kind if is_few and max(map(len, labels)) <= MAX_LABEL_CHARACTERS else None
+
+
+def _is_quoted(found: Cells) -> bool:
+    """Whether nearly all that the column holds are phrases of their own row's text."""
+    phrases = [
+        (text, phrase)
+        for text, cell in found[:SAMPLED_TEXTS]
+        for phrase in (cell if isinstance(cell, list) else split_cell(cell) if isinstance(cell, str) else [cell])
+    ]
+    quoted = sum(isinstance(phrase, str) and bool(occurrences(text, phrase)) for text, phrase in phrases)
+    return quoted > 0.8 * len(phrases)
+
+
+def _objects(found: Cells) -> list[tuple[str, dict[str, Any]]]:
+    return [(text, item) for text, cell in found if isinstance(cell, list) for item in cell if isinstance(item, dict)]
+
+
+def _nested_fields(column: str, span_columns: Sequence[str], filled: Mapping[str, Cells]) -> list[Field]:
+    """The tasks that the span objects of a column carry as keys."""
+    nested: dict[str, Cells] = {}
+    for text, item in _objects(filled[column]):
+        for key, said in item.items():
+            if key not in SPAN_KEYS and not NOT_A_TASK.fullmatch(fold(str(key))) and not is_blank(said):
+                nested.setdefault(str(key), []).append((text, said))
+    fields = []
+    for key, found in nested.items():
+        if not any(isinstance(said, list) for _, said in found):
+            fields.append(Field(key, "span_label", of=column))
+            continue
+        targets = {(text, str(item.get("start"))) for text, item in _objects(found)}
+        shared = Counter(dict.fromkeys(sorted(span_columns, key=lambda other: other == column), 0))
+        for other in span_columns:
+            shared[other] += sum((text, str(item.get("start"))) in targets for text, item in _objects(filled[other]))
+        to, count = shared.most_common(1)[0]
+        if count or to != column:
+            fields.append(Field(key, "links", of=column, to=to))
+    return fields

@@ -1,0 +1,180 @@
+"""What a reader is asked for, what it returns, and the steps that readers share."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from data_scripts.example import Example, Field
+from data_scripts.headers import find_column, fold
+from data_scripts.lines import Record
+from data_scripts.problems import DataError, Problem, suggest
+
+WORD_KINDS = ("spans", "tags")
+TEXT_KINDS = ("label", "labels", "value")
+# The tasks of the formats whose meaning is fixed. A column of one of these names is presumed to be that task.
+STANDARD_FIELDS = {
+    standard.task: standard
+    for standard in (
+        Field("aspect", "spans"),
+        Field("opinion", "spans"),
+        Field("polarity", "span_label", of="aspect"),
+        Field("linked_opinions", "links", of="aspect", to="opinion"),
+        Field("category", "labels"),
+        Field("metaphor", "tags", background="literal"),
+        Field("pos", "tags"),
+    )
+}
+POLARITIES = {
+    **{name: name for name in ("positive", "negative", "neutral", "conflict")},
+    **{"pos": "positive", "neg": "negative", "neu": "neutral"},
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from a source. With no `fields`, they are inferred."""
+
+    fields: Sequence[Field] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str = "utf-8"
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def column(self, task: str) -> str:
+        return self.columns.get(task, task)
+
+    def task(self, column: str) -> str:
+        """The name for a task that is inferred from this column."""
+        return next((task for task, mapped in self.columns.items() if fold(mapped) == fold(column)), column)
+
+    def aliased(self, names: Mapping[str, str]) -> "Request":
+        """With a format's own column names replaced by the standard tasks that they hold."""
+        return replace(self, columns={task: names.get(fold(column), column) for task, column in self.columns.items()})
+
+    def check_columns(self, present: Collection[str], source: str) -> None:
+        """Refuse a mapping of the text, or of a task that is asked for, to a column that is not there."""
+        asked = {"text", "text_pair", "words", *(given.task for given in self.fields)}
+        for task, column in self.columns.items():
+            if (task in asked or not self.fields) and find_column(present, column) is None:
+                hint = suggest(column, present)
+                raise DataError(f"{source}: `columns` reads {task} from '{column}', which is not there. {hint}")
+
+
+@dataclass
+class Reading:
+    """The examples of a source, its faults, and the tasks that it labels."""
+
+    examples: list[Example] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    fields: list[Field] = field(default_factory=list)
+    format: str = ""
+    _spoiled: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
+
+    def sound(self, records: Iterable[Record]) -> list[Record]:
+        """The records that could be parsed. The others are listed as problems."""
+        found = list(records)
+        self.problems += [Problem(record.place, record.fault) for record in found if record.fault]
+        return [record for record in found if not record.fault]
+
+    @contextmanager
+    def record(self, place: str, text: str = "") -> Iterator[None]:
+        """Read one record: a DataError inside costs only that record, and is listed under its place."""
+        try:
+            yield
+        except DataError as error:
+            self._spoiled.add(text)
+            self.problems.append(Problem(place, str(error)))
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            # JSON can hold any type anywhere. This spares the readers a type check at every step.
+            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+            self._spoiled.add(text)
+            self.problems.append(Problem(place, f"the record is not in the shape of its format: {cause}."))
+
+    def warn(self, place: str, message: str) -> None:
+        self.problems.append(Problem(place, message, is_error=False))
+
+    def merge_repeats(self) -> None:
+        """Make one example of the records that share a text.
+
+        A text that `record` saw fail is left out whole: without that record's span, it would teach that there is none.
+        """
+        merged: dict[tuple[str, str | None], Example] = {}
+        for example in self.examples:
+            first = merged.setdefault((example.text, example.text_pair), example)
+            if first is example:
+                continue
+            for task, marks in example.marks.items():
+                first.marks.setdefault(task, []).extend(marks)
+            for task, ranges in example.annotated.items():
+                first.annotated.setdefault(task, []).extend(ranges)
+            first.meta = {key: value for key, value in first.meta.items() if example.meta.get(key) == value}
+        self.examples = [example for example in merged.values() if example.text not in self._spoiled]
+
+    def finish(self, fields: Iterable[Field]) -> "Reading":
+        """Keep the fields that some example labels, and put each example's marks in order."""
+        labelled = {task for example in self.examples for task in example.marks}
+        self.fields = [given for given in fields if given.task in labelled]
+        for example in self.examples:
+            for given in self.fields:
+                if given.of and example.marks.get(given.of) == []:
+                    example.marks.setdefault(given.task, [])
+                if given.task in example.marks:
+                    self._settle(example, given)
+        return self
+
+    def _settle(self, example: Example, given: Field) -> None:
+        task = given.task
+        marks = sorted(dict.fromkeys(example.marks[task]), key=lambda mark: (mark.span or (), mark.target or ()))
+        disputed = set()
+        if given.kind in ("span_label", "label", "value") or (given.kind == "tags" and task in example.annotated):
+            disputed = {span for span, count in Counter(mark.span for mark in marks).items() if count > 1}
+        for span in sorted(disputed, key=lambda span: span or ()):
+            labels = " and ".join(str(mark.label) for mark in marks if mark.span == span)
+            subject = repr(example.text[span[0] : span[1]]) if span else "the text"
+            self.warn(example.place, f"{subject} is both {labels}, so its {task} counts as not annotated.")
+        if given.background is not None:
+            marks = [mark for mark in marks if fold(mark.label or "") != fold(given.background)]
+        example.marks[task] = [mark for mark in marks if mark.span not in disputed]
+        if None in disputed:
+            del example.marks[task]
+        if task in example.annotated:
+            ranges = set(example.annotated[task]) - disputed
+            example.annotated[task] = sorted(ranges)
+            if given.kind == "links" and ranges == {mark.span for mark in example.marks.get(given.of or "", [])}:
+                del example.annotated[task]
+
+    def bind(self, request: Request, source: str) -> "Reading":
+        """Finish a reading of the standard tasks: keep those that are asked for, under the names they have there."""
+        own = {standard.task: standard for standard in self.finish(STANDARD_FIELDS.values()).fields}
+        if self.examples:
+            request.check_columns([*own, "text", "words"], source)
+        self.fields = [renamed(standard, request) for standard in own.values()] if not request.fields else []
+        self.fields += [given for given in request.fields if find_column(own, request.column(given.task))]
+        sources = {given.task: fold(request.column(given.task)) for given in self.fields}
+        for given in self.fields:
+            if given.kind != (kind := own[sources[given.task]].kind):
+                raise DataError(
+                    f"{source}: this format's {sources[given.task]} is of kind {kind}, but task '{given.task}' is of "
+                    f"kind {given.kind}. Change the task's kind, or its name."
+                )
+        for example in self.examples:
+            example.marks = {task: example.marks[name] for task, name in sources.items() if name in example.marks}
+            limits = example.annotated
+            example.annotated = {task: limits[name] for task, name in sources.items() if name in limits}
+        return self
+
+
+def renamed(inferred: Field, request: Request) -> Field:
+    """An inferred field under the task names that `columns` gives."""
+    of, to = (name and request.task(name) for name in (inferred.of, inferred.to))
+    return replace(inferred, task=request.task(inferred.task), of=of, to=to)
+
+
+def spell_polarity(label: str) -> str:
+    return POLARITIES.get(fold(label), label.strip())
+
+
+def span_type(label: str | None, *names: str) -> str | None:
+    """A span's label, or None if it only repeats one of the task's names."""
+    folded = fold(label or "")
+    return None if not folded or {"asp": "aspect"}.get(folded, folded) in map(fold, names) else label

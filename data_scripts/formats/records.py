@@ -1,0 +1,254 @@
+"""Records in which each task has a column: the native JSON Lines, tables, and `tokens` with tag columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from data_scripts.example import Example, Field, Mark, Range
+from data_scripts.formats import cells
+from data_scripts.formats.inference import RESERVED_COLUMNS, infer_fields
+from data_scripts.formats.offsets import checked_span, nth_occurrence, place_words, whole_number
+from data_scripts.formats.reading import TEXT_KINDS, WORD_KINDS, Reading, Request, span_type
+from data_scripts.headers import TOKEN_NAMES, cell_text, find_column, find_text_column, is_blank
+from data_scripts.lines import Record
+from data_scripts.problems import DataError, suggest
+
+PAIRS = (("sentence1", "sentence2"), ("question1", "question2"), ("premise", "hypothesis"), ("text1", "text2"))
+OFFSET_COLUMNS = (("start", "end"), ("from", "to"))
+
+
+def read(records: Iterable[Record], source: str, request: Request) -> Reading:
+    reading = Reading()
+    rows = reading.sound(records)
+    present = _align_keys(rows)
+    if present:
+        request.check_columns([*present, *(_nested_keys(rows) if request.columns else [])], source)
+    texts = _text_columns(present, source, request) if present else {}
+    if "text" in texts and not any(
+        isinstance(cells.parsed(row.cells.get(texts.get("words", ""))), list) for row in rows
+    ):
+        texts.pop("words", None)  # It is a count of words, or the like.
+    if not request.fields:
+        fields, columns = infer_fields([row.cells for row in rows], texts, request)
+        request = replace(request, fields=fields, columns=columns)
+    layout = _Layout(request, texts | _task_columns(present, texts, request), _locators(present, request))
+    is_row_per_span = False
+    for row in rows:
+        is_row_per_span = is_row_per_span or layout.is_one_of_several(row.cells)
+        with reading.record(row.place, cell_text(layout.cell(row.cells, "text"))):
+            reading.examples += layout.examples(row)
+    if is_row_per_span:
+        reading.merge_repeats()
+    return reading.finish(request.fields)
+
+
+def _align_keys(rows: Sequence[Record]) -> list[str]:
+    """Every column, after respelling a key that differs from an earlier record's only in case or spaces."""
+    present: dict[str, None] = {}
+    for row in rows:
+        for key in [key for key in row.cells if key not in present]:
+            known = find_column(present, key)
+            if known is None or known in row.cells:
+                present[key] = None
+            else:
+                row.cells[known] = row.cells.pop(key)
+    return list(present)
+
+
+def _nested_keys(rows: Sequence[Record]) -> list[str]:
+    lists = (cell for row in rows for cell in map(cells.parsed, row.cells.values()) if isinstance(cell, list))
+    return sorted({str(key) for cell in lists for item in cell if isinstance(item, dict) for key in item})
+
+
+def _text_columns(present: Sequence[str], source: str, request: Request) -> dict[str, str]:
+    """The columns of text, text_pair and words, as far as there are any."""
+    found = {name: find_column(present, request.column(name)) for name in ("text", "text_pair", "words")}
+    found["words"] = found["words"] or next(filter(None, (find_column(present, name) for name in TOKEN_NAMES)), None)
+    for first, second in PAIRS:
+        if found["text"] is None and find_column(present, first) and find_column(present, second):
+            found |= {"text": find_column(present, first), "text_pair": find_column(present, second)}
+    if found["text"] is None and found["words"] is None:
+        taken = {find_column(present, request.column(given.task)) for given in request.fields}
+        free = [column for column in present if column not in taken] or present
+        found["text"] = find_text_column(free, None, source, "`columns: {text: NAME}` in a recipe, or call it text")
+    return {name: column for name, column in found.items() if column is not None}
+
+
+def _task_columns(present: Sequence[str], texts: Mapping[str, str], request: Request) -> dict[str, str]:
+    free = [column for column in present if column not in texts.values()]
+    found = {}
+    for given in request.fields:
+        names = [request.column(given.task), f"{given.task}_tags"]
+        names += [column for column, task in RESERVED_COLUMNS.items() if task == given.task]
+        if column := next(filter(None, (find_column(free, name) for name in names)), None):
+            found[given.task] = column
+    return found
+
+
+def _locators(present: Sequence[str], request: Request) -> tuple[str, ...]:
+    """The columns that say which occurrence a row's span is: two offsets, or an ordinal."""
+    if any(given.kind == "spans" for given in request.fields):
+        for names in (*OFFSET_COLUMNS, ("ordinal",)):
+            found = tuple(column for name in names if (column := find_column(present, name)))
+            if len(found) == len(names):
+                return found
+    return ()
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Where a source keeps each thing. `columns` is keyed by task, and by text, text_pair and words."""
+
+    request: Request
+    columns: dict[str, str]
+    locators: tuple[str, ...]
+
+    def cell(self, row: Mapping[str, Any], name: str) -> Any:
+        cell = row.get(self.columns[name]) if name in self.columns else None
+        return cell if name in ("text", "text_pair") else cells.parsed(cell)
+
+    def names(self, task: str) -> Sequence[str] | None:
+        return self.request.class_names.get(self.columns.get(task, ""))
+
+    def is_one_of_several(self, row: Mapping[str, Any]) -> bool:
+        """Whether the row gives a bare span, as a table does that repeats a text for each of its spans."""
+        found = (self.cell(row, given.task) for given in self.request.fields if given.kind == "spans")
+        return any(not is_blank(cell) and not isinstance(cell, list | dict) for cell in found)
+
+    def examples(self, record: Record) -> list[Example]:
+        """The record's example, or none if it has neither text nor labels."""
+        row = record.cells
+        example, has_tokens = self._text(row)
+        example.place = record.place
+        for given in self.request.fields:
+            cell = self.cell(row, given.task)
+            if is_blank(cell):
+                continue
+            try:
+                if given.kind in TEXT_KINDS:
+                    if (marks := cells.text_marks(given.kind, cell, self.names(given.task))) is not None:
+                        example.marks[given.task] = marks
+                elif given.kind in WORD_KINDS and has_tokens and cells.is_tag_column(cell):
+                    self._add_tags(example, given, cell)
+                elif given.kind in WORD_KINDS:
+                    self._add_spans(example, given, row)
+                elif cell != [] and is_blank(self.cell(row, given.of or "")):
+                    raise DataError(f"it is given, but there is no {given.of} for it to describe. Add one.")
+            except DataError as error:
+                raise DataError(f"{given.task}: {error}") from None
+        self._add_limits(example, row)
+        if not example.text.strip():
+            if any(example.marks.values()):
+                raise DataError("the text is empty, but has labels. Add the text, or remove the record.")
+            return []
+        used = {*self.columns.values(), *self.locators, "annotated"}
+        example.meta = {column: cell for column, cell in row.items() if column not in used}
+        if isinstance(nested := cells.parsed(row.get("meta")), dict) or row.get("meta") is None:
+            example.meta.pop("meta", None)
+            example.meta |= nested or {}
+        return [example]
+
+    def _text(self, row: Mapping[str, Any]) -> tuple[Example, bool]:
+        """The example without marks, and whether its words came as strings, which tag columns go with."""
+        text, pair, words = (self.cell(row, name) for name in ("text", "text_pair", "words"))
+        if isinstance(text, list | dict) or isinstance(pair, list | dict):
+            raise DataError("the text must be a string. Give a list of words as `tokens`.")
+        example = Example(cell_text(text), text_pair=None if is_blank(pair) else cell_text(pair))
+        if not isinstance(words, list):
+            if "text" not in self.columns:
+                raise DataError(f"'{self.columns['words']}' must be a list of words, but is {words!r}.")
+            return example, False
+        if words and all(isinstance(word, str) for word in words):
+            example.text, example.words = place_words(words, example.text or None)
+            return example, True
+        ranges = [checked_span(example.text, start, end, example.text[start:end]) for start, end in words]
+        if any(before[1] > after[0] for before, after in pairwise(ranges)):
+            raise DataError("`words` overlap or are out of order. List each word once, from left to right.")
+        example.words = ranges or None
+        return example, False
+
+    def _add_tags(self, example: Example, given: Field, cell: list[Any]) -> None:
+        marks, known = cells.tag_marks(given, cell, example.words or [], self.names(given.task))
+        if known:
+            example.marks[given.task] = marks
+        if known and known != example.words:
+            example.annotated[given.task] = known
+
+    def _add_spans(self, example: Example, given: Field, row: Mapping[str, Any]) -> None:
+        """The spans of one task, and what other tasks say of each: inside its object, or in a column beside it."""
+        text = example.text
+        children = [child for child in self.request.fields if child.of == given.task]
+        items = self._items(text, given, row)
+        beside = {child.task: self._beside(child, row, len(items)) for child in children}
+        marks = example.marks.setdefault(given.task, [])
+        for index, item in enumerate(items):
+            for span, keys in cells.item_spans(text, item):
+                label = cells.one_label(keys.get("label"))
+                if given.kind == "tags":
+                    marks.append(Mark(label or given.task, span))
+                else:
+                    marks.append(Mark(span_type(label, given.task, self.request.column(given.task)), span))
+                for child in children:
+                    key = find_column(keys, self.request.column(child.task))
+                    said = beside[child.task][index] if key is None else keys[key]
+                    if child.kind == "links" and not is_blank(said):
+                        links = [Mark(None, span, target) for target in self._targets(text, child, said, row)]
+                        example.marks.setdefault(child.task, []).extend(links)
+                        example.annotated.setdefault(child.task, []).append(span)
+                    elif (label := cells.one_label(said, self.names(child.task))) is not None:
+                        example.marks.setdefault(child.task, []).append(Mark(label, span))
+
+    def _items(self, text: str, given: Field, row: Mapping[str, Any]) -> list[Any]:
+        cell = self.cell(row, given.task)
+        first = next(other for other in self.request.fields if other.kind in WORD_KINDS and other.task in self.columns)
+        where = [row.get(column) for column in self.locators]
+        if given != first or isinstance(cell, list | dict) or all(map(is_blank, where)):
+            return cells.span_items(text, cell)
+        if len(where) == 1:
+            return [nth_occurrence(text, cell_text(cell), whole_number(where[0], "the ordinal"))]
+        return [{"start": where[0], "end": where[1], "text": cell_text(cell).strip()}]
+
+    def _beside(self, child: Field, row: Mapping[str, Any], count: int) -> list[Any]:
+        """What the child task's own column says of each of the row's `count` spans."""
+        cell = self.cell(row, child.task)
+        if is_blank(cell) or count == 0 or (count == 1 and child.kind == "links"):
+            return [cell] * count
+        said = cell if isinstance(cell, list) else cells.split_cell(cell) if isinstance(cell, str) else [cell]
+        if count == 1 and not isinstance(cell, list):
+            return [cell]
+        if len(said) not in (1, count):
+            raise DataError(f"{count} spans, but {child.task} has {len(said)} entries. Give one, or one for each.")
+        return said * count if len(said) == 1 else said
+
+    def _targets(self, text: str, child: Field, said: Any, row: Mapping[str, Any]) -> list[Range]:
+        listed = self.cell(row, child.to or "")
+        allowed = None if is_blank(listed) else {span for span, _ in cells.spans(text, listed)}
+        targets = []
+        for item in cells.span_items(text, said):
+            found = [span for span, _ in cells.item_spans(text, item) if allowed is None or span in allowed]
+            if not found:
+                raise DataError(f"{child.task} names {item!r}, which is not under {child.to}. Add it there.")
+            targets += found
+        return targets
+
+    def _add_limits(self, example: Example, row: Mapping[str, Any]) -> None:
+        limits = cells.parsed(row.get("annotated"))
+        if is_blank(limits):
+            return
+        if not isinstance(limits, dict):
+            raise DataError('`annotated` must map tasks to ranges, as in {"metaphor": [[0, 5]]}.')
+        tasks = {self.request.column(given.task): given for given in self.request.fields}
+        for name, cell in limits.items():
+            column = find_column(tasks, name)
+            if cell is not None and column is None and find_column(row, name) is None:
+                # Ignoring a misspelt limit would turn the rest of the text into negatives.
+                raise DataError(f"`annotated` limits '{name}', which the record does not label. {suggest(name, tasks)}")
+            if cell is None or column is None:
+                continue
+            given, ranges = tasks[column], [span for span, _ in cells.spans(example.text, cell)]
+            if given.kind == "links":
+                starts = example.annotated.get(given.task, [])
+                ranges = [span for span in starts if any(start <= span[0] and span[1] <= end for start, end in ranges)]
+            if given.task in example.marks:
+                example.annotated[given.task] = ranges
