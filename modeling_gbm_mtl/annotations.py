@@ -25,9 +25,10 @@ class TaskConfig:
     ignore: tuple[str, ...] = ()
     pooling: str = "mean"
     pair: bool = False
+    value_range: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("labels", "neighbours", "ignore"):  # JSON gives lists.
+        for name in ("labels", "neighbours", "ignore", "value_range"):  # JSON gives lists.
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, tuple(getattr(self, name)))
 

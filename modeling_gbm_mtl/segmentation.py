@@ -4,12 +4,16 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-import spacy
-from spacy.pipeline import Sentencizer
-from spacy.util import compile_infix_regex
-
 from .annotations import Range
 from .errors import UsageError
+
+# transformers refuses a checkpoint whose files import a missing package outside a `try`. The bare model needs no spaCy.
+try:
+    import spacy
+    from spacy.pipeline import Sentencizer
+    from spacy.util import compile_infix_regex
+except ImportError as error:
+    raise ImportError("Splitting raw text into words needs spaCy: pip install spacy") from error
 
 # Each is replaced by one character, so that offsets hold. Neither spaCy nor a tokenizer takes a lone surrogate.
 _SEPARATORS = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]")

@@ -1,0 +1,77 @@
+"""Faults that show only across examples: awkward spans, tasks with nothing to learn, and leaks between splits."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+
+from .example import Example, Field, Range
+from .problems import Problem
+
+SplitText = Callable[[str], list[list[Range]]]
+
+
+def text_key(example: Example) -> str:
+    """The same for texts that differ only in case, spacing and punctuation."""
+    return _letters(example.text) + "\n" + _letters(example.text_pair or "")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def span_problems(examples: Iterable[Example], fields: Sequence[Field], split: SplitText) -> Iterator[Problem]:
+    """One warning for each task whose spans overlap or cut words, with a count."""
+    places: dict[tuple[str, str], list[str]] = defaultdict(list)
+    own_spans = [field.task for field in fields if field.of is None]
+    for example in examples:
+        if not any(mark.span for marks in example.marks.values() for mark in marks):
+            continue
+        words = example.words if example.words is not None else list(chain.from_iterable(split(example.text)))
+        starts, ends = {start for start, _ in words}, {end for _, end in words}
+        for task in own_spans:
+            spans = sorted({mark.span for mark in example.marks.get(task, ()) if mark.span})
+            overlapping = sum(later[0] < earlier[1] for earlier, later in pairwise(spans))
+            places[task, "overlap another; training takes the longest"] += [example.place] * overlapping
+            cutting = sum(start not in starts or end not in ends for start, end in spans)
+            places[task, "do not start and end with a word; training takes whole words"] += [example.place] * cutting
+    for (task, fault), where in places.items():
+        if where:
+            message = f"{len(where)} span(s) of '{task}' {fault}, and scoring the spans as given{_also_at(where)}"
+            yield Problem(where[0], message, is_error=False)
+
+
+def _also_at(places: Sequence[str], most: int = 5) -> str:
+    others = list(dict.fromkeys(places))[1:]
+    return f". Also at: {'; '.join(others[:most])}{'; ...' if len(others) > most else ''}" if others else "."
+
+
+class Leaks:
+    """Finds the examples that share their text, or one of its sentences, with another set of examples."""
+
+    _FEWEST_LETTERS = 15  # A shorter sentence inside a longer text, such as "Thank you.", recurs by chance.
+
+    def __init__(self, split: SplitText) -> None:
+        self._split = split
+        self._keys: dict[int, set[str]] = {}
+
+    def among(self, examples: Iterable[Example], others: Iterable[Example]) -> list[Example]:
+        taken = set().union(*map(self._keys_of, others))
+        return [example for example in examples if not taken.isdisjoint(self._keys_of(example))]
+
+    def _keys_of(self, example: Example) -> set[str]:
+        if id(example) not in self._keys:
+            is_whole = example.words is not None or example.text_pair is not None
+            sentences = [] if is_whole else self._split(example.text)
+            letters = (_letters(example.text[words[0][0] : words[-1][1]]) for words in sentences)
+            keys = {text_key(example), *(key + "\n" for key in letters if len(key) >= self._FEWEST_LETTERS)}
+            self._keys[id(example)] = keys - {"\n"}
+        return self._keys[id(example)]
+
+
+def leak_problem(leaked: Sequence[Example], total: int, what: str) -> Problem:
+    return Problem(
+        leaked[0].place,
+        f"{len(leaked)} of the {total} examples of {what} also occur in training, which flatters the scores; "
+        f"--drop_leaks drops them from training{_also_at([example.place for example in leaked])}",
+        is_error=False,
+    )

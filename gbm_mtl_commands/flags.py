@@ -1,0 +1,61 @@
+"""Flags that several commands share."""
+
+import argparse
+from typing import Any
+
+
+def add_flag(parser: Any, name: str, **options: Any) -> None:
+    """A flag spelt as in TrainingArguments, with underscores, and with hyphens too."""
+    parser.add_argument(*dict.fromkeys([f"--{name}", f"--{name.replace('_', '-')}"]), **options)
+
+
+def add_switch(parser: Any, name: str, help: str) -> None:
+    """A flag that stands alone or takes true or false, and is None where it is not given."""
+    add_flag(parser, name, nargs="?", const=True, type=_boolean, metavar="BOOL", help=help)
+
+
+def add_file_flags(parser: Any) -> None:
+    add_flag(parser, "format", metavar="NAME", help="the file's format, where its extension does not tell")
+    add_flag(parser, "encoding", metavar="NAME", help="the file's text encoding (default: utf-8)")
+
+
+def add_data_flags(parser: Any) -> None:
+    add_file_flags(parser)
+    add_flag(parser, "columns", nargs="+", action=_Pairs, metavar="TASK=COLUMN", help="such as text=Review stars=Rating")
+    add_flag(parser, "data_dir", metavar="DIR", help="where the public data sets lie (default: download them)")
+    add_switch(parser, "skip_bad_rows", "leave out rows with errors and count them, instead of stopping")
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a checkpoint or an export: a folder or a Hub id")
+    add_flag(parser, "device", help="such as cpu or cuda:0 (default: the fastest)")
+    add_flag(parser, "dtype", choices=["float32", "bfloat16", "float16"], default="float32")
+    add_flag(parser, "batch_size", type=positive, default=32, metavar="N", help="sentences in a batch (default: 32)")
+    add_threads_flag(parser)
+
+
+def add_threads_flag(parser: Any) -> None:
+    add_flag(parser, "threads", type=positive, metavar="N", help="CPU threads (default: one for each core)")
+
+
+def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, found '{text}'")
+    return int(text)
+
+
+def _boolean(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise argparse.ArgumentTypeError(f"expected true or false, found '{text}'")
+    return text.lower() == "true"
+
+
+class _Pairs(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        if not all("=" in value for value in values):
+            raise argparse.ArgumentError(self, "expected TASK=COLUMN")
+        setattr(namespace, self.dest, (getattr(namespace, self.dest) or {}) | dict(v.split("=", 1) for v in values))

@@ -1,0 +1,51 @@
+"""gbm-mtl: picks the command, and turns a user's mistake into one message and exit code 2."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from . import train
+
+COMMANDS = {"train": train}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="gbm-mtl", description="Train and run multi-task text models.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False))
+    arguments, others = parser.parse_known_args(argv)
+    arguments.others = others
+    if arguments.others and arguments.command != "train":
+        commands.choices[arguments.command].error(f"unrecognized arguments: {' '.join(arguments.others)}")
+    return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    import transformers
+
+    from data_scripts.problems import DataError
+    from modeling_gbm_mtl.errors import UsageError
+
+    handler = logging.StreamHandler()
+    loggers = [logging.getLogger(package) for package in ("modeling_gbm_mtl", "data_scripts")]
+    for logger in loggers:
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+    transformers.logging.disable_progress_bar()
+    try:
+        return COMMANDS[arguments.command].run(arguments)
+    except BrokenPipeError:  # As in `gbm-mtl predict ... | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (UsageError, DataError, OSError) as error:
+        print(f"gbm-mtl {arguments.command}: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"gbm-mtl {arguments.command}: interrupted.", file=sys.stderr)
+        return 130
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)

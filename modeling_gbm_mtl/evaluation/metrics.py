@@ -1,0 +1,141 @@
+"""Scores from outcomes. docs/evaluation.md defines each one. A score with nothing to count is 0."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import StatisticsError, correlation, fmean
+
+from scipy.stats import spearmanr
+
+from ..annotations import TaskConfig
+from . import outcomes as compare
+from .outcomes import Compare, Outcome, Tasks
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Tally:
+    right: int
+    gold: int
+    predicted: int
+
+    @property
+    def precision(self) -> float:
+        return self.right / self.predicted if self.predicted else 0.0
+
+    @property
+    def recall(self) -> float:
+        return self.right / self.gold if self.gold else 0.0
+
+    @property
+    def f1(self) -> float:
+        return _harmonic_mean(self.precision, self.recall)
+
+    def scores(self, prefix: str = "") -> Scores:
+        return {f"{prefix}f1": self.f1, f"{prefix}precision": self.precision, f"{prefix}recall": self.recall}
+
+
+def _harmonic_mean(a: float, b: float) -> float:
+    return 2 * a * b / (a + b) if a + b else 0.0
+
+
+def by_label(outcomes: Sequence[Outcome]) -> dict[str, Tally]:
+    gold = Counter(outcome.gold for outcome in outcomes if outcome.gold is not None)
+    predicted = Counter(outcome.predicted for outcome in outcomes if outcome.predicted is not None)
+    right = Counter(outcome.gold for outcome in outcomes if outcome.gold == outcome.predicted)
+    return {label: Tally(right[label], gold[label], predicted[label]) for label in sorted(gold | predicted)}
+
+
+def micro(outcomes: Sequence[Outcome], background: str | None = None) -> Tally:
+    tallies = [tally for label, tally in by_label(outcomes).items() if label != background]
+    return Tally(sum(t.right for t in tallies), sum(t.gold for t in tallies), sum(t.predicted for t in tallies))
+
+
+def _mean(values: Sequence[float]) -> float:
+    return fmean(values) if values else 0.0
+
+
+def accuracy(outcomes: Sequence[Outcome]) -> float:
+    return _mean([outcome.gold == outcome.predicted for outcome in outcomes])
+
+
+def macro_f1(outcomes: Sequence[Outcome]) -> float:
+    return _mean([tally.f1 for tally in by_label(outcomes).values()])
+
+
+def f1_of_macro_averages(outcomes: Sequence[Outcome]) -> float:
+    """The published SC-F1: the harmonic mean of macro precision and macro recall."""
+    tallies = by_label(outcomes).values()
+    return _harmonic_mean(_mean([tally.precision for tally in tallies]), _mean([tally.recall for tally in tallies]))
+
+
+def matched(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Those whose span was found, whatever its label."""
+    return [outcome for outcome in outcomes if outcome.gold is not None and outcome.predicted is not None]
+
+
+def _score_spans(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    return micro(outcomes).scores(f"{task.name}_")
+
+
+def _score_classes(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    scores = micro(outcomes, task.background).scores(f"{task.name}_") if task.background else {}
+    return scores | {f"{task.name}_accuracy": accuracy(outcomes), f"{task.name}_macro_f1": macro_f1(outcomes)}
+
+
+def _score_span_labels(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    found = matched(outcomes)
+    return micro(outcomes).scores(f"{task.of}_{task.name}_") | {
+        f"{task.name}_f1": f1_of_macro_averages(found),
+        f"{task.name}_macro_f1": macro_f1(found),
+        f"{task.name}_accuracy": accuracy(found),
+    }
+
+
+def _score_links(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    labelling = compare.labelling_task(task, tasks)
+    labelled = micro(outcomes)
+    pairs = Tally(len(matched(outcomes)), labelled.gold, labelled.predicted).scores(f"{task.name}_")
+    if labelling is None:
+        return pairs
+    triplets = [outcome for outcome in outcomes if outcome.gold not in (task.name, *labelling.ignore)]
+    return micro(triplets).scores(f"{task.name}_triplet_") | pairs
+
+
+def _score_sets(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    return micro(outcomes).scores(f"{task.name}_") | {f"{task.name}_macro_f1": macro_f1(outcomes)}
+
+
+def _score_values(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    gold = [float(outcome.gold or "nan") for outcome in outcomes]
+    predicted = [float(outcome.predicted or "nan") for outcome in outcomes]
+    try:
+        pearson, spearman = correlation(gold, predicted), float(spearmanr(gold, predicted).statistic)
+    except StatisticsError:  # One side is constant.
+        pearson = spearman = 0.0
+    error = _mean([abs(a - b) for a, b in zip(gold, predicted, strict=True)])
+    return {f"{task.name}_pearson": pearson, f"{task.name}_spearman": spearman, f"{task.name}_mae": error}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    compare: Compare
+    score: Callable[[TaskConfig, Tasks, Sequence[Outcome]], Scores]  # Its first key is the task's main score.
+    has_labels: bool = True
+
+
+SCORERS = {
+    "spans": Scorer(compare.compare_spans, _score_spans),
+    "tags": Scorer(compare.compare_tags, _score_classes),
+    "span_label": Scorer(compare.compare_span_labels, _score_span_labels),
+    "links": Scorer(compare.compare_links, _score_links),
+    "label": Scorer(compare.compare_one, _score_classes),
+    "labels": Scorer(compare.compare_sets, _score_sets),
+    "value": Scorer(compare.compare_one, _score_values, has_labels=False),
+}
+
+
+def score_keys(task: TaskConfig, tasks: Tasks) -> list[str]:
+    """The names of a task's scores, the main one first."""
+    return list(SCORERS[task.kind].score(task, tasks, []))

@@ -1,0 +1,121 @@
+"""Gold set beside predictions, one decision at a time. Every metric and table is made from these."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from data_scripts.example import Example
+
+from ..annotations import Mark, Range, TaskConfig
+from ..prediction import Analysis
+
+Key = tuple[Range | None, Range | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """`gold` is None for something found that is not there, and `predicted` for something missed."""
+
+    gold: str | None
+    predicted: str | None
+    span: Range | None = None
+    target: Range | None = None
+
+
+Tasks = Mapping[str, TaskConfig]
+Compare = Callable[[TaskConfig, Tasks, Example, Analysis], Iterable[Outcome]]
+
+
+def paired(gold: Iterable[tuple[Key, str]], predicted: Iterable[tuple[Key, str]]) -> Iterator[Outcome]:
+    """Match by exact place. At one place, equal labels pair up first."""
+    places: dict[Key, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    for side, items in enumerate((gold, predicted)):
+        for key, label in items:
+            places[key][side].add(label)
+    for key, (gold_labels, predicted_labels) in places.items():
+        yield from (Outcome(label, label, *key) for label in sorted(gold_labels & predicted_labels))
+        rest = zip_longest(sorted(gold_labels - predicted_labels), sorted(predicted_labels - gold_labels))
+        yield from (Outcome(*labels, *key) for labels in rest)
+
+
+def _keyed(marks: Iterable[Mark], default_label: str) -> list[tuple[Key, str]]:
+    return [((mark.span, mark.target), mark.label or default_label) for mark in marks]
+
+
+def _is_annotated(span: Range | None, example: Example, tasks: Iterable[str]) -> bool:
+    limits = (example.annotated[task] for task in tasks if task in example.annotated)
+    return span is None or all(any(span[0] < end and start < span[1] for start, end in ranges) for ranges in limits)
+
+
+def compare_spans(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    if task.name in example.marks:
+        outcomes = paired(_keyed(example.marks[task.name], task.name), _keyed(analysis.marks[task.name], task.name))
+        yield from (outcome for outcome in outcomes if _is_annotated(outcome.span, example, [task.name]))
+
+
+def compare_tags(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    if task.name not in example.marks:
+        return
+    words = analysis.words
+    gold, predicted = (
+        {word: mark.label or task.name for mark in marks for word in words.touched_by(mark.span)}
+        for marks in (example.marks[task.name], analysis.marks[task.name])
+    )
+    for word in words.inside(example.annotated.get(task.name)):
+        label = gold.get(word, task.background)
+        if label is not None and label not in task.ignore:
+            yield Outcome(label, predicted.get(word, task.background), words.ranges[word])
+
+
+def _describes_spans(task: TaskConfig, example: Example) -> bool:
+    # Where there is no span there is nothing to hang a label on, yet every span found there is a mistake.
+    return task.name in example.marks or example.marks.get(task.parents[0]) == []
+
+
+def compare_span_labels(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    if not _describes_spans(task, example):
+        return
+    marks, of = example.marks.get(task.name, []), task.parents[0]
+    gold = [mark for mark in marks if mark.label not in task.ignore]
+    # Spans with an ignored label, or with none, count neither for nor against.
+    unscored = {mark.span for mark in (*example.marks.get(of, ()), *marks)} - {mark.span for mark in gold}
+    for outcome in paired(_keyed(gold, task.name), _keyed(analysis.marks[task.name], task.name)):
+        is_known = outcome.gold is not None or (of in example.marks and outcome.span not in unscored)
+        if is_known and _is_annotated(outcome.span, example, [task.name, of]):
+            yield outcome
+
+
+def labelling_task(task: TaskConfig, tasks: Tasks) -> TaskConfig | None:
+    """The task that labels the spans from which links start, and so makes triplets of them."""
+    return next((other for other in tasks.values() if other.of == task.of and other.to is None), None)
+
+
+def compare_links(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    """A link's label is that of the span that it starts from, unless the gold link has its own."""
+    if not _describes_spans(task, example):
+        return
+    labelling = labelling_task(task, tasks)
+
+    def links(marks: Mapping[str, Sequence[Mark]]) -> list[tuple[Key, str]]:
+        labels = {mark.span: mark.label for mark in marks.get(labelling.name, ())} if labelling else {}
+        return [
+            ((link.span, link.target), (labelling and (link.label or labels.get(link.span))) or task.name)
+            for link in marks.get(task.name, ())
+        ]
+
+    outcomes = paired(links(example.marks), links(analysis.marks))
+    yield from (outcome for outcome in outcomes if _is_annotated(outcome.span, example, [task.name, task.parents[0]]))
+
+
+def compare_one(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    for gold, predicted in zip(example.marks.get(task.name, ()), analysis.marks[task.name], strict=False):
+        if gold.label not in task.ignore:
+            yield Outcome(gold.label, predicted.label)
+
+
+def compare_sets(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    if task.name in example.marks:
+        gold, predicted = ({mark.label for mark in marks[task.name]} for marks in (example.marks, analysis.marks))
+        for label in sorted(map(str, (gold | predicted) - {*task.ignore})):
+            yield Outcome(label if label in gold else None, label if label in predicted else None)

@@ -1,0 +1,77 @@
+"""A model scored on labelled sources."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from data_scripts.example import Example
+
+from ..annotations import Query, TaskConfig
+from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor
+from .metrics import SCORERS, Scores
+from .outcomes import Outcome, Tasks
+
+_EXAMPLES_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Judged:
+    """One task's outcomes on one source, example by example."""
+
+    source: str
+    task: TaskConfig
+    tasks: Tasks
+    examples: Sequence[Example]
+    outcomes: Sequence[Sequence[Outcome]]
+
+    @property
+    def all_outcomes(self) -> list[Outcome]:
+        return [outcome for outcomes in self.outcomes for outcome in outcomes]
+
+    def score(self, outcomes: Sequence[Outcome]) -> Scores:
+        return SCORERS[self.task.kind].score(self.task, self.tasks, outcomes)
+
+
+def labelled_tasks(examples: Sequence[Example], tasks: Tasks) -> list[str]:
+    return [name for name in tasks if any(name in example.marks for example in examples)]
+
+
+def analyse(
+    predictor: Predictor, examples: Sequence[Example], tasks: Sequence[str], batch_size: int = DEFAULT_BATCH_SIZE
+) -> list[Analysis]:
+    """Predictions that have seen nothing of the gold but its tokenisation."""
+    queries = [Query(example.text, example.text_pair, example.words) for example in examples]
+    chunks = (queries[start : start + _EXAMPLES_AT_ONCE] for start in range(0, len(queries), _EXAMPLES_AT_ONCE))
+    return [analysis for chunk in chunks for analysis in predictor(chunk, tasks=tasks, batch_size=batch_size)]
+
+
+def judge(
+    sources: Mapping[str, Sequence[Example]],
+    task_configs: Sequence[TaskConfig],
+    run: Callable[[Sequence[Example], Sequence[str]], Sequence[Analysis]],
+) -> list[Judged]:
+    """Compare each source with what `run` predicts, for the tasks that it labels."""
+    tasks = {task.name: task for task in task_configs}
+    judged = []
+    for source, examples in sources.items():
+        names = labelled_tasks(examples, tasks)
+        analyses = run(examples, names) if names else []
+        for task in map(tasks.__getitem__, names):
+            compare = SCORERS[task.kind].compare
+            outcomes = [list(compare(task, tasks, *pair)) for pair in zip(examples, analyses, strict=True)]
+            judged.append(Judged(source, task, tasks, examples, outcomes))
+    return judged
+
+
+def key_prefixes(judged: Sequence[Judged]) -> list[str]:
+    """A source's name goes in front where two sources score one task."""
+    sources = Counter(each.task.name for each in judged)
+    return [f"{each.source}_" if sources[each.task.name] > 1 else "" for each in judged]
+
+
+def all_scores(judged: Sequence[Judged]) -> Scores:
+    return {
+        prefix + key: value
+        for each, prefix in zip(judged, key_prefixes(judged), strict=True)
+        for key, value in each.score(each.all_outcomes).items()
+    }

@@ -1,0 +1,43 @@
+"""Threads and precision that suit the machine."""
+
+import os
+from contextlib import suppress
+
+import psutil
+import torch
+
+
+def use_threads(threads: int | None = None) -> int:
+    """Set PyTorch's threads: `threads`, else the user's OMP_NUM_THREADS, else this process's share of the cores."""
+    if threads is None and _launcher_chose_one_thread():
+        cores = psutil.cpu_count(logical=False) or 1
+        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else cores
+        threads = max(1, min(cores, allowed) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+    if threads is not None:
+        torch.set_num_threads(threads)
+    return torch.get_num_threads()
+
+
+def _launcher_chose_one_thread() -> bool:
+    """`accelerate launch` and `torchrun` set OMP_NUM_THREADS=1 where the user set nothing."""
+    is_launched = "ACCELERATE_MIXED_PRECISION" in os.environ or "LOCAL_WORLD_SIZE" in os.environ
+    if not is_launched or os.environ.get("OMP_NUM_THREADS") != "1":
+        return False
+    with suppress(psutil.Error):
+        launcher = psutil.Process(os.getppid())
+        asked = any("threads" in word and "per" in word for word in launcher.cmdline())
+        return not asked and "OMP_NUM_THREADS" not in launcher.environ()
+    return True
+
+
+def cpu_has_bf16() -> bool:
+    """Without these instructions bf16 is emulated, and several times slower than fp32."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def best_precision(*, use_cpu: bool) -> str:
+    if not use_cpu and torch.cuda.is_available():
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    on_cpu = use_cpu or not torch.accelerator.is_available()
+    return "bf16" if on_cpu and cpu_has_bf16() else "fp32"

@@ -1,0 +1,144 @@
+"""The model: an encoder, a tower for each task, bridges between the towers, and a head for each task."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .checkpoint_files import carry_companions, declare_code, push_folder
+from .configuration_gbm_mtl import GbmMtlConfig
+from .kinds import build_tasks, require_known
+from .task import is_labelled
+from .towers import Tower, TowerLayer, Towers, module_key
+
+
+@dataclass
+class GbmMtlOutput(ModelOutput):
+    """`logits` are the main task's. `loss` is equation 6: the weighted sum of `task_losses`."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    task_logits: dict[str, Tensor] | None = None
+    task_losses: dict[str, Tensor] | None = None
+
+
+class GbmMtlForTokenClassification(PreTrainedModel):
+    config_class = GbmMtlConfig
+    _auto_class = "AutoModel"
+    _supports_sdpa = True
+    supports_gradient_checkpointing = True
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: GbmMtlConfig) -> None:
+        super().__init__(config)
+        self.tasks = build_tasks(config.task_configs)
+        self.encoder = AutoModel.from_config(config.encoder_config)
+        if getattr(self.encoder, "pooler", None) is not None:
+            self.encoder.pooler = None  # It would get no gradient.
+        self.dropout = nn.Dropout(config.tower_dropout)
+        neighbours = {name: task.config.neighbours for name, task in self.tasks.items()} | config.headless_towers
+        self.towers = Towers(
+            {module_key(name): _tower(config, reads or ()) for name, reads in neighbours.items() if config.num_blocks}
+        )
+        width = config.tower_width if config.num_blocks else config.encoder_config.hidden_size
+        self.heads = nn.ModuleDict({module_key(name): task.head(width) for name, task in self.tasks.items()})
+        self.post_init()
+
+    @classmethod
+    def from_encoder(cls, encoder: str | os.PathLike[str], **settings: Any) -> "GbmMtlForTokenClassification":
+        """A new model on a pretrained encoder. `settings` are those of `GbmMtlConfig`, `tasks` among them."""
+        pretrained = AutoModel.from_pretrained(encoder, dtype=torch.float32)
+        model = cls(GbmMtlConfig(encoder_config=pretrained.config, **settings))
+        wanted = model.encoder.state_dict().keys()
+        model.encoder.load_state_dict({key: value for key, value in pretrained.state_dict().items() if key in wanted})
+        return model
+
+    def _init_weights(self, module: nn.Module) -> None:
+        # PyTorch's defaults, as published. transformers keeps these calls off the weights that it has loaded.
+        if callable(reset := getattr(module, "reset_parameters", None)):
+            reset()
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.encoder.set_input_embeddings(value)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        labels: Mapping[str, Tensor] | Tensor | None = None,
+        label_counts: Mapping[str, float] | None = None,
+        tasks: Sequence[str] | None = None,
+        return_dict: bool | None = None,
+    ) -> GbmMtlOutput | tuple[Any, ...]:
+        """Logits for `tasks` (by default, all), and losses for the tasks in `labels` (a tensor is the main task's).
+
+        A loss is the mean over the labelled entries; `label_counts` replaces their number for a share of a batch.
+        """
+        if isinstance(labels, Tensor):
+            labels = {self.config.main_task: labels}
+        names = list(dict.fromkeys([*(self.tasks if tasks is None else tasks), *(labels or ())]))
+        for name in names:
+            require_known(name, self.tasks, "The model's tasks")
+        if attention_mask is None:
+            attention_mask = torch.ones_like(input_ids)
+        has_types = token_type_ids is not None and getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
+        types = {"token_type_ids": token_type_ids} if has_types else {}
+
+        encoded = self.encoder(input_ids=input_ids, attention_mask=attention_mask, **types)[0]  # (1)
+        encoded, mask = self.dropout(encoded), attention_mask.bool()
+        keys = {name: module_key(name) for name in names}
+        pooled = self.towers(encoded, mask, keys.values()) if self.towers else dict.fromkeys(keys.values(), encoded)
+        logits = {name: self.heads[key](pooled[key], mask) for name, key in keys.items()}  # (5)
+
+        losses = {}
+        for name, targets in (labels or {}).items():
+            count = label_counts[name] if label_counts else is_labelled(targets).sum().clamp(min=1)
+            losses[name] = self.tasks[name].summed_loss(logits[name].float(), targets) / count
+        weighted = [self.tasks[name].config.weight * loss for name, loss in losses.items()]
+        output = GbmMtlOutput(
+            loss=torch.stack(weighted).sum() if weighted else None,  # (6)
+            logits=logits.get(self.config.main_task),
+            task_logits=logits,
+            task_losses=losses or None,
+        )
+        return output.to_tuple() if return_dict is False else output
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
+        """Save the weights and the code, with the tokenizer, card and recipe of the checkpoint that was loaded."""
+        declare_code(self.config)
+        if kwargs.get("is_main_process", True):
+            carry_companions(self.name_or_path, save_directory)
+        super().save_pretrained(save_directory, *args, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+        """Publish all that `save_pretrained` writes; the stock method would replace the model card."""
+        return push_folder(self.save_pretrained, repo_id, **kwargs)
+
+
+def _tower(config: GbmMtlConfig, neighbours: Sequence[str]) -> Tower:
+    layers = [
+        TowerLayer(
+            width=config.tower_width,
+            heads=config.tower_heads,
+            feedforward=config.tower_feedforward,
+            dropout=config.tower_dropout,
+        )
+        for _ in range(config.num_blocks)
+    ]
+    return Tower(
+        layers=layers,
+        encoder_width=config.encoder_config.hidden_size,
+        width=config.tower_width,
+        bridge=config.bridge,
+        neighbours=[module_key(name) for name in neighbours],
+        block_pooling=config.block_pooling,
+    )

@@ -1,0 +1,90 @@
+"""`pipeline("gbm-mtl")`: raw text in, spans with offsets into that text out."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any
+
+from transformers import AutoTokenizer, Pipeline
+
+from .annotations import Query
+from .errors import UsageError
+from .prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, run_in_torch
+from .queries import read_query
+from .task import Result
+
+# Texts are taken this many characters at a time: enough to sort sentences by length, and a bound on memory.
+_CHUNK_CHARACTERS = 100_000
+_CHUNK_TEXTS = 1024
+
+
+def in_chunks(queries: Iterable[Query]) -> Iterator[list[Query]]:
+    chunk: list[Query] = []
+    characters = 0
+    for query in queries:
+        chunk.append(query)
+        characters += len(query.text) + len(query.text_pair or "")
+        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_TEXTS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def check_options(threshold: float | None, batch_size: int) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
+    if batch_size < 1:
+        raise UsageError(f"The batch size must be at least 1, not {batch_size}.")
+
+
+class GbmMtlPipeline(Pipeline):
+    """A string or a dict gives one result; a list or a column, a list; a generator, a generator.
+
+    Its three stages work on many texts at once, so that sentences are batched by length across texts.
+    """
+
+    _load_tokenizer = None  # Optional: for a model that is passed as an object, __init__ finds it.
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+        super().__init__(model, tokenizer, **kwargs)
+        if self.tokenizer is None:
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(model.name_or_path, config=model.config)
+        self.predictor = Predictor(model.config, self.tokenizer, run_in_torch(model.eval()))
+
+    def _sanitize_parameters(self, threshold: float | None = None) -> tuple[Result, Result, Result]:
+        return {}, {} if threshold is None else {"threshold": threshold}, {}
+
+    def __call__(
+        self, inputs: Any, *, threshold: float | None = None, batch_size: int | None = None
+    ) -> Result | list[Result] | Iterator[Result]:
+        if threshold is None:
+            threshold = self._forward_params.get("threshold")
+        if batch_size is None:
+            batch_size = self._batch_size or DEFAULT_BATCH_SIZE
+        check_options(threshold, batch_size)
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | Sized):
+            return next(self._results(self.preprocess([inputs]), threshold, batch_size))
+        if hasattr(inputs, "columns") and not hasattr(inputs, "column_names"):
+            raise UsageError('Expected texts, found a table. Pass its column, such as frame["text"].')
+        if isinstance(inputs, Sized):  # Every input is checked before the first is run.
+            return list(self._results(list(self.preprocess(inputs)), threshold, batch_size))
+        return self._results(self.preprocess(inputs), threshold, batch_size)
+
+    def _results(self, queries: Iterable[Query], threshold: float | None, batch_size: int) -> Iterator[Result]:
+        for chunk in in_chunks(queries):
+            yield from self.postprocess(self._forward(chunk, threshold=threshold, batch_size=batch_size))
+
+    def preprocess(self, inputs: Any) -> Iterator[Query]:
+        span_tasks = [name for name, task in self.predictor.tasks.items() if task.has_spans]
+        for number, item in enumerate(inputs, start=1):
+            yield read_query(item, span_tasks=span_tasks, place=f"Input {number} (index {number - 1})")
+
+    def _forward(self, queries: list[Query], **options: Any) -> list[Analysis]:
+        with self.device_placement():
+            return self.predictor(queries, **options)
+
+    def postprocess(self, analyses: list[Analysis]) -> list[Result]:
+        return [self.predictor.as_result(analysis) for analysis in analyses]
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+        return self.model.push_to_hub(repo_id, **kwargs)

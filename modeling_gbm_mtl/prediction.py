@@ -1,0 +1,119 @@
+"""Texts to predictions: encode, run the windows of all texts in batches of like length, and decode."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedTokenizerBase
+
+from .annotations import Prediction, Text, Words
+from .configuration_gbm_mtl import GbmMtlConfig
+from .encoding import TextEncoder, Window
+from .kinds import build_tasks
+from .segmentation import Segmenter
+from .task import Decoding, Result
+
+RunBatch = Callable[[dict[str, Tensor], Sequence[str]], Mapping[str, Tensor]]
+
+DEFAULT_BATCH_SIZE = 32
+_USUAL_LENGTH = 64  # Batches of longer windows hold fewer of them, which bounds memory.
+
+
+@dataclass(frozen=True)
+class Analysis:
+    source: Text
+    words: Words
+    marks: dict[str, list[Prediction]]
+
+
+def text_encoder(config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase) -> TextEncoder:
+    split = Segmenter(config.language, keep_hyphens=config.keep_hyphens)
+    return TextEncoder(tokenizer, split=split, max_length=config.window_length, lowercase=config.lowercase)
+
+
+def run_in_torch(model: Any) -> RunBatch:
+    @torch.no_grad()
+    def run(batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
+        output = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}, tasks=tasks)
+        return {name: logits.float().cpu() for name, logits in output["task_logits"].items()}
+
+    return run
+
+
+class Predictor:
+    def __init__(self, config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase, run: RunBatch) -> None:
+        self.config = config
+        self.tasks = build_tasks(config.task_configs)
+        self._encode = text_encoder(config, tokenizer)
+        self._pad_id = tokenizer.pad_token_id
+        self._run = run
+
+    def __call__(
+        self,
+        texts: Sequence[Text],
+        *,
+        tasks: Sequence[str] | None = None,
+        threshold: float | None = None,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+    ) -> list[Analysis]:
+        """Analyse `texts` for `tasks` and their parents. A text's marks are taken as given spans."""
+        names = self.tasks if tasks is None else {n for t in tasks for n in (t, *self.tasks[t].config.parents)}
+        parents_first = sorted(
+            (task for task in self.tasks.values() if task.name in names), key=lambda task: bool(task.config.parents)
+        )
+        views = list(dict.fromkeys(task.view for task in parents_first))
+        encodings = [
+            self._encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
+            for text in texts
+        ]
+        logits = {
+            view: self._logits(
+                [window for encoded in encodings for window in encoded.windows[view]],
+                [task.name for task in parents_first if task.view == view],
+                batch_size,
+            )
+            for view in views
+        }
+
+        analyses = []
+        for text, encoded in zip(texts, encodings, strict=True):
+            found: dict[str, list[Prediction]] = {}
+            for task in parents_first:
+                own = [logits[task.view][window][task.name] for window in encoded.windows[task.view]]
+                found[task.name] = task.decode(Decoding(encoded, own, found, text.marks.get(task.name), threshold))
+            analyses.append(Analysis(text, encoded.words, found))
+        return analyses
+
+    def as_result(self, analysis: Analysis) -> Result:
+        result: Result = {"text": analysis.source.text}
+        if analysis.source.text_pair is not None:
+            result["text_pair"] = analysis.source.text_pair
+        for name, predictions in analysis.marks.items():
+            self.tasks[name].write(result, predictions)
+        return result
+
+    def _logits(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Tensor]]:
+        waiting = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids))
+        logits = {}
+        start = 0
+        while start < len(waiting):
+            length = len(waiting[start].input_ids)
+            batch = waiting[start : start + max(1, min(batch_size, batch_size * _USUAL_LENGTH // length))]
+            start += len(batch)
+            outputs = self._run(self._padded(batch, length), tasks)
+            rows = zip(*(outputs[task].unbind() for task in tasks), strict=True)
+            for window, row in zip(batch, rows, strict=True):
+                logits[window] = dict(zip(tasks, row, strict=True))
+        return logits
+
+    def _padded(self, batch: Sequence[Window], length: int) -> dict[str, Tensor]:
+        def stacked(rows: Sequence[Sequence[int]], padding: int) -> Tensor:
+            return torch.tensor([[*row, *[padding] * (length - len(row))] for row in rows])
+
+        return {
+            "input_ids": stacked([window.input_ids for window in batch], self._pad_id),
+            "attention_mask": stacked([[1] * len(window.input_ids) for window in batch], 0),
+            "token_type_ids": stacked([window.token_type_ids for window in batch], 0),
+        }

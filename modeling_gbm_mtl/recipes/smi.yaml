@@ -1,0 +1,13 @@
+tasks:
+  metaphor: {kind: tags, labels: [literal, metaphor], background: literal}
+  pos: {kind: tags}
+sources:
+  vua: {dataset: vua}
+select_by: [metaphor_f1]
+presets:
+  small:
+    tasks: {pos: {weight: 0.2}}
+    training: {num_train_epochs: 3}
+  base:
+    tasks: {pos: {weight: 0.2}}
+    training: {num_train_epochs: 3}

@@ -1,0 +1,78 @@
+"""The model card that every checkpoint gets."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+
+from data_scripts.sources import Source
+
+from ..evaluation.metrics import Scores
+from ..queries import MAX_CHARACTERS
+from .recipe import RECIPE_FILE, Recipe
+
+_TEMPLATE = Path(__file__).with_name("model_card.md.jinja")
+_SPLITS = {"eval": "validation", "test": "test"}
+_SHOWN_ARGUMENTS = ("learning_rate", "tower_learning_rate", "per_device_train_batch_size", "seed")
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What a model does not know about itself."""
+
+    recipe: Recipe | None = None
+    sources: Sequence[Source] = ()
+
+
+def write_model_card(folder: Path, model: Any, arguments: Any, facts: ModelFacts, scores: Scores) -> None:
+    name = arguments.hub_model_id or Path(arguments.output_dir).resolve().name
+    origin = (facts.recipe.init_from or facts.recipe.encoder) if facts.recipe else None
+    is_on_hub = origin is not None and not Path(origin).is_absolute()
+    data_name = " + ".join(source.terms.title if source.terms else source.name for source in facts.sources) or "own data"
+    table: dict[str, dict[str, float]] = {}
+    for key, value in scores.items():
+        prefix, metric = key.split("_", 1)
+        table.setdefault(metric, {})[_SPLITS[prefix]] = value
+    results = [
+        EvalResult(
+            task_type="token-classification",
+            dataset_type=re.sub(r"\W+", "-", data_name.lower()).strip("-") or "own-data",
+            dataset_name=data_name,
+            dataset_split=split,
+            metric_type=metric,
+            metric_value=round(value, 4),
+        )
+        for metric, values in table.items()
+        for split, value in values.items()
+    ]
+    metadata = ModelCardData(
+        model_name=name.split("/")[-1],
+        language="multilingual" if model.config.language == "xx" else model.config.language,
+        library_name="transformers",
+        pipeline_tag="token-classification",
+        base_model=origin if is_on_hub else None,
+        tags=["gbm-mtl", "multi-task", "custom_code"],
+        eval_results=results or None,
+    )
+    length = {"max_steps": arguments.max_steps} if arguments.max_steps > 0 else {"epochs": arguments.num_train_epochs}
+    card = ModelCard.from_template(
+        metadata,
+        template_path=str(_TEMPLATE),
+        name=name,
+        model_literal=json.dumps(arguments.hub_model_id or "path/to/this/model"),
+        origin=origin if is_on_hub else origin and Path(origin).name,
+        config=model.config,
+        parameters=model.num_parameters(),
+        training=length | {key: getattr(arguments, key) for key in _SHOWN_ARGUMENTS},
+        sources=facts.sources,
+        table=table,
+        has_recipe=facts.recipe is not None,
+        max_characters=MAX_CHARACTERS,
+    )
+    card.save(folder / "README.md")
+    if facts.recipe is not None:
+        (folder / RECIPE_FILE).write_text(facts.recipe.as_yaml(), encoding="utf-8")

@@ -1,0 +1,208 @@
+"""A whole training run: from a recipe to a checkpoint with its scores."""
+
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list
+from transformers import set_seed
+
+from data_scripts.problems import DataError
+
+from ..checkpoints import load_config, load_model, load_tokenizer, opening
+from ..errors import UsageError
+from ..evaluation.metrics import Scores, score_keys
+from ..hardware import best_precision, use_threads
+from ..modeling_gbm_mtl import GbmMtlForTokenClassification
+from .arguments import GbmMtlTrainingArguments
+from .corpus import Corpus, read_corpus, stop_at_errors, untrainable_tasks
+from .fine_tuning import continued_config, continued_model
+from .model_card import ModelFacts
+from .recipe import MODEL_SETTINGS, RECIPE_FILE, Recipe, TaskRecipe, load_recipe, read_yaml
+from .resume import fresh_folder, is_resuming, require_unused, run_folder
+from .tokenizer import checkpoint_tokenizer
+from .trainer import GbmMtlTrainer
+
+logger = logging.getLogger(__name__)
+
+_DEFAULT_ARGUMENTS = {
+    "eval_strategy": "epoch",
+    "save_strategy": "epoch",
+    "save_total_limit": 2,
+    "logging_steps": 50,
+    "per_device_eval_batch_size": 32,
+    "hub_strategy": "end",
+    "report_to": "none",
+    "disable_tqdm": False,
+}
+# A resumed run may change these: they do not alter a step that it takes.
+_FREE_ON_RESUME = ("logging_", "save_", "eval_", "report_to", "disable_tqdm", "per_device_eval", "log_level", "use_cpu")
+
+
+def train(task: str | Path | Mapping[str, Any] | None = None, *, threads: int | None = None, **settings: Any) -> Scores:
+    """What `gbm-mtl train` does. `task` is a built-in recipe, a file or a dict, and `settings` are the flags.
+
+    Returns the scores of the best checkpoint, which is left at the top of `output_dir`.
+    """
+    return train_and_score(task, threads=threads, **settings)[1]
+
+
+def train_and_score(
+    task: str | Path | Mapping[str, Any] | None, *, threads: int | None = None, **settings: Any
+) -> tuple[GbmMtlTrainer, Scores]:
+    trainer, corpus = prepare(task, threads=threads, **settings)
+    summary = trainer.train().metrics
+    trainer.save_model(_internal_call=True)
+    trainer.accelerator.wait_for_everyone()
+    # Scored as users will load it: from the folder, and outside training's mixed precision.
+    trainer.optimizer = trainer.lr_scheduler = None
+    trainer.accelerator.free_memory()
+    saved = load_model(trainer.args.output_dir).to(trainer.args.device)
+    for prefix, split in (("eval", "validation"), ("test", "test")):
+        trainer.scores |= {f"{prefix}_{key}": value for key, value in trainer.score(saved, corpus.split(split)).items()}
+    results = trainer.scores | {key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")}
+    trainer.save_metrics("all", results, combined=False)
+    trainer.save_state()
+    trainer.create_model_card()
+    if trainer.args.push_to_hub:
+        trainer.push_to_hub()
+    return trainer, results
+
+
+def prepare(
+    task: str | Path | Mapping[str, Any] | None, *, threads: int | None = None, **settings: Any
+) -> tuple[GbmMtlTrainer, Corpus]:
+    """Check everything, then build the model and its Trainer, and write the resolved recipe."""
+    resume = settings.get("resume_from_checkpoint")
+    earlier = run_folder(resume, settings.get("output_dir")) if is_resuming(resume) else None
+    if earlier and task is None and "train_file" not in settings:
+        task = earlier / RECIPE_FILE
+    if task is None and "init_from" in settings and "train_file" in settings:
+        task = {"tasks": _task_recipes(load_config(str(settings["init_from"])), keep_labels=False)}
+    recipe = load_recipe(task, **settings)
+    folder = recipe.training.get("output_dir") or earlier
+    if folder and not (earlier and Path(folder).resolve() == earlier.resolve() and (earlier / RECIPE_FILE).exists()):
+        require_unused(Path(folder))
+    arguments = _arguments(recipe.training | {"output_dir": str(folder or "runs")})
+    if not arguments.should_log:
+        for package in ("modeling_gbm_mtl", "data_scripts"):
+            logging.getLogger(package).setLevel(logging.ERROR)
+
+    with arguments.main_process_first(desc="reading the data"):
+        start = load_config(recipe.init_from) if recipe.init_from else None
+        corpus = read_corpus(recipe, adapt_tasks="train_file" in settings, start=start)
+    stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
+    if faults := untrainable_tasks(corpus):
+        raise DataError("\n".join(faults))
+    if "train_file" in settings:
+        _forget_dropped_tasks(recipe, corpus)
+    if not corpus.split("validation"):
+        logger.warning("There is no validation data, so the last checkpoint is kept.")
+        arguments.eval_strategy = type(arguments.eval_strategy)("no")
+
+    threads = use_threads(threads)
+    set_seed(arguments.seed)
+    model, tokenizer = _build_model(recipe, corpus)
+    resolved = _resolved(recipe, model.config)
+    if earlier and (earlier / RECIPE_FILE).exists():
+        _require_same_recipe(resolved, earlier / RECIPE_FILE)
+    if not folder:
+        name = Path(task).stem if isinstance(task, str | Path) else "model"
+        folder = broadcast_object_list([fresh_folder(name) if PartialState().is_main_process else None])[0]
+        arguments.output_dir = str(folder)
+    trainer = GbmMtlTrainer(
+        model,
+        arguments,
+        processing_class=tokenizer,
+        train_dataset=corpus.split("train"),
+        eval_dataset=corpus.split("validation"),
+        select_by=recipe.select_by,
+        facts=ModelFacts(resolved, corpus.sources),
+    )
+    if arguments.should_save:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, RECIPE_FILE).write_text(resolved.as_yaml(), encoding="utf-8")
+    logger.info(
+        "Training %s (%.1f million parameters) on %s, in %s, with %d thread(s), into %s.",
+        ", ".join(model.tasks),
+        model.num_parameters() / 1e6,
+        arguments.device,
+        "bf16" if arguments.bf16 else "fp16" if arguments.fp16 else "fp32",
+        threads,
+        folder,
+    )
+    return trainer, corpus
+
+
+def _arguments(given: dict[str, Any]) -> GbmMtlTrainingArguments:
+    values = _DEFAULT_ARGUMENTS | {"use_cpu": not torch.accelerator.is_available()}
+    values |= {f"{event}_strategy": "steps" for event in ("eval", "save") if f"{event}_steps" in given}
+    if not {"fp16", "bf16"} & given.keys():
+        precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")  # The launcher's, if the user chose one there.
+        precision = best_precision(use_cpu=given.get("use_cpu", False)) if precision == "no" else precision
+        values |= {"fp16": precision == "fp16", "bf16": precision == "bf16"}
+    values |= given
+    for name in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
+        if values.get(name, 1) < 1:
+            raise UsageError(f"--{name} must be at least 1.")
+    if values["use_cpu"] and values.get("fp16"):
+        raise UsageError("--fp16 needs a GPU. Leave it out, and the precision is chosen for this machine.")
+    try:
+        return GbmMtlTrainingArguments(**values)
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"The training arguments do not fit: {error}") from error
+
+
+def _forget_dropped_tasks(recipe: Recipe, corpus: Corpus) -> None:
+    kept = {task.name: task for task in corpus.tasks}
+    keys = {key for task in corpus.tasks for key in score_keys(task, kept)}
+    if len(kept) < len(recipe.tasks):
+        recipe.select_by = [key for key in recipe.select_by if key in keys]
+        recipe.main_task = recipe.main_task if recipe.main_task in kept else None
+
+
+def _build_model(recipe: Recipe, corpus: Corpus) -> tuple[GbmMtlForTokenClassification, Any]:
+    settings = recipe.model_dump(include={*MODEL_SETTINGS, "main_task"}, exclude_none=True)
+    settings |= {"language": corpus.language, "lowercase": corpus.lowercase, "keep_hyphens": corpus.keep_hyphens}
+    if recipe.init_from:
+        if recipe.encoder:
+            raise UsageError("--init_from brings its own encoder. Leave --encoder out.")
+        old = load_model(recipe.init_from, dtype=torch.float32)
+        if old.config.lowercase and not corpus.lowercase:
+            raise UsageError("--init_from keeps the checkpoint's lower-casing. Leave lowercase out.")
+        model = continued_model(old, continued_config(old.config, corpus.tasks, settings))
+        return model, load_tokenizer(recipe.init_from)
+    assert recipe.encoder is not None
+    with opening(recipe.encoder, "encoder"):
+        model = GbmMtlForTokenClassification.from_encoder(recipe.encoder, tasks=corpus.tasks, **settings)
+        return model, checkpoint_tokenizer(recipe.encoder, model.config)
+
+
+def _task_recipes(config: Any, *, keep_labels: bool = True) -> dict[str, dict[str, Any]]:
+    left_out = {"name"} if keep_labels else {"name", "labels", "neighbours"}
+    return {task.name: {k: v for k, v in asdict(task).items() if k not in left_out} for task in config.task_configs}
+
+
+def _resolved(recipe: Recipe, config: Any) -> Recipe:
+    settled = {name: getattr(config, name) for name in (*MODEL_SETTINGS, "main_task")}
+    tasks = {name: TaskRecipe(**task) for name, task in _task_recipes(config).items()}
+    return recipe.model_copy(update=settled | {"resolved": True, "tasks": tasks})
+
+
+def _require_same_recipe(recipe: Recipe, saved_path: Path) -> None:
+    def flat(settings: dict[str, Any]) -> dict[str, Any]:
+        merged = settings | settings.get("training", {})
+        return {k: v for k, v in merged.items() if not k.startswith(("training", "data_dir", *_FREE_ON_RESUME))}
+
+    saved, now = flat(read_yaml(saved_path)), flat(yaml.safe_load(recipe.as_yaml()))
+    if changed := [key for key in saved | now if saved.get(key) != now.get(key)]:
+        raise UsageError(
+            f"The run in {saved_path.parent} has other settings for: {', '.join(changed)}. Resume it with no flag but "
+            f"--resume_from_checkpoint {saved_path.parent}, or start a new run from its weights with --init_from."
+        )
