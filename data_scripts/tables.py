@@ -128,14 +128,15 @@ def _records(rows: Iterator[NumberedRow], prefix: str, text_column: str | None, 
 
 
 def _delimiter(head: Sequence[str], preferred: str, text_column: str | None) -> str:
-    """The separator under which the header names a text column, or else gives the most regular table."""
+    """The separator under which the first row names a text column, or else the one that gives most rows of a kind."""
 
-    def fit(delimiter: str) -> tuple[int, int]:
-        rows = list(csv.reader(head, delimiter=delimiter))
-        if (index := named_header(rows, text_column)) is not None:
-            return len(rows[index]), 0
-        cells = len(rows[find_header(rows, text_column) or 0]) if rows else 0
-        return 0, sum(len(row) == cells > 1 for row in rows)
+    def fit(delimiter: str) -> tuple[bool, int, int]:
+        rows = [row for row in csv.reader(head, delimiter=delimiter) if width(row)] or [[]]
+        named = named_header(rows, text_column)
+        cells = len(rows[find_header(rows, text_column) or 0])
+        if named is None:
+            return False, sum(len(row) == cells > 1 for row in rows), 0
+        return named == 0, sum(len(row) == cells for row in rows[named:]) if named else 0, cells
 
     return max((preferred, ",", "\t", ";", "|"), key=fit)
 

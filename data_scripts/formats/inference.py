@@ -88,8 +88,10 @@ def _kind(name: str, found: Cells, has_tokens: bool, names: Sequence[str] | None
     if names is not None:
         return "label"
     labels = {one_label(cell) or "" for cell in values}
-    decimals = sum(bool(re.fullmatch(r"-?\d*\.\d+", label.strip())) for label in labels)
-    if decimals and 2 * sum(bool(re.fullmatch(r"-?[\d.]+", label.strip())) for label in labels) > len(labels):
+    decimals = sum(bool(re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?", fold(label))) for label in labels)
+    if decimals and 2 * sum(bool(re.fullmatch(r"-?\d[\d.,e+-]*|-?\.\d+", fold(label))) for label in labels) > len(
+        labels
+    ):
         return "value"
     if name == "labels" or any(re.search("[;|]", label) for label in labels):
         labels, kind = {part for label in labels for part in split_cell(label)} or labels, "labels"

@@ -160,8 +160,7 @@ def labeling_config(fields: Sequence[Field], labels: Mapping[str, Sequence[str]]
         SubElement(view, "Text", name="text_pair", value="$text_pair")
     for given in fields:
         if given.kind == "span_label":
-            shown = {"visibleWhen": "region-selected", "whenTagName": given.of or ""}
-            control("Choices", given, "Choice", perRegion="true", showInline="true", **shown)
+            control("Choices", given, "Choice", perRegion="true", showInline="true")
         elif given.kind in TEXT_KINDS:
             SubElement(view, "Header", value=given.task)
             if given.kind == "value":

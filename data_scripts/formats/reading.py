@@ -84,7 +84,7 @@ class Reading:
         except DataError as error:
             self._spoiled.add(text)
             self.problems.append(Problem(place, str(error)))
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             # JSON can hold any type anywhere. This spares the readers a type check at every step.
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             self._spoiled.add(text)

@@ -121,6 +121,11 @@ class _Layout:
         row = record.cells
         example, has_tokens = self._text(row)
         example.place = record.place
+        if not example.text.strip():
+            said = (self.cell(row, given.task) for given in self.request.fields)
+            if any(not is_blank(cell) and cell != [] for cell in said):
+                raise DataError("the text is empty, but has labels. Add the text, or remove the record.")
+            return []
         for given in self.request.fields:
             cell = self.cell(row, given.task)
             if is_blank(cell):
@@ -138,10 +143,6 @@ class _Layout:
             except DataError as error:
                 raise DataError(f"{given.task}: {error}") from None
         self._add_limits(example, row)
-        if not example.text.strip():
-            if any(example.marks.values()):
-                raise DataError("the text is empty, but has labels. Add the text, or remove the record.")
-            return []
         used = {*self.columns.values(), *self.locators, "annotated"}
         example.meta = {column: cell for column, cell in row.items() if column not in used}
         if isinstance(nested := cells.parsed(row.get("meta")), dict) or row.get("meta") is None:

@@ -134,6 +134,10 @@ def test_inferred_tasks_leave_identifiers_and_reserved_names(read):
     assert again.fields == [Field("class", "label")]
 
 
+def test_a_decimal_comma_is_not_taken_for_a_class(read):
+    assert "1234.5" in read("a.csv", "text;size\nA cat.;1,5\n").problems[0].message
+
+
 def test_tokens_with_class_names(shown):
     records = [
         {"tokens": ["Ada", "King", "sang"], "ner_tags": [1, 2, 0], "mood": -1},

@@ -59,6 +59,13 @@ def test_a_long_cell_and_a_quotation_in_a_tsv_are_kept(tmp_path):
     assert [text for text, _ in rows] == ['"Fine," I said', 'a\n"b"', long]
 
 
+def test_a_text_that_looks_like_a_header_is_not_one(tmp_path):
+    rows = rows_of(tmp_path, "a.csv", "Said;n\nGood colour, body, and taste;1\nFlat;2\n", text_column="Said")
+    assert len(rows) == 2
+    with pytest.raises(DataError, match="'Said', 'n'"):
+        rows_of(tmp_path, "a.csv", "Said;n\nGood colour, body, and taste;1\nFlat;2\n")
+
+
 def test_half_an_emoji_is_replaced(tmp_path):
     assert rows_of(tmp_path, "a.jsonl", r'{"text": "\ud83d\ude00 \ud83d"}') == [("😀 \ufffd", {})]
 
