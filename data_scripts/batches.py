@@ -106,5 +106,5 @@ def _padded(targets: Sequence[Target | None], *, like: Target, length: int) -> T
     batch = like.values.new_full((len(targets), *shape), padding)
     for row, target in enumerate(targets):
         if target is not None:
-            batch[(row, *map(slice, target.values.shape))] = target.values
+            batch[row][tuple(slice(size) for size in target.values.shape)] = target.values
     return batch

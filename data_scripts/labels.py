@@ -18,7 +18,7 @@ def count_labels(examples: Iterable[Example], task: str) -> Counter[str]:
 def rename_labels(examples: Iterable[Example], task: str, names: Mapping[str, str]) -> None:
     for example in examples if names else ():
         if task in example.marks:
-            marks = (replace(m, label=names[m.label]) if m.label in names else m for m in example.marks[task])
+            marks = (replace(m, label=names.get(m.label, m.label)) if m.label else m for m in example.marks[task])
             example.marks[task] = list(dict.fromkeys(marks))
 
 
@@ -49,7 +49,9 @@ def near_misses(examples: Sequence[Example], task: str) -> Iterator[Problem]:
     counts = count_labels(examples, task)
     for label, count in counts.items():
         folded = _folded(label)
-        common = {_folded(other): other for other in counts if count <= max(1, _RARE_SHARE * counts[other]) < counts[other]}
+        common = {
+            _folded(other): other for other in counts if count <= max(1, _RARE_SHARE * counts[other]) < counts[other]
+        }
         alike = [common[name] for name in get_close_matches(folded, common, n=1, cutoff=0.85) if len(folded) > 4]
         alike += [other for other in counts if len(folded) >= 3 and _abbreviates(label, other)]
         if alike:

@@ -1,8 +1,8 @@
 """What can be wrong with data, in words for the person who has to mend it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from collections.abc import Iterable
 
 
 class DataError(ValueError):

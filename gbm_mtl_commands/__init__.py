@@ -1,1 +1,1 @@
-"""The command line. It stands outside `modeling_gbm_mtl`, whose import loads PyTorch, so that --help answers at once."""
+"""The command line. It is outside `modeling_gbm_mtl`, whose import loads PyTorch, so that --help answers at once."""

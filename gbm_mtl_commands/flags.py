@@ -21,7 +21,9 @@ def add_file_flags(parser: Any) -> None:
 
 def add_data_flags(parser: Any) -> None:
     add_file_flags(parser)
-    add_flag(parser, "columns", nargs="+", action=_Pairs, metavar="TASK=COLUMN", help="such as text=Review stars=Rating")
+    add_flag(
+        parser, "columns", nargs="+", action=_Pairs, metavar="TASK=COLUMN", help="such as text=Review stars=Rating"
+    )
     add_flag(parser, "data_dir", metavar="DIR", help="where the public data sets lie (default: download them)")
     add_switch(parser, "skip_bad_rows", "leave out rows with errors and count them, instead of stopping")
 
@@ -32,6 +34,22 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     add_flag(parser, "dtype", choices=["float32", "bfloat16", "float16"], default="float32")
     add_flag(parser, "batch_size", type=positive, default=32, metavar="N", help="sentences in a batch (default: 32)")
     add_threads_flag(parser)
+
+
+def add_input_flags(parser: argparse.ArgumentParser) -> None:
+    add_model_flags(parser)
+    parser.add_argument(
+        "input", metavar="INPUT", help="text, CSV, TSV, JSON Lines, Excel, Parquet, or - for standard input"
+    )
+    add_file_flags(parser)
+    add_flag(parser, "text_column", metavar="COLUMN", help="default: the one named text, or an obvious other")
+    add_flag(parser, "pair_column", metavar="COLUMN", help="the second text, for a task on pairs (default: text_pair)")
+    add_flag(
+        parser, "given", action="append", default=[], metavar="TASK[=COLUMN]", help="label only this column's spans"
+    )
+    add_flag(
+        parser, "threshold", type=float, metavar="P", help="keep what scores at least this; 0 keeps every word's tag"
+    )
 
 
 def add_threads_flag(parser: Any) -> None:

@@ -6,16 +6,25 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import train
+from . import check, evaluate, export, predict, report, train
 
-COMMANDS = {"train": train}
+COMMANDS = {
+    "train": train,
+    "predict": predict,
+    "report": report,
+    "evaluate": evaluate,
+    "check": check,
+    "export": export,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="gbm-mtl", description="Train and run multi-task text models.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
-        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False))
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
+        )
     arguments, others = parser.parse_known_args(argv)
     arguments.others = others
     if arguments.others and arguments.command != "train":

@@ -69,7 +69,9 @@ class GbmMtlConfig(PreTrainedConfig):
         self.tower_feedforward = tower_feedforward or 4 * self.tower_width
         self.tower_dropout = tower_dropout
         if self.tower_width % self.tower_heads:
-            raise UsageError(f"tower_width ({self.tower_width}) must be a multiple of tower_heads ({self.tower_heads}).")
+            raise UsageError(
+                f"tower_width ({self.tower_width}) must be a multiple of tower_heads ({self.tower_heads})."
+            )
 
         self.language, self.lowercase, self.keep_hyphens = language, lowercase, keep_hyphens
         # RoBERTa's first two positions are not for text.

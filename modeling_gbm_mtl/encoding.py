@@ -137,7 +137,7 @@ class TextEncoder:
         token_type_ids: list[int] = []
         remaining = iter(sides)
         for special_ids, type_id in self._frames[len(sides)]:
-            run = special_ids or next(remaining)
+            run = special_ids or list(next(remaining))
             input_ids += run
             token_type_ids += [type_id] * len(run)
         return tuple(input_ids), tuple(token_type_ids)

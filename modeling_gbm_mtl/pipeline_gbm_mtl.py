@@ -7,33 +7,9 @@ from transformers import AutoTokenizer, Pipeline
 
 from .annotations import Query
 from .errors import UsageError
-from .prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, run_in_torch
+from .prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, check_options, in_chunks, run_in_torch
 from .queries import read_query
 from .task import Result
-
-# Texts are taken this many characters at a time: enough to sort sentences by length, and a bound on memory.
-_CHUNK_CHARACTERS = 100_000
-_CHUNK_TEXTS = 1024
-
-
-def in_chunks(queries: Iterable[Query]) -> Iterator[list[Query]]:
-    chunk: list[Query] = []
-    characters = 0
-    for query in queries:
-        chunk.append(query)
-        characters += len(query.text) + len(query.text_pair or "")
-        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_TEXTS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
-
-
-def check_options(threshold: float | None, batch_size: int) -> None:
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UsageError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
-    if batch_size < 1:
-        raise UsageError(f"The batch size must be at least 1, not {batch_size}.")
 
 
 class GbmMtlPipeline(Pipeline):
@@ -71,7 +47,7 @@ class GbmMtlPipeline(Pipeline):
         return self._results(self.preprocess(inputs), threshold, batch_size)
 
     def _results(self, queries: Iterable[Query], threshold: float | None, batch_size: int) -> Iterator[Result]:
-        for chunk in in_chunks(queries):
+        for chunk in in_chunks(queries, lambda query: query):
             yield from self.postprocess(self._forward(chunk, threshold=threshold, batch_size=batch_size))
 
     def preprocess(self, inputs: Any) -> Iterator[Query]:

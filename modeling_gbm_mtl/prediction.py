@@ -1,16 +1,17 @@
 """Texts to predictions: encode, run the windows of all texts in batches of like length, and decode."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from .annotations import Prediction, Text, Words
+from .annotations import Prediction, Range, Text, Words
 from .configuration_gbm_mtl import GbmMtlConfig
 from .encoding import TextEncoder, Window
+from .errors import UsageError
 from .kinds import build_tasks
 from .segmentation import Segmenter
 from .task import Decoding, Result
@@ -19,13 +20,39 @@ RunBatch = Callable[[dict[str, Tensor], Sequence[str]], Mapping[str, Tensor]]
 
 DEFAULT_BATCH_SIZE = 32
 _USUAL_LENGTH = 64  # Batches of longer windows hold fewer of them, which bounds memory.
+# Texts are taken this many at a time: enough to sort sentences by length, and a bound on memory.
+_CHUNK_CHARACTERS = 100_000
+_CHUNK_TEXTS = 1024
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Analysis:
     source: Text
     words: Words
+    sentences: list[Range]
     marks: dict[str, list[Prediction]]
+
+
+def in_chunks(items: Iterable[Item], text_of: Callable[[Item], Text]) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
+    characters = 0
+    for item in items:
+        chunk.append(item)
+        characters += len(text_of(item).text) + len(text_of(item).text_pair or "")
+        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_TEXTS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def check_options(threshold: float | None, batch_size: int) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
+    if batch_size < 1:
+        raise UsageError(f"The batch size must be at least 1, not {batch_size}.")
 
 
 def text_encoder(config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase) -> TextEncoder:
@@ -83,7 +110,8 @@ class Predictor:
             for task in parents_first:
                 own = [logits[task.view][window][task.name] for window in encoded.windows[task.view]]
                 found[task.name] = task.decode(Decoding(encoded, own, found, text.marks.get(task.name), threshold))
-            analyses.append(Analysis(text, encoded.words, found))
+            sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
+            analyses.append(Analysis(text, encoded.words, sentences, found))
         return analyses
 
     def as_result(self, analysis: Analysis) -> Result:

@@ -61,7 +61,7 @@ def _is_range(item: Any) -> bool:
 
 
 def _checked_range(text: str, item: Any, place: str) -> Range:
-    offsets = [item.get("start"), item.get("end")] if isinstance(item, Mapping) else item
+    offsets: Any = [item.get("start"), item.get("end")] if isinstance(item, Mapping) else item
     if not _is_range(offsets):
         raise UsageError(f"{place}: expected a string or [start, end] as a given span, found {item!r}.")
     start, end = offsets

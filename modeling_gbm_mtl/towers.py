@@ -59,7 +59,8 @@ class WeightedPooling(nn.Module):
         self.alphas = nn.ModuleList(Scale(1 / num_blocks) for _ in range(num_blocks))
 
     def forward(self, blocks: Sequence[Tensor]) -> Tensor:
-        return sum(alpha(block) for alpha, block in zip(self.alphas, blocks, strict=True))
+        first, *others = (alpha(block) for alpha, block in zip(self.alphas, blocks, strict=True))
+        return sum(others, first)
 
 
 BLOCK_POOLINGS: dict[str, type[nn.Module]] = {"weighted": WeightedPooling, "mean": MeanPooling, "last": LastPooling}

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from data_scripts.example import Example
 
 from ..annotations import Query, TaskConfig
-from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor
+from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
 from .metrics import SCORERS, Scores
 from .outcomes import Outcome, Tasks
-
-_EXAMPLES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def analyse(
 ) -> list[Analysis]:
     """Predictions that have seen nothing of the gold but its tokenisation."""
     queries = [Query(example.text, example.text_pair, example.words) for example in examples]
-    chunks = (queries[start : start + _EXAMPLES_AT_ONCE] for start in range(0, len(queries), _EXAMPLES_AT_ONCE))
+    chunks = in_chunks(queries, lambda query: query)
     return [analysis for chunk in chunks for analysis in predictor(chunk, tasks=tasks, batch_size=batch_size)]
 
 

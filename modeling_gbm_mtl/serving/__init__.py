@@ -1,0 +1,1 @@
+"""Running a trained model over files: bulk prediction, the report, and export."""

@@ -20,7 +20,9 @@ class GbmMtlTrainingArguments(TrainingArguments):
     )
     step_decay_factor: float = field(default=0.5, metadata={"help": "What each such step multiplies the rates by."})
     batch_by_length: bool = field(default=True, metadata={"help": "Put sentences of like length into one batch."})
-    freeze_embeddings: bool = field(default=False, metadata={"help": "Leave the encoder's piece embeddings as they are."})
+    freeze_embeddings: bool = field(
+        default=False, metadata={"help": "Leave the encoder's piece embeddings as they are."}
+    )
     freeze_encoder: bool = field(default=False, metadata={"help": "Train only the towers, bridges and heads."})
 
 

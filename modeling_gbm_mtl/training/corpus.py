@@ -55,14 +55,14 @@ def fields_of(tasks: Sequence[TaskConfig]) -> list[Field]:
     return [Field(task.name, task.kind, task.of, task.to, task.background) for task in tasks]
 
 
-def read_sources(recipe: Recipe, tasks: Sequence[TaskConfig]) -> list[Source]:
+def _read_sources(recipe: Recipe, tasks: Sequence[TaskConfig], *, hold_out: bool) -> list[Source]:
     sources = []
     for name, spec in recipe.sources.items():
         options = spec.model_dump(include={"dataset", "subset", "columns", "format", "encoding"})
         source = load_source(name, splits=spec.splits, fields=fields_of(tasks), data_dir=recipe.data_dir, **options)
         for task, names in spec.rename_labels.items():
             labels.rename_labels(source.examples(), task, names)
-        if "train" in source.splits and "validation" not in source.splits:
+        if hold_out and "train" in source.splits and "validation" not in source.splits:
             source.hold_out_validation(_data_seed(recipe))
         sources.append(source)
     return sources
@@ -82,9 +82,32 @@ def stop_at_errors(problems: Sequence[Problem], *, skip_bad_rows: bool) -> None:
         logger.warning("Skipped %d bad row(s), the first at %s.", len({e.place for e in errors}), errors[0].place)
 
 
-def read_corpus(recipe: Recipe, *, adapt_tasks: bool = False, start: GbmMtlConfig | None = None) -> Corpus:
+def read_split(recipe: Recipe, config: GbmMtlConfig, split: str) -> Corpus:
+    """One split of a recipe's data, read for a trained model. Labels that the model lacks count against it."""
+    own = [replace(task, labels=()) for task in config.task_configs]
+    tasks = list({task.name: task for task in (*recipe.task_configs, *own)}.values())
+    sources = _read_sources(recipe, tasks, hold_out=True)
+    for source in sources:
+        source.splits = {split: source.splits.get(split, [])}
+    problems = [problem for source in sources for problem in source.problems]
+    corpus = Corpus(sources, own, config.language, config.lowercase, config.keep_hyphens, problems)
+    split_text = cache(Segmenter(config.language, keep_hyphens=config.keep_hyphens))
+    _add_pos_tags(corpus, recipe, split_text)
+    _settle_labels(corpus, config)
+    corpus.problems += checks.span_problems(corpus.examples(split), fields_of(own), split_text)
+    for task in config.task_configs:
+        counts = labels.count_labels(corpus.examples(split), task.name) if task.labels else {}
+        for label in (label for label in counts if label not in named_labels(task)):
+            place = labels.first_place(corpus.examples(split), task.name, label)
+            corpus.warn(place, f"the model has no label '{label}' of '{task.name}', so {counts[label]} will be wrong.")
+    return corpus
+
+
+def read_corpus(
+    recipe: Recipe, *, adapt_tasks: bool = False, start: GbmMtlConfig | None = None, hold_out: bool = True
+) -> Corpus:
     """With `adapt_tasks`, tasks that the data does not label are dropped. `start` is a checkpoint to go on from."""
-    sources = read_sources(recipe, recipe.task_configs)
+    sources = _read_sources(recipe, recipe.task_configs, hold_out=hold_out)
     tasks = recipe.task_configs or _inferred_tasks(sources)
     train = [example for source in sources for example in source.splits.get("train", ())]
     corpus = Corpus(
@@ -151,7 +174,9 @@ def _add_pos_tags(corpus: Corpus, recipe: Recipe, split: checks.SplitText) -> No
         penn = "NN" in labels.count_labels(examples, task)
         examples = [example for example in examples if task not in example.marks]
     if examples and recipe.pos_tags in ("auto", "universal_if_installed") and not pos_tags.is_installed(model):
-        corpus.warn(examples[0].place, f"only the data's own '{task}' labels are used: {pos_tags.how_to_install(model)}")
+        corpus.warn(
+            examples[0].place, f"only the data's own '{task}' labels are used: {pos_tags.how_to_install(model)}"
+        )
         recipe.pos_tags = "file"
     elif examples:
         logger.info("Tagging the parts of speech of %d examples with %s.", len(examples), model)
@@ -166,7 +191,9 @@ def _settle_labels(corpus: Corpus, start: GbmMtlConfig | None) -> None:
         examples = corpus.examples("train", "validation", "test")
         merged = labels.unify_spellings(examples, task.name, [*named_labels(task), *known.get(task.name, ())])
         if merged:
-            logger.info("Labels of '%s': %s.", task.name, ", ".join(f"{a!r} is read as {b!r}" for a, b in merged.items()))
+            logger.info(
+                "Labels of '%s': %s.", task.name, ", ".join(f"{a!r} is read as {b!r}" for a, b in merged.items())
+            )
         if task.labels:
             unlisted = list(labels.unlisted_labels(examples, task.name, named_labels(task)))
             corpus.problems += [problem for _, problem in unlisted]
@@ -199,7 +226,9 @@ def _drop_unlabelled_tasks(corpus: Corpus) -> None:
     if not kept:
         return  # Each task then says what it lacks.
     if dropped := [task.name for task in corpus.tasks if task.name not in kept]:
-        logger.warning("Dropped the tasks that the file does not label: %s. Kept: %s.", ", ".join(dropped), ", ".join(kept))
+        logger.warning(
+            "Dropped the tasks that the file does not label: %s. Kept: %s.", ", ".join(dropped), ", ".join(kept)
+        )
     corpus.tasks = [
         replace(task, neighbours=task.neighbours and tuple(name for name in task.neighbours if name not in dropped))
         for task in kept.values()

@@ -64,7 +64,7 @@ def continued_model(old: GbmMtlForTokenClassification, config: GbmMtlConfig) -> 
             logger.warning("The task '%s' is new, and its head starts fresh.", name)
             continue
         head, old_head = new.heads[module_key(name)], old.heads[module_key(name)]
-        if not isinstance(head, Head):
+        if not (isinstance(head, Head) and isinstance(old_head, Head)):
             head.load_state_dict(old_head.state_dict())
             continue
         old_rows = {label: row for row, label in enumerate(old.tasks[name].classes)}

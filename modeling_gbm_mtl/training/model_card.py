@@ -32,7 +32,9 @@ def write_model_card(folder: Path, model: Any, arguments: Any, facts: ModelFacts
     name = arguments.hub_model_id or Path(arguments.output_dir).resolve().name
     origin = (facts.recipe.init_from or facts.recipe.encoder) if facts.recipe else None
     is_on_hub = origin is not None and not Path(origin).is_absolute()
-    data_name = " + ".join(source.terms.title if source.terms else source.name for source in facts.sources) or "own data"
+    data_name = (
+        " + ".join(source.terms.title if source.terms else source.name for source in facts.sources) or "own data"
+    )
     table: dict[str, dict[str, float]] = {}
     for key, value in scores.items():
         prefix, metric = key.split("_", 1)

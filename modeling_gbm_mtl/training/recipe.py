@@ -121,7 +121,7 @@ def load_recipe(task: str | Path | Mapping[str, Any] | None, **flags: Any) -> Re
     """A flag beats the recipe, which beats the preset. `flags` are recipe settings, training arguments or files."""
     own, place = _own_settings(task)
     given = _nested({name: str(value) if isinstance(value, Path) else value for name, value in flags.items()})
-    if "sources" in given and "train_file" in flags:
+    if "train_file" in flags:
         own.pop("sources", None)
     elif "sources" in given:
         given["sources"] = _onto_only_source(own, given["sources"])
@@ -156,7 +156,9 @@ def _own_settings(task: str | Path | Mapping[str, Any] | None) -> tuple[dict[str
     if str(task) in built_in_names():
         path = BUILT_IN / f"{ALIASES.get(str(task), task)}.yaml"
     elif not path.is_file():
-        raise UsageError(f"--task {task} is no recipe file and no built-in recipe. {suggest(str(task), built_in_names())}")
+        raise UsageError(
+            f"--task {task} is no recipe file and no built-in recipe. {suggest(str(task), built_in_names())}"
+        )
     return _anchored(read_yaml(path), path.parent), str(task)
 
 
@@ -193,7 +195,7 @@ def _onto_only_source(own: dict[str, Any], given: dict[str, Any]) -> dict[str, A
     if len(sources) != 1 or "dataset" in next(iter(sources.values())):
         raise UsageError(
             "--validation_file, --test_file, --format, --encoding and --columns go with --train_file, or with a recipe "
-            "that has one source of files. To score a trained model on a file, use: gbm-mtl evaluate MODEL --test_file F"
+            "that has one source of files. To score a trained model, use: gbm-mtl evaluate MODEL --test_file F"
         )
     return {next(iter(sources)): given["own"]}
 

@@ -31,7 +31,7 @@ from .trainer import GbmMtlTrainer
 
 logger = logging.getLogger(__name__)
 
-_DEFAULT_ARGUMENTS = {
+_DEFAULT_ARGUMENTS: dict[str, Any] = {
     "eval_strategy": "epoch",
     "save_strategy": "epoch",
     "save_total_limit": 2,
@@ -66,7 +66,9 @@ def train_and_score(
     saved = load_model(trainer.args.output_dir).to(trainer.args.device)
     for prefix, split in (("eval", "validation"), ("test", "test")):
         trainer.scores |= {f"{prefix}_{key}": value for key, value in trainer.score(saved, corpus.split(split)).items()}
-    results = trainer.scores | {key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")}
+    results = trainer.scores | {
+        key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")
+    }
     trainer.save_metrics("all", results, combined=False)
     trainer.save_state()
     trainer.create_model_card()

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from accelerate.utils import gather_object
@@ -30,8 +30,8 @@ from .model_card import ModelFacts, write_model_card
 from .resume import complete_checkpoint
 from .selection import selection_keys
 
-Examples = Dataset | Sequence[Example]
-Sources = Examples | Mapping[str, Examples]
+Examples: TypeAlias = Dataset | Sequence[Example]
+Sources: TypeAlias = Examples | Mapping[str, Examples]
 
 
 class _Batches(DataLoader):
@@ -81,7 +81,12 @@ class GbmMtlTrainer(Trainer):
         if train_dataset is not None and not rows:
             raise UsageError(f"The training data has no label for any of the tasks {', '.join(model.tasks)}.")
         super().__init__(
-            model, args, train_dataset=rows, eval_dataset=validation or None, processing_class=processing_class, **kwargs
+            model,
+            args,
+            train_dataset=rows,
+            eval_dataset=validation or None,
+            processing_class=processing_class,
+            **kwargs,
         )
         # Each batch's loss is a mean, which accumulation has to divide.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
@@ -92,7 +97,7 @@ class GbmMtlTrainer(Trainer):
         self.add_callback(CheckpointEachEvaluation())
 
     def _as_sources(self, data: Sources | None) -> dict[str, Sequence[Example]]:
-        sources = {} if data is None else dict(data) if isinstance(data, Mapping) else {"data": data}
+        sources: dict[str, Any] = {} if data is None else dict(data) if isinstance(data, Mapping) else {"data": data}
         for name, examples in sources.items():
             if isinstance(examples, Dataset):
                 reading = read_dataset(examples, name, fields=fields_of(self.task_configs), columns={})
@@ -129,7 +134,8 @@ class GbmMtlTrainer(Trainer):
                     groups[rate, decay].append(parameter)
             optimizer, options = self.optimizer_cls_and_kwargs or self.get_optimizer_cls_and_kwargs(args, self.model)
             self.optimizer: Any = optimizer(
-                [{"params": each, "lr": rate, "weight_decay": decay} for (rate, decay), each in groups.items()], **options
+                [{"params": each, "lr": rate, "weight_decay": decay} for (rate, decay), each in groups.items()],
+                **options,
             )
         return self.optimizer
 
@@ -178,7 +184,9 @@ class GbmMtlTrainer(Trainer):
         return metrics
 
     def predict(self, *args: Any, **kwargs: Any) -> Any:
-        raise UsageError('Use evaluate(dataset, metric_key_prefix="test") for scores, and the pipeline for predictions.')
+        raise UsageError(
+            'Use evaluate(dataset, metric_key_prefix="test") for scores, and the pipeline for predictions.'
+        )
 
     def score(self, model: Any, sources: Mapping[str, Sequence[Example]]) -> Scores:
         """Every process predicts its own stretch of the examples, so each one counts once."""

@@ -1,0 +1,36 @@
+"""Show what is read from a labelled file or a recipe, and every problem. Trains nothing."""
+
+import argparse
+from pathlib import Path
+
+from .flags import add_data_flags, add_flag, given
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="FILE_OR_RECIPE")
+    add_flag(parser, "task", help="read the file for this recipe's tasks (default: whatever it labels)")
+    add_data_flags(parser)
+    add_flag(parser, "language", metavar="CODE", help="whose rules split text into words (default: en)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.training.corpus import read_corpus, untrainable_tasks
+    from modeling_gbm_mtl.training.overview import overview
+    from modeling_gbm_mtl.training.recipe import built_in_names, load_recipe
+
+    flags = given(arguments, "format", "encoding", "columns", "data_dir", "language")
+    is_recipe = arguments.data in built_in_names() or Path(arguments.data).suffix.lower() in (".yaml", ".yml")
+    if is_recipe:
+        corpus = read_corpus(load_recipe(arguments.data, **flags))
+    else:
+        recipe = load_recipe(arguments.task, train_file=arguments.data, **flags)
+        corpus = read_corpus(recipe, adapt_tasks=True, hold_out=False)
+    faults = untrainable_tasks(corpus)
+    errors = sum(problem.is_error for problem in corpus.problems)
+    warnings = len(corpus.problems) - errors
+    print(*overview(corpus), *corpus.problems, *(f"error: {fault}" for fault in faults), sep="\n")
+    print(f"{errors + len(faults)} error(s), {warnings} warning(s)")
+    if faults or (errors and not arguments.skip_bad_rows):
+        raise UsageError(f"{arguments.data} has errors, which are listed above, and training would stop at them.")
+    return 0

@@ -1,0 +1,30 @@
+"""From the flags that predict and report share to their input and their job."""
+
+import argparse
+from pathlib import Path
+
+from modeling_gbm_mtl.checkpoints import load_config
+from modeling_gbm_mtl.errors import UsageError
+from modeling_gbm_mtl.serving.bulk import Job
+from modeling_gbm_mtl.serving.inputs import Input
+from modeling_gbm_mtl.serving.runtime import open_predictor
+
+from .flags import given
+
+
+def input_of(arguments: argparse.Namespace) -> Input:
+    path = None if arguments.input == "-" else Path(arguments.input)
+    require_apart(arguments.output, path)
+    columns = {each.partition("=")[0]: each.partition("=")[2] or each for each in arguments.given}
+    return Input(path, given=columns, **given(arguments, "format", "encoding", "text_column", "pair_column"))
+
+
+def job_of(arguments: argparse.Namespace, source: Input) -> Job:
+    survey = source.survey(load_config(arguments.model))
+    predictor = open_predictor(arguments.model, **given(arguments, "device", "dtype", "threads"))
+    return Job(predictor, source, survey, arguments.threshold, arguments.batch_size)
+
+
+def require_apart(output: Path | None, source: Path | None) -> None:
+    if output and source and output.exists() and source.exists() and output.samefile(source):
+        raise UsageError(f"{output} is the input, which writing to it would destroy. Choose another file.")

@@ -1,0 +1,40 @@
+"""Tables for a person at a terminal."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+_MOST_CONFUSION_LABELS = 18
+
+
+def console() -> Console:
+    # Without markup, labels such as [b] stay text. In a file, no line is wrapped.
+    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 240)
+
+
+def print_evaluation(scores: Mapping[str, float], analyses: Mapping[str, Mapping[str, Any]]) -> None:
+    _print("score", {key: {"value": value} for key, value in scores.items()})
+    for task, analysis in analyses.items():
+        _print(f"{task}: label", analysis["labels"])
+        if len(analysis["confusion"]) <= _MOST_CONFUSION_LABELS:
+            _print(f"{task}: gold \\ predicted", analysis["confusion"])
+        else:
+            console().print(f"{task}: the confusion table is too wide to show; --output holds it.\n")
+        for column, groups in analysis["by"].items():
+            _print(f"{task} by {column}", groups)
+
+
+def _print(corner: str, rows: Mapping[str, Mapping[str, float]]) -> None:
+    if not rows:
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column(corner, overflow="fold")
+    for heading in next(iter(rows.values())):
+        table.add_column(heading, justify="right", overflow="fold")
+    for name, cells in rows.items():
+        table.add_row(name, *(f"{value:.4f}" if isinstance(value, float) else str(value) for value in cells.values()))
+    console().print(table, "")

@@ -1,0 +1,48 @@
+"""The data that a trained model is scored on."""
+
+from pathlib import Path
+from typing import Any
+
+from transformers.utils import cached_file
+
+from data_scripts.example import Example
+
+from ..configuration_gbm_mtl import GbmMtlConfig
+from ..errors import UsageError
+from ..evaluation.scoring import labelled_tasks
+from .corpus import read_split, stop_at_errors
+from .recipe import RECIPE_FILE, load_recipe, read_yaml
+
+
+def held_out_data(
+    model: str,
+    config: GbmMtlConfig,
+    split: str,
+    *,
+    task: str | None = None,
+    test_file: Path | None = None,
+    **flags: Any,
+) -> dict[str, list[Example]]:
+    """By source: `test_file`, or the `split` of the recipe `task`, or that of the model's own recipe."""
+    saved_path = cached_file(model, RECIPE_FILE, _raise_exceptions_for_missing_entries=False)
+    saved = read_yaml(Path(saved_path)) if saved_path else {}
+    # What made the model's own labels and validation set has to make these too.
+    flags |= {key: saved[key] for key in ("pos_tags", "spacy_model") if key in saved}
+    flags |= {key: value for key, value in saved.get("training", {}).items() if key == "data_seed"}
+    if test_file is not None:
+        source = {split: test_file} | {key: flags.pop(key) for key in ("format", "encoding", "columns") if key in flags}
+        recipe = load_recipe({"sources": {"own": source}}, **flags)
+    elif task or saved_path:
+        recipe = load_recipe(task or saved_path, **flags)
+    else:
+        raise UsageError(f"{model} has no {RECIPE_FILE}. Name the data with --task or --test_file.")
+    corpus = read_split(recipe, config, split)
+    stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
+    if not corpus.split(split):
+        raise UsageError(f"The recipe has no {split} examples. Give --test_file, or another --split.")
+    tasks = {each.name: each for each in config.task_configs}
+    if not labelled_tasks(corpus.examples(split), tasks):
+        raise UsageError(
+            f"The data labels none of the model's tasks ({', '.join(tasks)}). Map them with --columns TASK=COLUMN."
+        )
+    return corpus.split(split)

@@ -1,0 +1,59 @@
+"""What was read, in lines for a person to check."""
+
+from collections.abc import Iterator, Sequence
+
+from data_scripts.example import Example
+from data_scripts.labels import count_labels
+
+from ..annotations import TaskConfig
+from ..evaluation.metrics import SCORERS
+from .corpus import Corpus
+
+_EXAMPLES_SHOWN = 3
+_LABELS_SHOWN = 40
+_CHARACTERS_SHOWN = 300
+
+
+def overview(corpus: Corpus) -> Iterator[str]:
+    for source in corpus.sources:
+        for split, examples in source.splits.items():
+            words = sum(len(example.words or ()) for example in examples)
+            name = (
+                f"{source.name}, {split} ({source.origins[split]})" if len(source.splits) > 1 else source.origins[split]
+            )
+            yield f"{name}: {len(examples)} examples" + (f", {words} words" if words else "")
+            yield from filter(None, (_counts(task, examples) for task in corpus.tasks))
+        for example in [example for example in source.examples() if any(example.marks.values())][:_EXAMPLES_SHOWN]:
+            yield f"  {example.place}:\n    {_marked(example)}"
+        yield ""
+
+
+def _counts(task: TaskConfig, examples: Sequence[Example]) -> str:
+    marks = [example.marks[task.name] for example in examples if task.name in example.marks]
+    if not marks:
+        return ""
+    counts = count_labels(examples, task.name).most_common() if SCORERS[task.kind].has_labels else []
+    labels = [f"{label} {count}" for label, count in counts[:_LABELS_SHOWN]] + ["..."] * (len(counts) > _LABELS_SHOWN)
+    partly = sum(task.name in example.annotated for example in examples)
+    return (
+        f"  {task.name} ({task.kind}): {sum(map(len, marks))} in {len(marks)} annotated examples"
+        + (f", {partly} of them in part" if partly else "")
+        + (f": {', '.join(labels)}" if labels else "")
+    )
+
+
+def _marked(example: Example) -> str:
+    """The text with [each span](what is said of it), and then the labels of the whole text."""
+    said: dict[tuple[int, int] | None, list[str]] = {}
+    for task, marks in example.marks.items():
+        for mark in marks:
+            note = f"-> {example.text[slice(*mark.target)]}" if mark.target else mark.label or task
+            said.setdefault(mark.span, []).append(note if mark.span else f"{task}={note}")
+    text, end = "", 0
+    for span in sorted(span for span in said if span is not None):
+        if end <= span[0] < _CHARACTERS_SHOWN:
+            text += f"{example.text[end : span[0]]}[{example.text[slice(*span)]}]({', '.join(said[span])})"
+            end = span[1]
+    text += example.text[end:_CHARACTERS_SHOWN] + "..." * (len(example.text) > _CHARACTERS_SHOWN)
+    pair = ["|", example.text_pair[:_CHARACTERS_SHOWN]] if example.text_pair else []
+    return "".join(c if c.isprintable() else " " for c in " ".join([text, *pair, *said.get(None, ())]))

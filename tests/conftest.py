@@ -1,0 +1,119 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# Before the Hugging Face libraries read them: tests use no network, and leave no cache behind.
+_HOME = tempfile.TemporaryDirectory()
+os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_XET="1", OMP_NUM_THREADS="1")
+os.environ.pop("GBM_MTL_DATA_DIR", None)
+
+import pytest  # noqa: E402
+
+ROOT = Path(__file__).parents[1]
+# Makes importing this project fail, as it does where only transformers is installed.
+WITHOUT_PACKAGE = "import sys; sys.modules.update(dict.fromkeys(['modeling_gbm_mtl', 'data_scripts']))\n"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the public data in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    import tiny
+
+    return {family: tiny.make_encoder(family, tmp_path_factory.mktemp(family)) for family in tiny.FAMILIES}
+
+
+@pytest.fixture(scope="session")
+def encoder(encoders):
+    return encoders["bert"]
+
+
+@pytest.fixture(scope="session")
+def write_jsonl():
+    def write(path, rows):
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def reviews_file(tmp_path_factory, write_jsonl):
+    import tiny
+
+    return write_jsonl(tmp_path_factory.mktemp("data") / "reviews.jsonl", tiny.reviews(80, seed=5))
+
+
+@pytest.fixture(scope="session")
+def tiny_flags(encoder):
+    return ["--encoder", encoder, "--tower_width", "16", "--tower_heads", "2", "--bf16", "false", "--use_cpu"]
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory, encoder, write_jsonl):
+    """A model with a task of every kind, which has learnt the made-up reviews."""
+    import tiny
+
+    from modeling_gbm_mtl.training import train
+
+    folder = tmp_path_factory.mktemp("trained")
+    files = {
+        split: write_jsonl(folder / f"{split}.jsonl", tiny.reviews(count, seed))
+        for seed, (split, count) in enumerate({"train": 1600, "validation": 40, "test": 40}.items())
+    }
+    train(
+        {"tasks": tiny.RECIPE_TASKS, "sources": {"reviews": files}},
+        encoder=encoder,
+        output_dir=folder / "model",
+        num_blocks=1,
+        tower_width=32,
+        tower_dropout=0.0,
+        lowercase=True,
+        num_train_epochs=5,
+        learning_rate=5e-3,
+        tower_learning_rate=5e-3,
+        freeze_embeddings=False,
+        bf16=False,
+        use_cpu=True,
+    )
+    return folder / "model"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process, check its exit code, and return what it printed."""
+    from gbm_mtl_commands.main import main
+
+    def run(*words, code=0):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        printed = capsys.readouterr()
+        assert status == code, printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run code in a new process, outside the checkout, and return what it printed."""
+
+    def run(code, *, package=True, **environment):
+        script = code if package else WITHOUT_PACKAGE + code
+        environment = os.environ | ({"PYTHONPATH": str(ROOT)} if package else {}) | environment
+        done = subprocess.run(
+            [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run

@@ -1,0 +1,73 @@
+import json
+import shutil
+
+import pytest
+import torch
+from transformers import AutoModel, AutoTokenizer, pipeline
+
+
+def test_save_load_save_load_without_the_package_spacy_or_the_network(checkpoint, python, tmp_path):
+    shutil.copytree(checkpoint, tmp_path / "first", ignore=shutil.ignore_patterns("checkpoint-*"))
+    printed = python(
+        """
+sys.modules["spacy"] = None
+import json, shutil
+from transformers import AutoModel, AutoModelForTokenClassification, AutoTokenizer
+for auto, source, target in ((AutoModel, "first", "second"), (AutoModelForTokenClassification, "second", "third")):
+    model, info = auto.from_pretrained(source, trust_remote_code=True, output_loading_info=True)
+    assert not any(info.values()), info
+    batch = AutoTokenizer.from_pretrained(source, trust_remote_code=True)("the soup was cold", return_tensors="pt")
+    print(json.dumps({task: logits.tolist() for task, logits in model(**batch).task_logits.items()}))
+    model.save_pretrained(target)
+    shutil.rmtree(source)
+""",
+        package=False,
+    )
+    batch = AutoTokenizer.from_pretrained(checkpoint)("the soup was cold", return_tensors="pt")
+    expected = AutoModel.from_pretrained(checkpoint)(**batch).task_logits
+    first, second = ({k: torch.tensor(v) for k, v in json.loads(line).items()} for line in printed.splitlines())
+    torch.testing.assert_close(first, expected)
+    torch.testing.assert_close(second, expected)
+    code = {path.name for path in checkpoint.glob("*.py")}
+    assert (
+        {path.name for path in (tmp_path / "third").glob("*.py")} == code >= {"pipeline_gbm_mtl.py", "segmentation.py"}
+    )
+
+
+def test_a_checkpoint_holds_no_pickle(checkpoint):
+    endings = {path.suffix for path in checkpoint.iterdir() if path.is_file()}
+    assert endings == {".json", ".safetensors", ".py", ".md", ".yaml"}
+
+
+def test_the_stock_pipeline_gives_the_models_own_labels(checkpoint):
+    model = AutoModel.from_pretrained(checkpoint, config=_with_main_task(checkpoint, "metaphor"))
+    assert model.config.id2label == {0: "O", 1: "metaphor"}
+    stock = pipeline("token-classification", model=model, tokenizer=str(checkpoint), aggregation_strategy="first")
+    (found,) = stock("Time flies here.")
+    (own,) = pipeline("gbm-mtl", model=str(checkpoint), trust_remote_code=True)("Time flies here.")["metaphor"]
+    assert (found["entity_group"], found["start"], found["end"]) == (own["label"], own["start"], own["end"])
+    assert found["score"] == pytest.approx(own["score"], abs=1e-5)
+
+
+def _with_main_task(checkpoint, task):
+    from modeling_gbm_mtl import GbmMtlConfig
+
+    return GbmMtlConfig.from_dict(json.loads((checkpoint / "config.json").read_text()) | {"main_task": task})
+
+
+def test_help_loads_no_library_and_the_package_loads_no_trainer(python):
+    printed = python(
+        """
+import contextlib, io, sys
+from gbm_mtl_commands.main import main
+for words in (["--help"], ["train", "--help"]):
+    with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
+        main(words)
+print([name for name in ("torch", "transformers") if name in sys.modules])
+import modeling_gbm_mtl
+print([name for name in ("datasets", "transformers.trainer", "spacy") if name in sys.modules])
+import gbm_mtl_commands.jobs
+print([name for name in ("datasets", "transformers.trainer", "onnxruntime", "evaluate") if name in sys.modules])
+"""
+    )
+    assert printed.split() == ["[]"] * 3
