@@ -18,6 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_flag(parser, "task", help="a recipe file, or a built-in recipe such as sample, smi, absa or absa-laptop")
     add_flag(parser, "preset", help="small (default), base or paper")
     add_flag(parser, "output_dir", metavar="DIR", help="default: a fresh runs/<task>-<n>")
+    add_flag(
+        parser, "select_by", nargs="+", metavar="KEY", help="the validation scores whose mean picks the checkpoint"
+    )
     add_threads_flag(parser)
 
     data = parser.add_argument_group("data")

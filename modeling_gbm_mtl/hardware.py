@@ -10,12 +10,15 @@ import torch
 def use_threads(threads: int | None = None) -> int:
     """Set PyTorch's threads: `threads`, else the user's OMP_NUM_THREADS, else this process's share of the cores."""
     if threads is None and _launcher_chose_one_thread():
-        cores = psutil.cpu_count(logical=False) or 1
-        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else cores
-        threads = max(1, min(cores, allowed) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+        threads = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
     if threads is not None:
         torch.set_num_threads(threads)
     return torch.get_num_threads()
+
+
+def usable_cores() -> int:
+    cores = psutil.cpu_count(logical=False) or 1
+    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
 
 
 def _launcher_chose_one_thread() -> bool:

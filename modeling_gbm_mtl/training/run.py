@@ -153,6 +153,10 @@ def _arguments(given: dict[str, Any]) -> GbmMtlTrainingArguments:
     for name in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
         if values.get(name, 1) < 1:
             raise UsageError(f"--{name} must be at least 1.")
+    if "metric_for_best_model" in given:
+        raise UsageError(
+            "The best checkpoint is chosen by select_by, not by metric_for_best_model. Give --select_by KEY."
+        )
     if values["use_cpu"] and values.get("fp16"):
         raise UsageError("--fp16 needs a GPU. Leave it out, and the precision is chosen for this machine.")
     try:

@@ -1,0 +1,150 @@
+"""Every expected value is worked out by hand from the scoring protocol."""
+
+import pytest
+
+from data_scripts.example import Example, Mark, join_words
+from modeling_gbm_mtl import TaskConfig
+from modeling_gbm_mtl.annotations import Words
+from modeling_gbm_mtl.evaluation import error_analysis
+from modeling_gbm_mtl.evaluation.evaluate_metrics import SpanF1, SpanLabelF1, TagF1
+from modeling_gbm_mtl.evaluation.metrics import SCORERS
+from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
+from modeling_gbm_mtl.kinds import KINDS
+from modeling_gbm_mtl.prediction import Analysis
+
+TEXT, WORDS = join_words(list("abcdefgh"))
+TASKS = [
+    TaskConfig(name="aspect", kind="spans"),
+    TaskConfig(name="opinion", kind="spans"),
+    TaskConfig(name="polarity", kind="span_label", of="aspect", ignore=("conflict",)),
+    TaskConfig(name="links", kind="links", of="aspect", to="opinion"),
+    TaskConfig(name="metaphor", kind="tags", background="literal"),
+    TaskConfig(name="pos", kind="tags"),
+    TaskConfig(name="mood", kind="label"),
+    TaskConfig(name="topics", kind="labels"),
+    TaskConfig(name="stars", kind="value"),
+]
+
+
+def aspects(**polarities):
+    """By the letters of their words: ab="pos" is a positive aspect over the first two."""
+    spans = {name: (TEXT.index(name[0]), TEXT.index(name[-1]) + 1) for name in polarities}
+    return {
+        "aspect": [Mark(span=span) for span in spans.values()],
+        "polarity": [Mark(label, spans[name]) for name, label in polarities.items() if label],
+    }
+
+
+def tagged(task, **labels):
+    return {task: [Mark(label, WORDS["abcdefgh".index(word)]) for word, label in labels.items()]}
+
+
+def judged(*pairs, sources=("only",), **fields):
+    examples = [Example(TEXT, gold, words=WORDS, **fields) for gold, _ in pairs]
+    nothing = {task.name: [] for task in TASKS}
+    analyses = [Analysis(e, Words(WORDS), [], nothing | found) for e, (_, found) in zip(examples, pairs, strict=True)]
+    return judge(dict.fromkeys(sources, examples), TASKS, lambda *_: analyses)
+
+
+def assert_scores(found, **expected):
+    scores = all_scores(found)
+    assert {key: scores[key] for key in expected} == pytest.approx(expected)
+
+
+def test_every_kind_has_a_scorer():
+    assert SCORERS.keys() == KINDS.keys()
+
+
+def test_sc_f1_is_not_the_usual_macro_f1():
+    pair = aspects(a="pos", b="pos", c="neg", d="neu"), aspects(a="pos", b="neg", c="neg", d="neu")
+    assert_scores(judged(pair), polarity_f1=5 / 6, polarity_macro_f1=7 / 9, aspect_f1=1, aspect_polarity_f1=3 / 4)
+
+
+def test_only_exact_spans_count_and_polarity_is_scored_on_those():
+    pair = aspects(ab="pos", d="neg"), aspects(a="pos", d="neg", g="neg")
+    assert_scores(judged(pair), aspect_precision=1 / 3, aspect_recall=1 / 2, aspect_polarity_f1=2 / 5, polarity_f1=1)
+
+
+def test_conflict_aspects_count_for_extraction_alone():
+    pair = aspects(a="conflict", c="pos", e="conflict"), aspects(a="pos", c="pos")
+    assert_scores(judged(pair), aspect_f1=4 / 5, aspect_polarity_precision=1, aspect_polarity_recall=1, polarity_f1=1)
+
+
+def test_a_sentence_without_aspects_counts():
+    pairs = (aspects(a="pos"), aspects(a="pos")), ({"aspect": []}, aspects(b="neg"))
+    assert_scores(judged(*pairs), aspect_precision=1 / 2, aspect_polarity_precision=1 / 2)
+
+
+def test_what_is_not_annotated_is_not_scored():
+    pairs = (aspects(a="pos", c=None), aspects(a="pos", c="neg", h="neg")), ({}, aspects(b="neg"))
+    assert_scores(judged(*pairs, annotated={"aspect": [(0, 9)]}), aspect_f1=1, aspect_polarity_f1=1)
+
+
+def test_metaphors_are_scored_over_every_word():
+    pair = tagged("metaphor", a="m", b="m", c="m"), tagged("metaphor", a="m", h="m")
+    assert_scores(judged(pair), metaphor_f1=2 / 5, metaphor_precision=1 / 2, metaphor_accuracy=5 / 8)
+    assert_scores(judged(pair, annotated={"metaphor": WORDS[:2]}), metaphor_f1=2 / 3, metaphor_accuracy=1 / 2)
+
+
+def test_a_triplet_needs_both_spans_and_the_label():
+    def links(*pairs):
+        return {"links": [Mark(None, WORDS[start], WORDS[end]) for start, end in pairs]}
+
+    gold = aspects(a="pos", c="neg") | links((0, 1), (0, 4), (2, 3))
+    found = aspects(a="pos", c="pos") | links((0, 1), (2, 3), (2, 5), (2, 6))
+    assert_scores(judged((gold, found)), links_f1=4 / 7, links_triplet_precision=1 / 4, links_triplet_recall=1 / 3)
+
+
+def test_text_tasks():
+    def marks(mood, topics, stars):
+        return {"mood": [Mark(mood)], "topics": [Mark(topic) for topic in topics], "stars": [Mark(str(stars))]}
+
+    pairs = [
+        (marks("a", "xy", 1), marks("a", "x", 1)),
+        (marks("a", "", 2), marks("b", "z", 3)),
+        (marks("b", "y", 3), marks("b", "y", 2)),
+    ]
+    assert_scores(judged(*pairs), mood_accuracy=2 / 3, topics_f1=2 / 3, stars_pearson=0.5, stars_mae=2 / 3)
+
+
+def test_a_source_is_named_only_where_two_score_a_task():
+    scores = all_scores(judged((aspects(a="pos"), aspects(a="pos")), sources=("x", "y")))
+    assert scores["x_aspect_f1"] == scores["y_aspect_polarity_f1"] == 1
+    assert "aspect_f1" not in scores
+
+
+def test_error_analysis():
+    gold = tagged("metaphor", a="m", b="m") | tagged("pos", a="VERB", b="NOUN", c="NOUN")
+    metaphor, _ = judged((gold, tagged("metaphor", a="m", c="m")), meta={"Genre": "news"})
+    assert error_analysis.confusion(metaphor) == {"literal": {"literal": 5, "m": 1}, "m": {"literal": 1, "m": 1}}
+    assert error_analysis.label_scores(metaphor)["m"] == {"f1": 0.5, "precision": 0.5, "recall": 0.5, "support": 2}
+    by_pos = error_analysis.scores_by(metaphor, "pos")
+    assert {group: scores["metaphor_f1"] for group, scores in by_pos.items()} == {"VERB": 1, "NOUN": 0, "(none)": 0}
+    assert error_analysis.scores_by(metaphor, "genre")["news"]["metaphor_f1"] == 0.5
+    assert [(m.span, m.gold, m.predicted) for m in error_analysis.mistakes(metaphor)] == [
+        ("b", "m", "literal"),
+        ("c", "literal", "m"),
+    ]
+
+
+def compute(metric, predictions, references, **options):
+    return metric().compute(predictions=[predictions.split()], references=[references.split()], **options)
+
+
+def test_the_evaluate_metrics():
+    assert compute(SpanF1, "I O B I B O", "B O B I B I") == pytest.approx(
+        {"f1": 0.4, "precision": 0.5, "recall": 1 / 3}
+    )
+    assert compute(SpanF1, "B-x B-y", "B-x B-x")["f1"] == 0.5
+    assert compute(TagF1, "m l m l", "m m l l", background="l") == {
+        "f1": 0.5,
+        "precision": 0.5,
+        "recall": 0.5,
+        "accuracy": 0.5,
+    }
+    scores = compute(SpanLabelF1, "B-pos I-neg B-neg B-neg B-neu B-pos", "B-pos I-pos B-pos B-neg B-neu B-conflict")
+    assert scores == pytest.approx(
+        {"f1": 0.75, "precision": 0.75, "recall": 0.75, "span_f1": 1, "label_f1": 5 / 6, "label_macro_f1": 7 / 9}
+    )
+    with pytest.raises(ValueError, match="expected 2 predicted tags"):
+        compute(SpanF1, "O", "O O")

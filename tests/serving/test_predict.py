@@ -1,0 +1,129 @@
+import csv
+import io
+import json
+import sys
+
+import pytest
+
+from data_scripts.formats import read_file
+from modeling_gbm_mtl import GbmMtlConfig, prediction
+from modeling_gbm_mtl.queries import MAX_CHARACTERS
+from modeling_gbm_mtl.training.corpus import fields_of
+
+TABLE = 'id,Review,score\n007,"We came by bus. Lovely garden, filthy pool.",NA\n008,,-1\n009,=HYPERLINK(1),@x\n'
+
+
+@pytest.fixture
+def table(tmp_path):
+    (tmp_path / "in.csv").write_text(TABLE)
+    return tmp_path / "in.csv"
+
+
+def results(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_each_row_gives_one_result_with_its_other_columns(checkpoint, table, cli):
+    found = results(cli("predict", checkpoint, table).out)
+    assert [each["meta"] for each in found] == [
+        {"id": "007", "score": "NA"},
+        {"id": "008", "score": "-1"},
+        {"id": "009", "score": "@x"},
+    ]
+    assert [span["text"] for span in found[0]["aspect"]] == ["garden", "pool"]
+    assert (found[1]["text"], found[1]["aspect"]) == ("", [])
+
+
+def test_csv_has_a_row_for_each_span_and_no_formula(checkpoint, table, cli, tmp_path):
+    cli("predict", checkpoint, table, "--output", tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["row"], row["task"], row["span"]) for row in rows[:5]] == [
+        ("1", "opinion", "Lovely"), ("1", "aspect", "garden"), ("1", "opinion", "filthy"), ("1", "aspect", "pool"), ("2", "", ""),
+    ]  # fmt: skip
+    pool = [rows[3][key] for key in ("polarity", "linked_opinions", "sentence", "id", "meta.score")]
+    assert pool == ["negative", "filthy", "Lovely garden, filthy pool.", "007", "NA"]
+    assert (rows[4]["meta.score"], rows[-1]["meta.score"], rows[-1]["sentence"]) == ("-1", "'@x", "'=HYPERLINK(1)")
+
+
+def test_standard_input_in_colour(checkpoint, cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"great pizza\n\x1b[2J [red]\n")))
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    printed = cli("predict", checkpoint, "-", "--output_format", "text").out
+    assert "\x1b[1;36mpizza\x1b[0m" in printed and "pizza (positive: great)" in printed
+    assert "\x1b[2J" not in printed
+
+
+def test_a_column_gives_spans_only_when_asked(checkpoint, cli, tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text('text,aspect\n"Lovely garden, filthy pool.",pool\n"fine lunch, cold soup",lunch; soup\n')
+    assert len(results(cli("predict", checkpoint, path).out)[0]["aspect"]) == 2
+    given = results(cli("predict", checkpoint, path, "--given", "aspect").out)
+    assert [[span["text"] for span in each["aspect"]] for each in given] == [["pool"], ["lunch", "soup"]]
+    path.write_text(path.read_text() + "great pizza,wine\n")
+    assert "in.csv, line 4" in cli("predict", checkpoint, path, "--given", "aspect", code=2).err
+
+
+def test_a_text_past_the_limit_is_refused_before_any_work(checkpoint, cli, tmp_path):
+    (tmp_path / "in.txt").write_text("fine\n" * 2000 + "a" * (MAX_CHARACTERS + 1))
+    assert (
+        "line 2001" in cli("predict", checkpoint, tmp_path / "in.txt", "--output", tmp_path / "out.jsonl", code=2).err
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
+
+
+def test_the_input_is_never_overwritten(checkpoint, table, cli):
+    assert "is the input" in cli("predict", checkpoint, table, "--output", table, code=2).err
+    assert table.read_text() == TABLE
+
+
+@pytest.mark.parametrize("output_format", ["jsonl", "csv", "label_studio"])
+def test_an_interrupted_run_resumes_to_the_same_file(
+    checkpoint, reviews_file, cli, tmp_path, monkeypatch, output_format
+):
+    monkeypatch.setattr(prediction, "_CHUNK_TEXTS", 16)
+    flags = ["predict", checkpoint, reviews_file, "--output_format", output_format, "--output"]
+    cli(*flags, tmp_path / "whole")
+    predict, sizes = prediction.Predictor.__call__, []
+
+    def interrupted_once(self, texts, **options):
+        sizes.append(len(texts))
+        if sizes.count(16) == 3:
+            sizes.append(16)
+            raise KeyboardInterrupt
+        return predict(self, texts, **options)
+
+    monkeypatch.setattr(prediction.Predictor, "__call__", interrupted_once)
+    cli(*flags, tmp_path / "out", code=130)
+    assert not (tmp_path / "out").exists()
+    with (tmp_path / "out.partial").open("a") as partial:
+        partial.write('{"half a ro')
+    assert "not those of the stopped run" in cli(*flags, tmp_path / "out", "--resume", "--threshold", 0.9, code=2).err
+    cli(*flags, tmp_path / "out", "--resume")
+    assert (tmp_path / "out").read_bytes() == (tmp_path / "whole").read_bytes()
+    assert sizes.count(16) == 4 + 3
+    assert not list(tmp_path.glob("*partial*"))
+
+
+def test_predictions_read_back_as_training_data(checkpoint, table, cli, tmp_path):
+    cli("predict", checkpoint, table, "--output", tmp_path / "out.jsonl")
+    cli("predict", checkpoint, table, "--output", tmp_path / "tasks.json", "--output_format", "label_studio")
+    tasks = json.loads((tmp_path / "tasks.json").read_text())
+    (tmp_path / "export.json").write_text(
+        json.dumps([{"data": t["data"], "annotations": t["predictions"]} for t in tasks])
+    )
+    fields = fields_of(GbmMtlConfig.from_pretrained(checkpoint).task_configs)
+    native, corrected = (read_file(tmp_path / name, fields=fields).examples[0] for name in ("out.jsonl", "export.json"))
+    assert [mark.label for mark in native.marks["polarity"]] == ["positive", "negative"]
+    assert corrected.marks == native.marks
+    assert 'name="polarity"' in (tmp_path / "tasks.config.xml").read_text()
+
+
+def test_the_report_takes_texts_or_stored_results(checkpoint, table, cli, tmp_path, monkeypatch):
+    cli("predict", checkpoint, table, "--output", tmp_path / "out.jsonl")
+    cli("report", checkpoint, table, "--output", tmp_path / "a.html", "--by", "id", "--title", "T")
+    monkeypatch.delattr(prediction.Predictor, "__call__")
+    cli("report", checkpoint, tmp_path / "out.jsonl", "--output", tmp_path / "b.html", "--by", "id", "--title", "T")
+    assert "filthy" in (tmp_path / "a.html").read_text()
+    assert (tmp_path / "b.html").read_text() == (tmp_path / "a.html").read_text()

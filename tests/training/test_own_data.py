@@ -1,0 +1,208 @@
+import json
+
+import datasets
+import pytest
+import spacy
+import tiny
+import torch
+import yaml
+from transformers import AutoModel, AutoTokenizer
+
+from data_scripts.labels import count_labels
+from data_scripts.problems import DataError
+from modeling_gbm_mtl import GbmMtlConfig
+from modeling_gbm_mtl.prediction import text_encoder
+from modeling_gbm_mtl.training import train
+from modeling_gbm_mtl.training.corpus import read_corpus
+from modeling_gbm_mtl.training.features import training_rows
+from modeling_gbm_mtl.training.recipe import load_recipe
+
+MOOD = {"mood": {"kind": "label"}}
+ASPECT = {"aspect": {"kind": "spans"}}
+
+
+def corpus_of(tasks, settings=None, **splits):
+    data = {split: datasets.Dataset.from_list(rows) for split, rows in splits.items()}
+    return read_corpus(load_recipe({"tasks": tasks, "sources": {"mine": data}}, **settings or {}))
+
+
+def moods(*labels, start=0):
+    return [{"text": f"Review number {number}.", "mood": label} for number, label in enumerate(labels, start)]
+
+
+def said(corpus):
+    return "\n".join(map(str, corpus.problems))
+
+
+def test_spellings_merge_and_near_misses_are_reported():
+    rows = moods(*["positive"] * 9, "Positive", "positive ", "positve", "POS", "very positive", "negative")
+    corpus = corpus_of(MOOD, train=rows, validation=moods("POSITIVE", "mixed", start=50))
+    assert corpus.tasks[0].labels == ("POS", "negative", "positive", "positve", "very positive")
+    assert count_labels(corpus.examples("train", "validation"), "mood")["positive"] == 12
+    assert len(corpus.problems) == 3
+    assert "(train), row 12: the label 'positve'" in said(corpus)
+    assert "(train), row 13: the label 'POS'" in said(corpus)
+    assert "(validation), row 2: the label 'mixed' of 'mood' is in validation" in said(corpus)
+
+
+def test_a_label_outside_the_listed_ones_is_an_error():
+    corpus = corpus_of(
+        {"mood": {"kind": "label", "labels": ["good", "bad"]}},
+        train=moods("good", "BAD", "god"),
+        validation=moods("bad", start=9),
+    )
+    assert said(corpus).startswith("error: mine (train), row 3: 'god' is no label of 'mood'. Did you mean 'good'?")
+    assert len(corpus.examples("train")) == 2
+
+
+def test_awkward_spans_are_counted_and_left_untouched():
+    rows = [{"text": "the wine list", "aspect": [[4, 8], [4, 13]]}, {"text": "seafood", "aspect": [[3, 7]]}]
+    corpus = corpus_of(ASPECT, train=rows, validation=[{"text": "soup", "aspect": [[0, 4]]}])
+    assert "row 1: 1 span(s) of 'aspect' overlap" in said(corpus)
+    assert "row 2: 1 span(s) of 'aspect' do not start and end with a word" in said(corpus)
+    assert [len(example.marks["aspect"]) for example in corpus.examples("train")] == [2, 1]
+
+
+def test_a_review_is_split_into_sentences_but_never_inside_a_span(encoder):
+    rows = [{"text": "We ate. The Wow! Pizza was cold. Fine.", "aspect": [[12, 22]]}]
+    corpus = corpus_of(ASPECT, train=rows, validation=rows)
+    model, tokenizer = tiny.make_model(encoder, corpus.tasks), AutoTokenizer.from_pretrained(encoder)
+    found = training_rows(corpus.examples("train"), model.tasks, text_encoder(model.config, tokenizer))
+    assert [[c for c in row.targets["aspect"].values.tolist() if c >= 0] for row in found] == [
+        [0] * 3,
+        [0, 1, 2, 2, 0, 0, 0],
+        [0] * 2,
+    ]
+
+
+def test_leaks_are_counted_and_can_be_dropped():
+    splits = {
+        "train": [
+            {"text": text, "mood": "good"} for text in ("We came by bus. The soup wasn't cold at all.", "Other.")
+        ],
+        "validation": moods("good"),
+        "test": [{"text": text, "mood": "good"} for text in ("the soup was n't cold at all", "New.")],
+    }
+    assert "1 of the 2 examples of mine (test) also occur in training" in said(corpus_of(MOOD, **splits))
+    dropped = corpus_of(MOOD, {"drop_leaks": True}, **splits)
+    assert ([example.text for example in dropped.examples("train")], len(dropped.examples("test"))) == (["Other."], 2)
+
+
+def test_the_held_out_set_is_seeded_and_shares_no_text_with_training():
+    def held(**settings):
+        corpus = corpus_of(MOOD, settings, train=moods(*"ab" * 25) * 2)
+        assert not corpus.problems
+        return [example.text for example in corpus.examples("validation")]
+
+    assert len(held()) == 10
+    assert held() == held(seed=1) != held(data_seed=1)
+
+
+@pytest.mark.parametrize(
+    ("pos_tags", "expected"),
+    [("auto", ["OWN", "NOUN"]), ("universal", ["NOUN", "NOUN"]), ("penn", ["NN", "NN"]), ("file", ["OWN"])],
+)
+def test_pos_labels_come_from_the_file_or_from_spacy(tmp_path, pos_tags, expected):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("attribute_ruler").add([[{}]], {"POS": "NOUN", "TAG": "NN"})
+    nlp.to_disk(tmp_path)
+    rows = [{"text": "soup", "pos": [{"start": 0, "end": 4, "label": "OWN"}]}, {"text": "pool", "pos": None}]
+    corpus = corpus_of(
+        {"pos": {"kind": "tags"}}, {"pos_tags": pos_tags, "spacy_model": tmp_path}, train=rows, validation=rows
+    )
+    assert [mark.label for example in corpus.examples("train") for mark in example.marks.get("pos", ())] == expected
+
+
+def test_spacy_tags_without_the_model_say_how_to_get_it():
+    with pytest.raises(DataError, match="spacy download absent_model"):
+        corpus_of({"pos": {"kind": "tags"}}, {"pos_tags": "penn", "spacy_model": "absent_model"}, train=moods("a", "b"))
+
+
+@pytest.fixture
+def faulty(tmp_path, write_jsonl):
+    rows = [{"text": row["text"], "aspect": row["aspect"]} for row in tiny.reviews(30)]
+    for line in (3, 7):
+        rows[line - 1] = {"text": "😀 soup", "aspect": [{"text": "soup", "start": 3, "end": 7}]}
+    return write_jsonl(tmp_path / "faulty.jsonl", rows)
+
+
+def test_check_shows_what_was_read_and_every_problem(faulty, reviews_file, cli):
+    printed = cli("check", faulty, code=2).out
+    assert "28 examples" in printed and "polarity (span_label)" in printed and "](aspect, " in printed
+    assert "faulty.jsonl, line 3" in printed and "faulty.jsonl, line 7" in printed
+    assert "80 examples" in cli("check", reviews_file).out
+    assert "0 error(s), 0 warning(s)" in cli("check", "sample").out
+
+
+def test_errors_stop_a_run_before_a_model_is_loaded_unless_skipped(faulty, tiny_flags, cli, tmp_path):
+    flags = ["train", "--task", "absa", "--train_file", faulty, "--max_steps", 1, "--output_dir", tmp_path / "run"]
+    assert "faulty.jsonl, line 3" in cli(*flags, "--encoder", "no/such-encoder", code=2).err
+    log = cli(*flags, *tiny_flags, "--skip_bad_rows").err
+    assert "Skipped 2 bad row(s)" in log
+    assert "does not label: opinion. Kept: aspect, polarity" in log
+    assert "eval_aspect_polarity_f1" in json.loads((tmp_path / "run" / "all_results.json").read_text())
+
+
+def test_data_with_no_positive_label_is_refused(write_jsonl, cli, tmp_path):
+    path = write_jsonl(tmp_path / "none.jsonl", [{"text": f"Review {n}", "aspect": []} for n in range(9)])
+    assert "no positive label of 'aspect'" in cli("train", "--task", "absa", "--train_file", path, code=2).err
+
+
+def test_a_recipe_mixes_files_hub_ids_and_datasets(encoder, reviews_file, tmp_path):
+    (tmp_path / "ratings.csv").write_text("Review;Rating\n" + "".join(f"soup {n};{n % 3 + 1}\n" for n in range(20)))
+    (tmp_path / "hub").mkdir()  # `load_dataset` takes a folder as it takes a Hub id.
+    table = datasets.Dataset.from_dict({"tokens": [["cold", "soup"], ["pool"]], "tags": [[0, 1], [1]]})
+    table = table.cast_column("tags", datasets.List(datasets.ClassLabel(names=["O", "B-aspect"])))
+    table.to_parquet(tmp_path / "hub" / "train.parquet")
+    recipe = {
+        "tasks": ASPECT
+        | {"polarity": tiny.RECIPE_TASKS["polarity"], "stars": {"kind": "label", "neighbours": ["polarity"]}},
+        "sources": {
+            "annotated": {"train": reviews_file, "columns": {}},
+            "ratings": {
+                "train": tmp_path / "ratings.csv",
+                "columns": {"text": "Review", "stars": "Rating"},
+                "rename_labels": {"stars": {1: "low"}},
+            },
+            "hub": {"dataset": str(tmp_path / "hub"), "columns": {"aspect": "tags"}},
+            "memory": {"train": table, "columns": {"aspect": "tags"}},
+        },
+    }
+    results = train(recipe, encoder=encoder, max_steps=4, output_dir=tmp_path / "run", use_cpu=True, bf16=False)
+    assert {
+        "eval_hub_aspect_f1",
+        "eval_memory_aspect_f1",
+        "eval_aspect_polarity_f1",
+        "eval_ratings_stars_accuracy",
+    } <= set(results)
+    assert GbmMtlConfig.from_pretrained(tmp_path / "run").task_configs[2].labels == ("2", "3", "5", "low")
+
+
+def test_fine_tuning_follows_the_names_of_tasks_and_labels(reviews_file, tiny_flags, cli, tmp_path):
+    def run(name, tasks, *flags):
+        recipe = {"tasks": tasks, "sources": {"mine": {"train": str(reviews_file)}}}
+        (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(recipe, sort_keys=False))
+        log = cli(
+            "train", "--task", tmp_path / f"{name}.yaml", "--max_steps", 3, "--output_dir", tmp_path / name, *flags
+        ).err
+        batch = AutoTokenizer.from_pretrained(tmp_path / name)("the soup was cold", return_tensors="pt")
+        return AutoModel.from_pretrained(tmp_path / name)(**batch).task_logits, log
+
+    polarity = tiny.RECIPE_TASKS["polarity"]
+    old, _ = run(
+        "old",
+        ASPECT | {"opinion": {"kind": "spans"}, "polarity": polarity | {"labels": ["negative", "odd", "positive"]}},
+        *tiny_flags,
+    )
+    tasks = {"polarity": polarity | {"labels": ["positive", "mixed", "negative"]}} | MOOD | ASPECT
+    new, log = run("new", tasks, "--init_from", tmp_path / "old", "--learning_rate", 0, "--tower_learning_rate", 0)
+    assert list(new) == ["polarity", "mood", "aspect"]
+    torch.testing.assert_close(new["aspect"], old["aspect"])
+    torch.testing.assert_close(new["polarity"][..., [2, 0]], old["polarity"][..., [0, 2]])
+    for line in ("start fresh: mixed", "dropped: odd", "'mood' is new", "'opinion' is dropped; its tower stays"):
+        assert line in log
+    again = ["train", "--init_from", tmp_path / "new", "--train_file", reviews_file, "--max_steps", 1]
+    assert "keeps the checkpoint's num_blocks" in cli(*again, "--num_blocks", 5, code=2).err
+    cli(*again, "--output_dir", tmp_path / "third")
+    cli("train", "--task", tmp_path / "third" / "recipe.yaml", "--output_dir", tmp_path / "fourth")
+    assert list(GbmMtlConfig.from_pretrained(tmp_path / "fourth").headless_towers) == ["opinion"]
