@@ -96,8 +96,7 @@ def _quantise(source: Path, target: Path) -> None:
 
     graph = onnx.load(source)
     del graph.graph.value_info[:]  # The quantiser transposes weights, and then trips over their recorded shapes.
-    # Seven bits: on a CPU without VNNI, eight can overflow the sums.
-    quantize_dynamic(graph, target, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+    quantize_dynamic(graph, target, op_types_to_quantize=["MatMul"], per_channel=True)
 
 
 def differences(model: Any, tokenizer: Any, exported: RunBatch) -> dict[str, float]:

@@ -51,6 +51,8 @@ def run_in_onnx(path: Path, threads: int) -> RunBatch:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # It keeps a plan for every shape that it meets.
+    # Without VNNI, sums of int8 products can overflow. This has such a CPU take unsigned weights, which do not.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base.

@@ -74,6 +74,9 @@ class GbmMtlTrainer(Trainer):
         if args.freeze_encoder or args.freeze_embeddings:
             (model.encoder if args.freeze_encoder else model.get_input_embeddings()).requires_grad_(False)
 
+        for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Else the Trainer does it, with a warning.
+            setattr(model.config, name, getattr(processing_class, name))
+
         encode = text_encoder(model.config, processing_class)
         encoded = (list(training_rows(each, model.tasks, encode)) for each in self._as_sources(train_dataset).values())
         self.rows_by_source: list[list[TrainingRow]] = [rows for rows in encoded if rows]

@@ -1,0 +1,71 @@
+"""How long we take to reach the validation ABSA-F1 that Flair reaches in four epochs, on the restaurants."""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from data_scripts.example import Example
+from modeling_gbm_mtl.annotations import Prediction, Words
+from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
+from modeling_gbm_mtl.prediction import Analysis
+from modeling_gbm_mtl.training import train
+from modeling_gbm_mtl.training.corpus import read_corpus
+from modeling_gbm_mtl.training.recipe import load_recipe
+
+from .machine import print_table
+
+
+def run_flair(python: str, action: str, folder: Path, *arguments: str) -> dict[str, Any]:
+    script = Path(__file__).with_name("flair_peer.py")
+    subprocess.run([python, script, action, folder, *arguments], check=True, stdout=sys.stderr)
+    return json.loads((folder / f"{action}.result.json").read_text())
+
+
+def for_flair(example: Example) -> dict[str, Any]:
+    words = Words(example.words or [])
+    row: dict[str, Any] = {"words": [example.text[start:end] for start, end in words.ranges]}
+    for task in ("polarity", "opinion"):
+        touched = ((words.touched_by(mark.span), mark.label or task) for mark in example.marks.get(task, ()))
+        row[task] = [(span.start, span.stop, label) for span, label in touched]
+    return row
+
+
+def from_flair(example: Example, spans: Sequence[tuple[int, int, str]]) -> Analysis:
+    words = Words(example.words or [])
+    found = [Prediction(label, words.span(start, stop - 1)) for start, stop, label in spans]
+    return Analysis(example, words, [], {"aspect": [], "opinion": [], "polarity": found})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("flair_python", help="the Python of an environment with flair")
+    parser.add_argument("folder", type=Path, help="a new folder, where Flair's model stays for prediction_speed")
+    parser.add_argument("--epochs", type=int, nargs="+", default=[2, 3], help="our schedules to try")
+    options = parser.parse_args()
+    recipe = load_recipe("absa")
+    corpus = read_corpus(recipe)
+    options.folder.mkdir(parents=True)
+    for split in ("train", "validation"):
+        (options.folder / f"{split}.json").write_text(json.dumps(list(map(for_flair, corpus.examples(split)))))
+
+    flair = run_flair(options.flair_python, "train", options.folder, str(recipe.encoder))
+    analyses = list(map(from_flair, corpus.examples("validation"), flair["spans"]))
+    score = all_scores(judge(corpus.split("validation"), corpus.tasks, lambda *_: analyses))["aspect_polarity_f1"]
+    rows = [["Flair, 4 epochs", f"{score:.4f}", f"{flair['seconds']:.0f}", "1.00"]]
+    for epochs in options.epochs:
+        # As Flair was run: no validation on the way, and the last weights.
+        folder, quiet = options.folder / f"ours-{epochs}", {"eval_strategy": "no", "save_strategy": "no"}
+        sources = {"restaurants": {"train": "train", "validation": "validation"}}
+        ours = train("absa", num_train_epochs=epochs, output_dir=folder, sources=sources, training=quiet)
+        seconds = ours["train_runtime"]
+        share = f"{seconds / flair['seconds']:.2f}"
+        rows.append([f"`small`, {epochs} epochs", f"{ours['eval_aspect_polarity_f1']:.4f}", f"{seconds:.0f}", share])
+    print_table(["Training", "Validation ABSA-F1", "Seconds", "Share of Flair's time"], rows)
+
+
+if __name__ == "__main__":
+    main()

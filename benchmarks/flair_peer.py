@@ -1,0 +1,76 @@
+"""Flair's side of the comparison. It runs in Flair's own environment, and imports nothing of this project.
+
+python flair_peer.py train FOLDER ENCODER     reads FOLDER/{train,validation}.json, and writes train.result.json
+python flair_peer.py predict FOLDER           reads FOLDER/texts.json, and writes predict.result.json
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from flair.data import Corpus, Sentence
+from flair.embeddings import TransformerWordEmbeddings
+from flair.models import MultitaskModel, SequenceTagger
+from flair.nn.multitask import make_multitask_model_and_corpus
+from flair.splitter import SegtokSentenceSplitter
+from flair.trainers import ModelTrainer
+
+# Two taggers cover the three tasks, since a span's label is its polarity. Each more would cost a pass of the encoder.
+TAGGERS = ("polarity", "opinion")
+EPOCHS = 4
+
+
+def sentences(path: Path, *, labelled: bool = True) -> list[Sentence]:
+    found = []
+    for row in json.loads(path.read_text()):
+        sentence = Sentence(row["words"])
+        for name in TAGGERS if labelled else ():
+            for start, stop, label in row[name]:
+                sentence[start:stop].add_label(name, label)
+        found.append(sentence)
+    return found
+
+
+def train(folder: Path, encoder: str) -> dict[str, Any]:
+    embeddings = TransformerWordEmbeddings(encoder, fine_tune=True)
+    pairs = []
+    for name in TAGGERS:
+        corpus = Corpus(sentences(folder / "train.json"), [], [], sample_missing_splits=False)
+        labels = corpus.make_label_dictionary(name, add_unk=False)
+        plain = {"use_crf": False, "use_rnn": False, "reproject_embeddings": False}
+        pairs.append((SequenceTagger(embeddings, labels, name, **plain), corpus))
+    model, corpus = make_multitask_model_and_corpus(pairs)
+    start = time.perf_counter()
+    ModelTrainer(model, corpus).fine_tune(
+        folder, learning_rate=2e-4, mini_batch_size=16, max_epochs=EPOCHS, train_with_dev=True, fused=True
+    )
+    seconds = time.perf_counter() - start
+    validation = sentences(folder / "validation.json", labelled=False)
+    model.eval().predict(validation, mini_batch_size=32)
+    spans = [
+        [(s[0].idx - 1, s[-1].idx, s.get_label("polarity").value) for s in v.get_spans("polarity")] for v in validation
+    ]
+    return {"seconds": seconds, "spans": spans}
+
+
+def predict(folder: Path) -> dict[str, Any]:
+    model, splitter = MultitaskModel.load(folder / "final-model.pt").eval(), SegtokSentenceSplitter()
+    texts = json.loads((folder / "texts.json").read_text())
+    seconds = []
+    for _ in range(2):
+        start = time.perf_counter()
+        split = [sentence for text in texts for sentence in splitter.split(text)]
+        with torch.no_grad():
+            model.predict(split, mini_batch_size=32)
+        spans = sum(len(sentence.get_spans(name)) for sentence in split for name in TAGGERS)
+        seconds.append(time.perf_counter() - start)
+    return {"seconds": min(seconds), "spans": spans}
+
+
+if __name__ == "__main__":
+    action, folder = sys.argv[1], Path(sys.argv[2])
+    result = train(folder, sys.argv[3]) if action == "train" else predict(folder)
+    (folder / f"{action}.result.json").write_text(json.dumps(result))

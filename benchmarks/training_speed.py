@@ -1,0 +1,99 @@
+"""Sentences a second in training: the preset, the published loop on the same model, and a stock model per task."""
+
+import argparse
+import resource
+import time
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+from transformers import (
+    AutoModelForTokenClassification,
+    DataCollatorForTokenClassification,
+    Trainer,
+    TrainingArguments,
+)
+
+from modeling_gbm_mtl.training.run import prepare
+
+from .machine import matmul_rate, print_table
+
+PUBLISHED_LOOP = {
+    "per_device_train_batch_size": 4,
+    "batch_by_length": False,
+    "optim": "adamw_torch",
+    "weight_decay": 0.0,
+    "max_grad_norm": 0.0,
+    "freeze_embeddings": False,
+    "bf16": False,
+}
+QUIET: dict[str, Any] = {"eval_strategy": "no", "save_strategy": "no", "logging_strategy": "no", "report_to": "none"}
+
+
+def speed(trainer: Any, warm_up: int = 3) -> tuple[float, float]:
+    """Sentences and unpadded pieces a second, once the first steps are over."""
+    steps: list[tuple[float, int, int]] = []
+
+    def note(module: Any, arguments: Any, inputs: dict[str, Any]) -> None:
+        steps.append((time.perf_counter(), len(inputs["input_ids"]), int(inputs["attention_mask"].sum())))
+
+    trainer.model.register_forward_pre_hook(note, with_kwargs=True)
+    trainer.train()
+    seconds, counted = steps[-1][0] - steps[warm_up][0], steps[warm_up:-1]
+    return sum(step[1] for step in counted) / seconds, sum(step[2] for step in counted) / seconds
+
+
+def stock_trainers(ours: Any, encoder: str, folder: str) -> Iterator[Trainer]:
+    """On our rows, with our batch size and precision, and the stock grouping by length."""
+    shared = ("per_device_train_batch_size", "max_steps", "bf16", "fp16", "use_cpu")
+    for name, task in ours.model.tasks.items():
+        rows = [
+            {
+                "input_ids": list(row.input_ids),
+                "labels": row.targets[name].values.tolist() if name in row.targets else [-100] * len(row.input_ids),
+            }
+            for row in ours.train_dataset
+        ]
+        yield Trainer(
+            AutoModelForTokenClassification.from_pretrained(encoder, num_labels=len(task.classes)),
+            TrainingArguments(
+                folder, train_sampling_strategy="group_by_length", **QUIET, **{k: getattr(ours.args, k) for k in shared}
+            ),
+            data_collator=DataCollatorForTokenClassification(ours.processing_class),
+            train_dataset=rows,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--preset", default="small")
+    parser.add_argument("--sentences", type=int, default=800, help="how many each loop trains on")
+    parser.add_argument("--alone", action="store_true", help="measure only the preset")
+    options = parser.parse_args()
+
+    def ours(batch_size: int = 16, **settings: Any) -> Any:
+        folder, steps = f"{scratch}/{batch_size}", options.sentences // batch_size
+        return prepare("absa", preset=options.preset, output_dir=folder, max_steps=steps, **QUIET, **settings)[0]
+
+    with TemporaryDirectory() as scratch:
+        trainer = ours()
+        sentences, pieces = speed(trainer)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        rates = {f"`{options.preset}`": sentences}
+        if not options.alone:
+            rates["The published loop"] = speed(ours(4, **PUBLISHED_LOOP))[0]
+            stock = stock_trainers(trainer, trainer.facts.recipe.encoder, scratch)
+            rates["A stock model per task"] = 1 / sum(1 / speed(each)[0] for each in stock)
+
+    device = trainer.args.device.type
+    rows = [[name, f"{rate:.1f}", f"{sentences / rate:.2f}"] for name, rate in rates.items()]
+    print_table(["Training", "Sentences a second", "Our ratio"], rows, device)
+    weights = sum(module.weight.numel() for module in trainer.model.modules() if isinstance(module, torch.nn.Linear))
+    # A weight costs two operations for each piece forwards, and four backwards.
+    share = 6 * weights * pieces / matmul_rate(device, torch.bfloat16 if trainer.args.bf16 else torch.float32)
+    print(f"\nUnpadded pieces take {share:.0%} of the matrix-multiply rate. Peak memory: {peak:.1f} GiB.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""The commands and snippets of the manual, run as they stand, but on a tiny encoder and for a few steps."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import datasets
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch, encoder):
+    """A user's folder with their reviews, in which the small encoder's name leads to the tiny one."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(encoder, tmp_path / SMALL)
+    (tmp_path / "reviews.csv").write_text(
+        'text,product\n"Great pizza, cold soup.",a\nWe came by bus.,b\nfine lunch,a\n'
+    )
+    return tmp_path
+
+
+def run_commands(cli, page, *training_flags):
+    for line in "".join(blocks(page, "bash")).replace("\\\n", "").splitlines():
+        words = shlex.split(line, comments=True)[1:]
+        cli(
+            *words,
+            *(["--max_steps", 2, "--bf16", "false", "--use_cpu", *training_flags] if words[0] == "train" else []),
+        )
+
+
+def run_snippets(page):
+    names = {}
+    for snippet in blocks(page, "python"):
+        exec(snippet, names)
+    return names
+
+
+def test_the_readme(desk, cli):
+    run_commands(cli, "README.md", "--task", "sample")
+    assert "<html" in (desk / "report.html").read_text()
+    assert run_snippets("README.md")["logits"].shape[-1] == 3
+
+
+def test_the_prediction_page(desk, cli, checkpoint, monkeypatch):
+    (desk / "restaurants").symlink_to(checkpoint)
+    run_commands(cli, "docs/prediction.md")
+    assert json.loads((desk / "found.jsonl").read_text().splitlines()[0])["aspect"][0]["text"] == "pizza"
+    monkeypatch.setenv("SHARDS", "2")
+    for shard in "01":
+        monkeypatch.setenv("SHARD", shard)
+        run_snippets("docs/prediction.md")
+    results = datasets.Dataset.from_parquet([str(path) for path in sorted(desk.glob("results-*.parquet"))])["result"]
+    assert [[span["text"] for span in json.loads(each)["aspect"]] for each in results] == [
+        ["pizza", "soup"],
+        [],
+        ["lunch"],
+    ]
+
+
+def test_the_python_pages(desk):
+    assert "eval_aspect_polarity_f1" in run_snippets("docs/python.md")["scores"]
+    assert (desk / "cake" / "pipeline_gbm_mtl.py").exists()
+    run_snippets("docs/evaluation.md")
+
+
+def test_the_how_to(desk, cli, checkpoint, public_data):
+    (desk / "restaurants").symlink_to(checkpoint)
+    (desk / "mams").symlink_to(public_data / "mams")
+    run_commands(cli, "docs/own-data.md")
+    assert (desk / "wrong.csv").stat().st_size
+
+
+def test_the_wheel_trains_outside_the_checkout(tiny_flags, python, tmp_path):
+    source = shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info")
+    )
+    subprocess.run([sys.executable, "-m", "build", "-wn", "-o", tmp_path, source], check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    flags = ["train", "--task", "sample", *tiny_flags, "--max_steps", "1"]
+    report = ["report", "runs/sample-1", "site/data_scripts/sample/test.jsonl", "--output", "report.html"]
+    code = f"from gbm_mtl_commands import main as m\nassert m.main({flags}) == m.main({report}) == 0\nprint(m.__file__)"
+    assert python(code, PYTHONPATH=str(tmp_path / "site")).splitlines()[-1].startswith(str(tmp_path / "site"))
