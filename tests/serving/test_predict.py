@@ -38,7 +38,8 @@ def test_csv_has_a_row_for_each_span_and_no_formula(checkpoint, table, cli, tmp_
     cli("predict", checkpoint, table, "--output", tmp_path / "out.csv")
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
     assert [(row["row"], row["task"], row["span"]) for row in rows[:5]] == [
-        ("1", "opinion", "Lovely"), ("1", "aspect", "garden"), ("1", "opinion", "filthy"), ("1", "aspect", "pool"), ("2", "", ""),
+        ("1", "opinion", "Lovely"), ("1", "aspect", "garden"), ("1", "opinion", "filthy"), ("1", "aspect", "pool"),
+        ("2", "", ""),
     ]  # fmt: skip
     pool = [rows[3][key] for key in ("polarity", "linked_opinions", "sentence", "id", "meta.score")]
     assert pool == ["negative", "filthy", "Lovely garden, filthy pool.", "007", "NA"]
