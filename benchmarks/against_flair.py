@@ -13,16 +13,18 @@ from modeling_gbm_mtl.annotations import Prediction, Words
 from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
 from modeling_gbm_mtl.prediction import Analysis
 from modeling_gbm_mtl.training import train
-from modeling_gbm_mtl.training.corpus import read_corpus
+from modeling_gbm_mtl.training.corpus import Corpus, read_corpus
 from modeling_gbm_mtl.training.recipe import load_recipe
 
 from .machine import print_table
+
+FLAIR_MODES = {"default": "Flair", "shared": "Flair, one encoder pass"}
 
 
 def run_flair(python: str, action: str, folder: Path, *arguments: str) -> dict[str, Any]:
     script = Path(__file__).with_name("flair_peer.py")
     subprocess.run([python, script, action, folder, *arguments], check=True, stdout=sys.stderr)
-    return json.loads((folder / f"{action}.result.json").read_text())
+    return json.loads((folder / "result.json").read_text())
 
 
 def for_flair(example: Example) -> dict[str, Any]:
@@ -40,6 +42,11 @@ def from_flair(example: Example, spans: Sequence[tuple[int, int, str]]) -> Analy
     return Analysis(example, words, [], {"aspect": [], "opinion": [], "polarity": found})
 
 
+def flair_score(corpus: Corpus, spans: Sequence[Sequence[tuple[int, int, str]]]) -> float:
+    analyses = list(map(from_flair, corpus.examples("validation"), spans))
+    return all_scores(judge(corpus.split("validation"), corpus.tasks, lambda *_: analyses))["aspect_polarity_f1"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flair_python", help="the Python of an environment with flair")
@@ -52,19 +59,18 @@ def main() -> None:
     for split in ("train", "validation"):
         (options.folder / f"{split}.json").write_text(json.dumps(list(map(for_flair, corpus.examples(split)))))
 
-    flair = run_flair(options.flair_python, "train", options.folder, str(recipe.encoder))
-    analyses = list(map(from_flair, corpus.examples("validation"), flair["spans"]))
-    score = all_scores(judge(corpus.split("validation"), corpus.tasks, lambda *_: analyses))["aspect_polarity_f1"]
-    rows = [["Flair, 4 epochs", f"{score:.4f}", f"{flair['seconds']:.0f}", "1.00"]]
+    runs = {}
+    for mode, name in FLAIR_MODES.items():
+        flair = run_flair(options.flair_python, "train", options.folder, mode, str(recipe.encoder))
+        runs[f"{name}, 4 epochs"] = flair_score(corpus, flair["spans"]), flair["seconds"]
     for epochs in options.epochs:
         # As Flair was run: no validation on the way, and the last weights.
         folder, quiet = options.folder / f"ours-{epochs}", {"eval_strategy": "no", "save_strategy": "no"}
         sources = {"restaurants": {"train": "train", "validation": "validation"}}
         ours = train("absa", num_train_epochs=epochs, output_dir=folder, sources=sources, training=quiet)
-        seconds = ours["train_runtime"]
-        share = f"{seconds / flair['seconds']:.2f}"
-        rows.append([f"`small`, {epochs} epochs", f"{ours['eval_aspect_polarity_f1']:.4f}", f"{seconds:.0f}", share])
-    print_table(["Training", "Validation ABSA-F1", "Seconds", "Share of Flair's time"], rows)
+        runs[f"`small`, {epochs} epochs"] = ours["eval_aspect_polarity_f1"], ours["train_runtime"]
+    rows = [[name, f"{score:.4f}", f"{seconds:.0f}"] for name, (score, seconds) in runs.items()]
+    print_table(["Training", "Validation ABSA-F1", "Seconds"], rows)
 
 
 if __name__ == "__main__":

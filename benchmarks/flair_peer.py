@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-import torch
 from flair.data import Corpus, Sentence
 from flair.embeddings import TransformerWordEmbeddings
 from flair.models import MultitaskModel, SequenceTagger
@@ -18,7 +17,7 @@ from flair.nn.multitask import make_multitask_model_and_corpus
 from flair.splitter import SegtokSentenceSplitter
 from flair.trainers import ModelTrainer
 
-# Two taggers cover the three tasks, since a span's label is its polarity. Each more would cost a pass of the encoder.
+# Two taggers cover the three tasks, since a span's label is its polarity.
 TAGGERS = ("polarity", "opinion")
 EPOCHS = 4
 
@@ -34,7 +33,7 @@ def sentences(path: Path, *, labelled: bool = True) -> list[Sentence]:
     return found
 
 
-def train(folder: Path, encoder: str) -> dict[str, Any]:
+def train(folder: Path, mode: str, encoder: str) -> dict[str, Any]:
     embeddings = TransformerWordEmbeddings(encoder, fine_tune=True)
     pairs = []
     for name in TAGGERS:
@@ -42,7 +41,13 @@ def train(folder: Path, encoder: str) -> dict[str, Any]:
         labels = corpus.make_label_dictionary(name, add_unk=False)
         plain = {"use_crf": False, "use_rnn": False, "reproject_embeddings": False}
         pairs.append((SequenceTagger(embeddings, labels, name, **plain), corpus))
-    model, corpus = make_multitask_model_and_corpus(pairs)
+    if mode == "shared":
+        model = MultitaskModel([tagger for tagger, _ in pairs], task_ids=list(TAGGERS), use_all_tasks=True)
+        for sentence in corpus.train:
+            for name in TAGGERS:
+                sentence.add_label("multitask_id", name)
+    else:
+        model, corpus = make_multitask_model_and_corpus(pairs)
     start = time.perf_counter()
     ModelTrainer(model, corpus).fine_tune(
         folder, learning_rate=2e-4, mini_batch_size=16, max_epochs=EPOCHS, train_with_dev=True, fused=True
@@ -56,15 +61,14 @@ def train(folder: Path, encoder: str) -> dict[str, Any]:
     return {"seconds": seconds, "spans": spans}
 
 
-def predict(folder: Path) -> dict[str, Any]:
+def predict(folder: Path, mode: str) -> dict[str, Any]:
     model, splitter = MultitaskModel.load(folder / "final-model.pt").eval(), SegtokSentenceSplitter()
     texts = json.loads((folder / "texts.json").read_text())
     seconds = []
     for _ in range(2):
         start = time.perf_counter()
         split = [sentence for text in texts for sentence in splitter.split(text)]
-        with torch.no_grad():
-            model.predict(split, mini_batch_size=32)
+        model.predict(split, mini_batch_size=32, embedding_storage_mode="gpu" if mode == "shared" else "none")
         spans = sum(len(sentence.get_spans(name)) for sentence in split for name in TAGGERS)
         seconds.append(time.perf_counter() - start)
     return {"seconds": min(seconds), "spans": spans}
@@ -72,5 +76,5 @@ def predict(folder: Path) -> dict[str, Any]:
 
 if __name__ == "__main__":
     action, folder = sys.argv[1], Path(sys.argv[2])
-    result = train(folder, sys.argv[3]) if action == "train" else predict(folder)
-    (folder / f"{action}.result.json").write_text(json.dumps(result))
+    result = train(folder, *sys.argv[3:]) if action == "train" else predict(folder, *sys.argv[3:])
+    (folder / "result.json").write_text(json.dumps(result))

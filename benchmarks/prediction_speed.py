@@ -17,7 +17,7 @@ from modeling_gbm_mtl.serving.export import export
 from modeling_gbm_mtl.serving.runtime import open_predictor
 from modeling_gbm_mtl.training.held_out import held_out_data
 
-from .against_flair import run_flair
+from .against_flair import FLAIR_MODES, run_flair
 from .machine import print_table
 from .texts import as_raw_text
 
@@ -78,7 +78,8 @@ def main() -> None:
     if options.flair:
         python, flair_folder = options.flair[0], Path(options.flair[1])
         (flair_folder / "texts.json").write_text(json.dumps(texts))
-        seconds["Flair"] = run_flair(python, "predict", flair_folder)["seconds"]
+        for mode, name in FLAIR_MODES.items():
+            seconds[name] = run_flair(python, "predict", flair_folder, mode)["seconds"]
     rows = [
         [name, f"{len(texts) / each:.0f}", f"{each / seconds['ONNX, int8']:.2f}", scores.get(name, "")]
         for name, each in seconds.items()
