@@ -64,10 +64,9 @@ def main() -> None:
         flair = run_flair(options.flair_python, "train", options.folder, mode, str(recipe.encoder))
         runs[f"{name}, 4 epochs"] = flair_score(corpus, flair["spans"]), flair["seconds"]
     for epochs in options.epochs:
-        # As Flair was run: no validation on the way, and the last weights.
+        # As Flair was run: fp32, no validation on the way, and the last weights.
         folder, quiet = options.folder / f"ours-{epochs}", {"eval_strategy": "no", "save_strategy": "no"}
-        sources = {"restaurants": {"train": "train", "validation": "validation"}}
-        ours = train("absa", num_train_epochs=epochs, output_dir=folder, sources=sources, training=quiet)
+        ours = train("absa", num_train_epochs=epochs, output_dir=folder, bf16=False, training=quiet)
         runs[f"`small`, {epochs} epochs"] = ours["eval_aspect_polarity_f1"], ours["train_runtime"]
     rows = [[name, f"{score:.4f}", f"{seconds:.0f}"] for name, (score, seconds) in runs.items()]
     print_table(["Training", "Validation ABSA-F1", "Seconds"], rows)

@@ -1,7 +1,9 @@
 """Flair's side of the comparison. It runs in Flair's own environment, and imports nothing of this project.
 
-python flair_peer.py train FOLDER ENCODER     reads FOLDER/{train,validation}.json, and writes train.result.json
-python flair_peer.py predict FOLDER           reads FOLDER/texts.json, and writes predict.result.json
+python flair_peer.py train FOLDER MODE ENCODER     reads FOLDER/{train,validation}.json
+python flair_peer.py predict FOLDER MODE           reads FOLDER/texts.json
+
+Both write FOLDER/result.json. In the MODE "default", Flair runs the encoder once for each tagger; in "shared", once.
 """
 
 import json
@@ -68,7 +70,9 @@ def predict(folder: Path, mode: str) -> dict[str, Any]:
     for _ in range(2):
         start = time.perf_counter()
         split = [sentence for text in texts for sentence in splitter.split(text)]
-        model.predict(split, mini_batch_size=32, embedding_storage_mode="gpu" if mode == "shared" else "none")
+        split.sort(key=len)
+        for first in range(0, len(split), 32):  # Given them all, Flair would walk them all after each batch.
+            model.predict(split[first : first + 32], embedding_storage_mode="gpu" if mode == "shared" else "none")
         spans = sum(len(sentence.get_spans(name)) for sentence in split for name in TAGGERS)
         seconds.append(time.perf_counter() - start)
     return {"seconds": min(seconds), "spans": spans}

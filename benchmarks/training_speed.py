@@ -4,6 +4,7 @@ import argparse
 import resource
 import time
 from collections.abc import Iterator
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -31,21 +32,20 @@ PUBLISHED_LOOP = {
 QUIET: dict[str, Any] = {"eval_strategy": "no", "save_strategy": "no", "logging_strategy": "no", "report_to": "none"}
 
 
-def speed(trainer: Any, warm_up: int = 3) -> tuple[float, float]:
-    """Sentences and unpadded pieces a second, once the first steps are over."""
-    steps: list[tuple[float, int, int]] = []
+def speed(trainer: Any, warm_up: int = 3) -> float:
+    """Unpadded pieces a second, once the first steps are over."""
+    steps: list[tuple[float, int]] = []
 
     def note(module: Any, arguments: Any, inputs: dict[str, Any]) -> None:
-        steps.append((time.perf_counter(), len(inputs["input_ids"]), int(inputs["attention_mask"].sum())))
+        steps.append((time.perf_counter(), int(inputs["attention_mask"].sum())))
 
     trainer.model.register_forward_pre_hook(note, with_kwargs=True)
     trainer.train()
-    seconds, counted = steps[-1][0] - steps[warm_up][0], steps[warm_up:-1]
-    return sum(step[1] for step in counted) / seconds, sum(step[2] for step in counted) / seconds
+    return sum(pieces for _, pieces in steps[warm_up:-1]) / (steps[-1][0] - steps[warm_up][0])
 
 
 def stock_trainers(ours: Any, encoder: str, folder: str) -> Iterator[Trainer]:
-    """On our rows, with our batch size and precision, and the stock grouping by length."""
+    """On our rows, with our batch size, precision and frozen embeddings, and the stock grouping by length."""
     shared = ("per_device_train_batch_size", "max_steps", "bf16", "fp16", "use_cpu")
     for name, task in ours.model.tasks.items():
         rows = [
@@ -55,8 +55,10 @@ def stock_trainers(ours: Any, encoder: str, folder: str) -> Iterator[Trainer]:
             }
             for row in ours.train_dataset
         ]
+        model = AutoModelForTokenClassification.from_pretrained(encoder, num_labels=len(task.classes))
+        model.get_input_embeddings().requires_grad_(not ours.args.freeze_embeddings)
         yield Trainer(
-            AutoModelForTokenClassification.from_pretrained(encoder, num_labels=len(task.classes)),
+            model,
             TrainingArguments(
                 folder, train_sampling_strategy="group_by_length", **QUIET, **{k: getattr(ours.args, k) for k in shared}
             ),
@@ -78,16 +80,18 @@ def main() -> None:
 
     with TemporaryDirectory() as scratch:
         trainer = ours()
-        sentences, pieces = speed(trainer)
+        pieces = speed(trainer)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        rates = {f"`{options.preset}`": sentences}
+        rates = {f"`{options.preset}`": pieces}
         if not options.alone:
-            rates["The published loop"] = speed(ours(4, **PUBLISHED_LOOP))[0]
+            rates["The published loop"] = speed(ours(4, **PUBLISHED_LOOP))
             stock = stock_trainers(trainer, trainer.facts.recipe.encoder, scratch)
-            rates["A stock model per task"] = 1 / sum(1 / speed(each)[0] for each in stock)
+            rates["A stock model per task"] = 1 / sum(1 / speed(each) for each in stock)
 
     device = trainer.args.device.type
-    rows = [[name, f"{rate:.1f}", f"{sentences / rate:.2f}"] for name, rate in rates.items()]
+    # Each loop meets other sentences, so all are counted in sentences of the mean length.
+    length = fmean(len(row.input_ids) for row in trainer.train_dataset)
+    rows = [[name, f"{rate / length:.1f}", f"{pieces / rate:.2f}"] for name, rate in rates.items()]
     print_table(["Training", "Sentences a second", "Our ratio"], rows, device)
     weights = sum(module.weight.numel() for module in trainer.model.modules() if isinstance(module, torch.nn.Linear))
     # A weight costs two operations for each piece forwards, and four backwards.
