@@ -1,0 +1,46 @@
+"""What format version 1 stored still opens and means the same. Never edit the files in format_1/; add a version.
+
+The weights are not stored. They follow from their names and shapes, which are.
+"""
+
+import json
+import shutil
+import zlib
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+from transformers import AutoModel
+
+from modeling_gbm_mtl.training.corpus import read_corpus
+from modeling_gbm_mtl.training.recipe import load_recipe
+
+STORED = Path(__file__).with_name("format_1")
+INPUT_IDS = torch.tensor([[2, 9, 17, 30, 3]])
+
+
+def weight(name, shape):
+    ramp = torch.arange(torch.Size(shape).numel(), dtype=torch.float64) + zlib.crc32(name.encode()) % 1000
+    return (0.5 * torch.sin(ramp * ramp * 0.37)).reshape(shape).float()
+
+
+def test_a_checkpoint_opens_whole_and_gives_its_logits(tmp_path):
+    shutil.copy(STORED / "config.json", tmp_path)
+    shapes = json.loads((STORED / "shapes.json").read_text())
+    save_file({name: weight(name, shape) for name, shape in shapes.items()}, tmp_path / "model.safetensors")
+    model, info = AutoModel.from_pretrained(tmp_path, output_loading_info=True)
+    assert not any(info.values())
+    expected = {task: torch.tensor(logits) for task, logits in json.loads((STORED / "logits.json").read_text()).items()}
+    torch.testing.assert_close(model(INPUT_IDS).task_logits, expected, atol=1e-3, rtol=1e-3)
+
+
+def test_a_saved_recipe_opens_and_reads_its_data():
+    recipe = load_recipe(STORED / "recipe.yaml")
+    assert (recipe.num_blocks, recipe.training["tower_learning_rate"], recipe.training["num_train_epochs"]) == (
+        2,
+        1e-3,
+        10,
+    )
+    corpus = read_corpus(recipe)
+    assert [task.name for task in corpus.tasks] == ["aspect", "opinion", "polarity", "linked_opinions"]
+    assert (len(corpus.examples("train")), corpus.problems) == (360, [])
