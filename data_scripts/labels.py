@@ -22,6 +22,12 @@ def rename_labels(examples: Iterable[Example], task: str, names: Mapping[str, st
             example.marks[task] = list(dict.fromkeys(marks))
 
 
+def name_untyped(examples: Iterable[Example], task: str, label: str) -> None:
+    for example in examples:
+        if task in example.marks:
+            example.marks[task] = [replace(mark, label=mark.label or label) for mark in example.marks[task]]
+
+
 def unify_spellings(examples: Sequence[Example], task: str, preferred: Sequence[str]) -> dict[str, str]:
     """Merge labels that differ only in case or spaces, into a preferred spelling or else the commonest."""
     counts = count_labels(examples, task)

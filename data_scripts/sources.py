@@ -70,6 +70,7 @@ def load_source(
         else:
             reading = read_file(Path(data), fields=fields, columns=columns or {}, format=format, encoding=encoding)
             source.origins[split] = f"{Path(data).name}, read as {reading.format}"
+        fields = fields or reading.fields  # What is inferred from the first split holds for the others.
         source.splits[split] = reading.examples
         source.problems += reading.problems
         source.fields += [field for field in reading.fields if field.task not in {f.task for f in source.fields}]
@@ -93,7 +94,8 @@ def _from_hub(dataset: str, subset: str | None) -> Mapping[str, Any]:
 
 
 def _chosen_splits(dataset: str, available: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
-    names = chosen or {split: split for split in SPLITS if split in available}
+    own = {split: split for split in SPLITS if split in available and split not in chosen.values()}
+    names = own | dict(chosen)
     for name in names.values() or ["train"]:
         if name not in available:
             raise DataError(f"The data set '{dataset}' has no split '{name}'. {suggest(str(name), available)}")

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import json
+import logging
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -24,6 +25,8 @@ from data_scripts.headers import (
 )
 from data_scripts.lines import Record, json_lines, open_bytes, placed_lines, read_lines, source_name
 from data_scripts.problems import DataError, suggest
+
+logger = logging.getLogger(__name__)
 
 HEAD_ROWS = 30  # The header is looked for among these.
 MAX_CELL_CHARACTERS = 20_000_000
@@ -73,10 +76,12 @@ def read_rows(
     for record in TABLES[format](source, encoding, text_column):
         if record.fault:
             raise DataError(f"{record.place}: {record.fault}")
-        cells = record.cells
+        cells = json_value(record.cells)
         if column is None and cells:
             place = record.place if format == "jsonl" else source_name(source)
             column = find_text_column(list(cells), text_column, place, "--text_column")
+            if len(cells) == 1 and format != "jsonl" and named_header([[column]], text_column) is None:
+                logger.warning("%s: taking %r as the header. If it is a text, give --format text.", place, column[:60])
         found = None if column is None else find_column(cells, column)
         text = None if found is None else cells.pop(found)
         if isinstance(text, list | dict):
@@ -142,27 +147,36 @@ def _delimiter(head: Sequence[str], preferred: str, text_column: str | None) -> 
 
 
 def _split(lines: Iterable[str], name: str, delimiter: str, quotes: bool) -> Iterator[NumberedRow]:
-    latest = ""
+    taken: list[str] = []  # The lines of the row that is being read.
 
     def remembered() -> Iterator[str]:
-        nonlocal latest
         for line in lines:
-            latest = line
+            taken.append(line)
             yield line
+
+    def unquoted(number: int) -> list[NumberedRow]:
+        """Most tab-separated files do not quote, so a text may open a quotation, and a later row may close it."""
+        rows = [line.rstrip("\r\n").split("\t") for line in taken]
+        widths = {len(row) for row in rows if row != [""]}
+        is_table = delimiter == "\t" and len(widths) == 1 and (len(rows) == 1 or widths == {columns} != {1})
+        return list(enumerate(rows, number)) if is_table else []
 
     reader = csv.reader(
         remembered(), delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE, strict=True
     )
+    columns = 0
     while True:
         number = reader.line_num + 1
+        taken.clear()
         try:
-            yield number, next(reader)
+            cells = next(reader)
+            yield from (len(taken) > 1 and unquoted(number)) or [(number, cells)]
+            columns = max(columns, len(cells))
         except StopIteration:
             return
-        except csv.Error as error:
-            if delimiter == "\t" and reader.line_num == number and "expected after" in str(error):
-                # Most tab-separated files do not quote, so a text may begin with a quotation.
-                yield number, latest.rstrip("\r\n").split("\t")
+        except csv.Error:
+            if rows := unquoted(number):
+                yield from rows
                 continue
             raise DataError(
                 f"{name}, line {number}: a quoted cell that starts in this row is not closed where it should end. "

@@ -18,11 +18,14 @@ def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.training.corpus import read_corpus, untrainable_tasks
     from modeling_gbm_mtl.training.overview import overview
     from modeling_gbm_mtl.training.recipe import built_in_names, load_recipe
+    from modeling_gbm_mtl.training.selection import selection_keys
 
-    flags = given(arguments, "format", "encoding", "columns", "data_dir", "language")
+    flags = given(arguments, "format", "encoding", "columns", "data_dir", "language", "skip_bad_rows")
     is_recipe = arguments.data in built_in_names() or Path(arguments.data).suffix.lower() in (".yaml", ".yml")
     if is_recipe:
-        corpus = read_corpus(load_recipe(arguments.data, **flags))
+        recipe = load_recipe(arguments.data, **flags)
+        corpus = read_corpus(recipe)
+        selection_keys(recipe.select_by, corpus.split("validation"), corpus.tasks)
     else:
         recipe = load_recipe(arguments.task, train_file=arguments.data, **flags)
         corpus = read_corpus(recipe, adapt_tasks=True, hold_out=False)
@@ -31,6 +34,6 @@ def run(arguments: argparse.Namespace) -> int:
     warnings = len(corpus.problems) - errors
     print(*overview(corpus), *corpus.problems, *(f"error: {fault}" for fault in faults), sep="\n")
     print(f"{errors + len(faults)} error(s), {warnings} warning(s)")
-    if faults or (errors and not arguments.skip_bad_rows):
+    if faults or (errors and not recipe.skip_bad_rows):
         raise UsageError(f"{arguments.data} has errors, which are listed above, and training would stop at them.")
     return 0

@@ -15,6 +15,8 @@ from .flags import given
 def input_of(arguments: argparse.Namespace) -> Input:
     path = None if arguments.input == "-" else Path(arguments.input)
     require_apart(arguments.output, path)
+    if arguments.output and arguments.output.exists() and not arguments.output.is_file():
+        raise UsageError(f"--output {arguments.output} is a folder, a device or a pipe. Name a plain file.")
     columns = {each.partition("=")[0]: each.partition("=")[2] or each for each in arguments.given}
     return Input(path, given=columns, **given(arguments, "format", "encoding", "text_column", "pair_column"))
 

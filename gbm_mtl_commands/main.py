@@ -1,6 +1,7 @@
 """gbm-mtl: picks the command, and turns a user's mistake into one message and exit code 2."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -38,6 +39,8 @@ def _run(arguments: argparse.Namespace) -> int:
     from data_scripts.problems import DataError
     from modeling_gbm_mtl.errors import UsageError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected results are UTF-8, whatever the locale.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
     loggers = [logging.getLogger(package) for package in ("modeling_gbm_mtl", "data_scripts")]
     for logger in loggers:

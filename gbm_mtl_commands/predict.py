@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.serving.runtime import model_digest
 
     from .jobs import input_of, job_of
 
@@ -36,5 +37,6 @@ def run(arguments: argparse.Namespace) -> int:
     output_format = arguments.output_format or _EXTENSIONS.get(output.suffix.lower())
     if output_format is None:
         raise UsageError(f"--output {output} should end in .jsonl or .csv, or come with --output_format.")
-    job_of(arguments, source).write_to_file(output, output_format, resume=arguments.resume)
+    job = job_of(arguments, source)
+    job.write_to_file(output, output_format, model_digest=model_digest(arguments.model), resume=arguments.resume)
     return 0

@@ -1,6 +1,7 @@
 """The files that stand beside a checkpoint's weights, and make it whole without this package."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -56,4 +57,9 @@ def push_folder(
         hf_api().create_branch(repo_id, branch=commit["revision"], token=token, exist_ok=True)
     with TemporaryDirectory() as folder:
         save(folder, max_shard_size=max_shard_size)
+        card = Path(folder, "README.md")
+        if card.exists():
+            snippet = f'pipeline("gbm-mtl", model="{repo_id}"'
+            text = re.sub(r'pipeline\("gbm-mtl", model="[^"]*"', snippet, card.read_text(encoding="utf-8"))
+            card.write_text(text, encoding="utf-8")
         return hf_api().upload_folder(repo_id=repo_id, folder_path=folder, token=token, **commit)

@@ -54,9 +54,8 @@ class Links(Task):
         annotated = set(encoded.words.inside(source.annotated.get(self.name)))
         starts = [mark for mark in source.marks.get(of, ()) if encoded.words.touched_by(mark.span).start in annotated]
         targets = []
-        for window in encoded.windows[self.view]:
+        for window, pairs in _pairs(starts, source.marks.get(to, ()), encoded):
             target = torch.full((len(window.input_ids),) * 2, torch.nan)
-            pairs = self._pairs(starts, source.marks.get(to, ()), window, encoded.words)
             # Links go last, and so win where spans overlap.
             for start, end, cells in sorted(pairs, key=lambda pair: (pair[0].span, pair[1].span) in links):
                 target[cells] = float((start.span, end.span) in links)
@@ -71,8 +70,8 @@ class Links(Task):
         starts, ends = (decoding.found[parent] for parent in self.config.parents)
         threshold = 0.5 if decoding.threshold is None else decoding.threshold
         found = []
-        for window, logits in zip(decoding.encoded.windows[self.view], decoding.logits, strict=True):
-            for start, end, cells in self._pairs(starts, ends, window, decoding.encoded.words):
+        for (_, pairs), logits in zip(_pairs(starts, ends, decoding.encoded), decoding.logits, strict=True):
+            for start, end, cells in pairs:
                 score = logits[cells].mean().sigmoid().item()
                 if score >= threshold:
                     found.append(Prediction(span=start.span, target=end.span, score=score))
@@ -85,19 +84,27 @@ class Links(Task):
         for parent in result[self.config.parents[0]]:
             parent[self.name] = linked[parent["start"], parent["end"]]
 
-    def _pairs(
-        self, starts: Sequence[Mark], ends: Sequence[Mark], window: Window, words: Words
-    ) -> Iterator[tuple[Mark, Mark, tuple[Tensor, Tensor]]]:
-        """The pairs of spans that this window judges, each with the cells of its words' first pieces."""
 
-        def located(marks: Sequence[Mark], among: range) -> list[tuple[Mark, Tensor]]:
-            touched = ((mark, words.touched_by(mark.span)) for mark in marks)
-            return [
+def _pairs(
+    starts: Sequence[Mark], ends: Sequence[Mark], encoded: EncodedText
+) -> Iterator[tuple[Window, list[tuple[Mark, Mark, tuple[Tensor, Tensor]]]]]:
+    """Each window and the pairs of spans that it judges, with the cells of their words' first pieces."""
+    starts_at, ends_at = _by_first_word(starts, encoded.words), _by_first_word(ends, encoded.words)
+    for window in encoded.windows["words"]:
+        rows, columns = (
+            [
                 (mark, torch.tensor([window.piece_of(word) for word in span if word in window.words]))
-                for mark, span in touched
-                if span and span.start in among
+                for first in among
+                for mark, span in marks_at.get(first, ())
             ]
+            for marks_at, among in ((starts_at, window.owned), (ends_at, window.words))
+        )
+        yield window, [(a, b, (row[:, None], column)) for (a, row), (b, column) in product(rows, columns) if a is not b]
 
-        for (start, rows), (end, columns) in product(located(starts, window.owned), located(ends, window.words)):
-            if start is not end:
-                yield start, end, (rows[:, None], columns)
+
+def _by_first_word(marks: Sequence[Mark], words: Words) -> dict[int, list[tuple[Mark, range]]]:
+    found = defaultdict(list)
+    for mark in marks:
+        if span := words.touched_by(mark.span):
+            found[span.start].append((mark, span))
+    return found

@@ -1,5 +1,6 @@
 """A caller's input, checked and turned into a query: the text, its pair, and any spans that come with it."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
@@ -26,7 +27,8 @@ def read_query(item: Any, *, span_tasks: Collection[str], place: str) -> Query:
 
 
 def _is_given(value: Any) -> bool:
-    return value is not None and value == value  # pandas gives NaN for an empty cell.
+    """pandas gives NaN or NA for an empty cell."""
+    return not (value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value)))
 
 
 def _checked_text(text: Any, place: str) -> str:
@@ -37,13 +39,14 @@ def _checked_text(text: Any, place: str) -> str:
                 "Split it, for example into chapters."
             )
         return text
-    if text is None or (isinstance(text, float) and not _is_given(text)):
+    if not _is_given(text):
         return ""
     raise UsageError(f"{place}: expected a string as the text, found {type(text).__name__}.")
 
 
 def _spans(text: str, given: Any, place: str) -> list[Range]:
-    items = given if isinstance(given, list | tuple) and not _is_range(given) else [given]
+    given = _plain(given)
+    items = given if isinstance(given, list) and not _is_range(given) else [given]
     spans: set[Range] = set()
     for item in items:
         if isinstance(item, str):
@@ -56,8 +59,14 @@ def _spans(text: str, given: Any, place: str) -> list[Range]:
     return sorted(spans)
 
 
+def _plain(value: Any) -> Any:
+    """With NumPy's arrays and numbers as Python's."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
 def _is_range(item: Any) -> bool:
-    return isinstance(item, list | tuple) and len(item) == 2 and all(type(offset) is int for offset in item)
+    return isinstance(item, list) and len(item) == 2 and all(type(offset) is int for offset in item)
 
 
 def _checked_range(text: str, item: Any, place: str) -> Range:

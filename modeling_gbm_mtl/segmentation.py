@@ -35,8 +35,11 @@ class Segmenter:
     def __call__(self, text: str, *, keep_whole: Sequence[Range] = ()) -> list[list[Range]]:
         """The words of each sentence, as ranges of `text`. No sentence ends inside a range of `keep_whole`."""
         sentences: list[list[Range]] = []
+        waiting, covered_to = sorted(keep_whole, reverse=True), 0
         for word, starts_sentence in self._words(text):
-            if sentences and not (starts_sentence and all(not start < word[0] < end for start, end in keep_whole)):
+            while waiting and waiting[-1][0] < word[0]:
+                covered_to = max(covered_to, waiting.pop()[1])
+            if sentences and (not starts_sentence or word[0] < covered_to):
                 sentences[-1].append(word)
             else:
                 sentences.append([word])

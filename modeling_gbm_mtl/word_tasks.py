@@ -37,11 +37,11 @@ def longest_first(marks: Sequence[Mark], words: Words) -> Iterator[tuple[Mark, r
 
 class WordTask(Task):
     @abstractmethod
-    def word_classes(self, marks: Sequence[Mark], words: Words) -> list[int]:
+    def word_classes(self, source: Text, words: Words) -> list[int]:
         """The class of each word."""
 
     def targets(self, source: Text, encoded: EncodedText) -> list[Tensor]:
-        classes = self.word_classes(source.marks[self.name], encoded.words)
+        classes = self.word_classes(source, encoded.words)
         annotated = set(encoded.words.inside(source.annotated.get(self.name)))
         targets = []
         for window in encoded.windows[self.view]:
@@ -78,9 +78,9 @@ class Spans(WordTask):
     def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
         return super().fitted([label or self.name for label in seen] or [self.name])
 
-    def word_classes(self, marks: Sequence[Mark], words: Words) -> list[int]:
+    def word_classes(self, source: Text, words: Words) -> list[int]:
         classes = [OUTSIDE] * len(words)
-        for mark, touched in longest_first(marks, words):
+        for mark, touched in longest_first(source.marks[self.name], words):
             type_index = self.class_of(mark.label or self.name)
             for word in touched:
                 is_inside = word != touched.start
@@ -116,9 +116,9 @@ class Tags(WordTask):
 
     settings = ("labels", "background", "ignore")
 
-    def word_classes(self, marks: Sequence[Mark], words: Words) -> list[int]:
+    def word_classes(self, source: Text, words: Words) -> list[int]:
         classes = [self.class_of(self.config.background)] * len(words)
-        for mark, touched in longest_first(marks, words):
+        for mark, touched in longest_first(source.marks[self.name], words):
             classes[touched.start : touched.stop] = [self.class_of(mark.label or self.name)] * len(touched)
         return classes
 
@@ -143,9 +143,11 @@ class SpanLabel(WordTask):
     settings = ("labels", "of", "background", "ignore")
     required = ("of",)
 
-    def word_classes(self, marks: Sequence[Mark], words: Words) -> list[int]:
+    def word_classes(self, source: Text, words: Words) -> list[int]:
         classes = [self.class_of(self.config.background)] * len(words)
-        for mark, touched in longest_first(marks, words):
+        # A span without a label is not annotated, which is not the same as background.
+        unlabelled = [Prediction(span=mark.span) for mark in source.marks.get(self.config.parents[0], ())]
+        for mark, touched in longest_first([*source.marks[self.name], *unlabelled], words):
             classes[touched.start : touched.stop] = [self.class_of(mark.label)] * len(touched)
         return classes
 

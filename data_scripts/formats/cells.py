@@ -144,7 +144,11 @@ def tag_marks(
     tags = [None if (tag := one_label(item, names)) in NO_TAG else tag for item in cell]
     known = [(word, tag) for word, tag in zip(words, tags, strict=True) if tag is not None]
     if given.kind == "tags":
-        marks = [Mark(tag, word) for word, tag in known if not (tag == "O" and given.background)]
+        # Where there is a background, O and 0 are it, and a column of 0 and 1 marks words with the task's name.
+        is_binary = all(tag in ("0", "1") for _, tag in known) and given.background not in ("0", "1")
+        meanings = {"0": given.background, "1": given.task} if is_binary else {"O": given.background}
+        marks = [Mark(meanings.get(tag, tag) if given.background else tag, word) for word, tag in known]
+        marks = [mark for mark in marks if mark.label != given.background]
     elif numbered := [tag for _, tag in known if tag.isdigit()]:
         raise DataError(f"tag {numbered[0]} has no name. Write tags such as B-PER, or make the column a ClassLabel.")
     else:

@@ -42,6 +42,10 @@ def infer_fields(
         for column, found in filled.items()
         if (kind := _kind(fold(request.task(column)), found, has_tokens, request.class_names.get(column)))
     }
+    for column in (column for column in filled if column not in kinds and request.task(column) != column):
+        # The user named this column, so it is a task, however many values it has.
+        is_numeric = all(re.fullmatch(r"-?\d+", one_label(cell) or "") for _, cell in filled[column])
+        kinds[column] = "value" if is_numeric else "label"
     span_columns = [column for column, kind in kinds.items() if kind == "spans"]
     fields = []
     for column, kind in kinds.items():

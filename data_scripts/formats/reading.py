@@ -132,7 +132,7 @@ class Reading:
             labels = " and ".join(str(mark.label) for mark in marks if mark.span == span)
             subject = repr(example.text[span[0] : span[1]]) if span else "the text"
             self.warn(example.place, f"{subject} is both {labels}, so its {task} counts as not annotated.")
-        if given.background is not None:
+        if given.kind == "tags" and given.background is not None:
             marks = [mark for mark in marks if fold(mark.label or "") != fold(given.background)]
         example.marks[task] = [mark for mark in marks if mark.span not in disputed]
         if None in disputed:

@@ -79,7 +79,7 @@ def _task_columns(present: Sequence[str], texts: Mapping[str, str], request: Req
     free = [column for column in present if column not in texts.values()]
     found = {}
     for given in request.fields:
-        names = [request.column(given.task), f"{given.task}_tags"]
+        names = [request.column(given.task), f"{given.task}_tags", given.task.replace("_", " ")]
         names += [column for column, task in RESERVED_COLUMNS.items() if task == given.task]
         if column := next(filter(None, (find_column(free, name) for name in names)), None):
             found[given.task] = column
@@ -88,7 +88,7 @@ def _task_columns(present: Sequence[str], texts: Mapping[str, str], request: Req
 
 def _locators(present: Sequence[str], request: Request) -> tuple[str, ...]:
     """The columns that say which occurrence a row's span is: two offsets, or an ordinal."""
-    if any(given.kind == "spans" for given in request.fields):
+    if any(given.kind in WORD_KINDS for given in request.fields):
         for names in (*OFFSET_COLUMNS, ("ordinal",)):
             found = tuple(column for name in names if (column := find_column(present, name)))
             if len(found) == len(names):
@@ -113,7 +113,7 @@ class _Layout:
 
     def is_one_of_several(self, row: Mapping[str, Any]) -> bool:
         """Whether the row gives a bare span, as a table does that repeats a text for each of its spans."""
-        found = (self.cell(row, given.task) for given in self.request.fields if given.kind == "spans")
+        found = (self.cell(row, given.task) for given in self.request.fields if given.kind in WORD_KINDS)
         return any(not is_blank(cell) and not isinstance(cell, list | dict) for cell in found)
 
     def examples(self, record: Record) -> list[Example]:

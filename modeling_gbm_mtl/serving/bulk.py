@@ -10,7 +10,6 @@ from typing import TextIO
 
 from tqdm.auto import tqdm
 
-from ..annotations import Query
 from ..errors import UsageError
 from ..prediction import DEFAULT_BATCH_SIZE, Predictor, check_options, in_chunks
 from .inputs import Input, Item, Survey
@@ -56,15 +55,10 @@ class Job:
             stream.flush()
         stream.write(writer.closing)
 
-    def write_to_file(self, path: Path, output_format: str, *, resume: bool = False) -> None:
+    def write_to_file(self, path: Path, output_format: str, *, model_digest: str, resume: bool = False) -> None:
         output = PartialFile(path, resume=resume)
         writer, items = self._writer(output_format)
-        # What a model says of one text tells it from other models, wherever it lies.
-        probe = self.predictor([Query("Is this the same model?", "It may be.")], threshold=0)[0]
-        identity = [
-            (name, m.label and m.label[:5], round(m.score, 3)) for name in probe.marks for m in probe.marks[name]
-        ]
-        seen = hashlib.sha256(ascii((identity, self.threshold, output_format, writer.opening)).encode())
+        seen = hashlib.sha256(ascii((model_digest, self.threshold, output_format, writer.opening)).encode())
 
         done = output.progress.rows
         for item in islice(items, done):

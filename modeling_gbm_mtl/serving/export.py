@@ -17,7 +17,7 @@ from ..checkpoints import load_model, load_tokenizer
 from ..errors import UsageError
 from ..prediction import Predictor, RunBatch, run_in_torch
 from ..towers import module_key
-from .runtime import ONNX_FILE, import_onnxruntime, is_export, run_in_onnx
+from .runtime import ONNX_FILE, import_optional, is_export, run_in_onnx
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 # The most that a task's logits may move, as a share of their size.
@@ -44,7 +44,8 @@ class _Graph(nn.Module):
 
 def export(checkpoint: str, folder: Path, *, int8: bool = False) -> dict[str, float]:
     """Write the export to `folder`, and return how far each task's logits are from the original's."""
-    import_onnxruntime()
+    for package in ("onnx", "onnxruntime", "onnxscript"):
+        import_optional(package)
     if is_export(checkpoint):
         raise UsageError(f"{checkpoint} is an export already. Give the checkpoint that it was made from.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

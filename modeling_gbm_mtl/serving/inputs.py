@@ -1,6 +1,7 @@
 """The rows of a file as queries for a model."""
 
 import json
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,8 @@ from ..errors import UsageError
 from ..kinds import KINDS, require_known
 from ..queries import read_query
 from ..task import Result
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,11 @@ class Input:
             return None
         names = [task.name for task in config.task_configs if not task.parents]
         first = next(self._rows(), None)
-        if first is None or not all(isinstance(first.cells.get(name, ""), list | dict | None) for name in names):
+        if first is None or not all(name in first.cells for name in names):
             return None
+        if not any(isinstance(first.cells.get(name), list | dict) for name in (*names, "meta")):
+            return None  # Columns that happen to be named like the tasks.
+        logger.info("%s holds results, which are reported as they are.", self.path)
         return ({"text": row.text, **row.cells} for row in self._rows())
 
     @property

@@ -22,7 +22,7 @@ class PartialFile:
     def __init__(self, path: Path, *, resume: bool) -> None:
         if path.is_dir() or not path.parent.is_dir():
             raise UsageError(f"--output {path} must be a file in a folder that exists.")
-        self.path = path
+        self.path = path = path.resolve()  # A link keeps pointing at the output.
         self._partial = path.with_name(path.name + ".partial")
         self._state = path.with_name(path.name + ".partial.state")
         self.progress = Progress()

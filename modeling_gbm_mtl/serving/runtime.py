@@ -1,11 +1,14 @@
 """A checkpoint or an export, opened as a predictor."""
 
+import hashlib
+import importlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 
 import torch
 from torch import Tensor
+from transformers.utils import cached_file
 
 from ..checkpoints import load_config, load_model, load_tokenizer
 from ..errors import UsageError
@@ -38,16 +41,25 @@ def open_predictor(
     return Predictor(config, load_tokenizer(model), run_in_torch(network))
 
 
-def import_onnxruntime() -> ModuleType:
+def model_digest(model: str) -> str:
+    """The same for a model wherever it lies, and different for any other."""
+    digest = hashlib.sha256()
+    for name in ("config.json", "model.safetensors", ONNX_FILE):
+        if path := cached_file(model, name, _raise_exceptions_for_missing_entries=False):
+            with Path(path).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def import_optional(package: str) -> ModuleType:
     try:
-        import onnxruntime
+        return importlib.import_module(package)
     except ImportError as error:
         raise UsageError("ONNX needs more packages: pip install onnx onnxruntime onnxscript") from error
-    return onnxruntime
 
 
 def run_in_onnx(path: Path, threads: int) -> RunBatch:
-    onnxruntime = import_onnxruntime()
+    onnxruntime = import_optional("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # It keeps a plan for every shape that it meets.

@@ -21,6 +21,7 @@ from ..kinds import build_tasks
 from ..task import Result
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-?\d+([.,]\d+)?\Z)[=+\-@]")
+_MOST_CONTEXT = 500  # Characters on each side of a span: every span's row repeats them.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -168,7 +169,9 @@ def _sentence(answer: Answer, span: Result) -> str:
     if not span:
         return answer.result["text"]
     index = bisect_right(answer.sentences, span["start"], key=lambda sentence: sentence[1])
-    return answer.result["text"][slice(*answer.sentences[index])]
+    start, end = answer.sentences[index]
+    first, last = max(start, span["start"] - _MOST_CONTEXT), min(end, span["end"] + _MOST_CONTEXT)
+    return "…" * (first > start) + answer.result["text"][first:last] + "…" * (last < end)
 
 
 def _printable(text: str) -> str:

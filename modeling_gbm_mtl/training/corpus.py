@@ -76,8 +76,11 @@ def stop_at_errors(problems: Sequence[Problem], *, skip_bad_rows: bool) -> None:
             f"The data has {len(errors)} error(s):\n{shown}\n"
             "Mend them (gbm-mtl check lists them all), or leave those rows out with --skip_bad_rows."
         )
-    for problem in [problem for problem in problems if not problem.is_error][:_MOST_PROBLEMS_SHOWN]:
+    warnings = [problem for problem in problems if not problem.is_error]
+    for problem in warnings[-_MOST_PROBLEMS_SHOWN:]:  # Those about the whole data come after those about one row.
         logger.warning("%s", problem)
+    if len(warnings) > _MOST_PROBLEMS_SHOWN:
+        logger.warning("There are %d more warnings, which gbm-mtl check lists.", len(warnings) - _MOST_PROBLEMS_SHOWN)
     if errors:
         logger.warning("Skipped %d bad row(s), the first at %s.", len({e.place for e in errors}), errors[0].place)
 
@@ -120,13 +123,13 @@ def read_corpus(
     )
     split = cache(Segmenter(corpus.language, keep_hyphens=corpus.keep_hyphens))
     _add_pos_tags(corpus, recipe, split)
-    _settle_labels(corpus, start)
     _handle_leaks(corpus, split, drop=recipe.drop_leaks)
     for source in sources:
         if recipe.max_train_examples and len(source.splits.get("train", ())) > recipe.max_train_examples:
             source.splits["train"] = random.Random(_data_seed(recipe)).sample(
                 source.splits["train"], recipe.max_train_examples
             )
+    _settle_labels(corpus, start)
     if adapt_tasks:
         _drop_unlabelled_tasks(corpus)
     everything = corpus.examples("train", "validation", "test")
@@ -189,13 +192,17 @@ def _settle_labels(corpus: Corpus, start: GbmMtlConfig | None) -> None:
         if not SCORERS[task.kind].has_labels:
             continue
         examples = corpus.examples("train", "validation", "test")
+        listed = task.labels or known.get(task.name, ())
+        if KINDS[task.kind].has_spans and listed and listed != (task.name,):
+            labels.name_untyped(examples, task.name, listed[0] if len(listed) == 1 else task.name)
         merged = labels.unify_spellings(examples, task.name, [*named_labels(task), *known.get(task.name, ())])
         if merged:
             logger.info(
                 "Labels of '%s': %s.", task.name, ", ".join(f"{a!r} is read as {b!r}" for a, b in merged.items())
             )
         if task.labels:
-            unlisted = list(labels.unlisted_labels(examples, task.name, named_labels(task)))
+            # Elsewhere such a label is only scored, and gets a warning with the others that training lacks.
+            unlisted = list(labels.unlisted_labels(corpus.examples("train"), task.name, named_labels(task)))
             corpus.problems += [problem for _, problem in unlisted]
             corpus.drop([example for example, _ in unlisted])
         else:
@@ -223,8 +230,9 @@ def _drop_unlabelled_tasks(corpus: Corpus) -> None:
     train = corpus.examples("train")
     labelled = {task.name for task in corpus.tasks if any(example.marks.get(task.name) for example in train)}
     kept = {task.name: task for task in corpus.tasks if labelled >= {task.name, *task.parents}}
-    if not kept:
-        return  # Each task then says what it lacks.
+    main = corpus.tasks[0].name if corpus.tasks else ""
+    if kept.keys() <= {pos_tags.POS_TASK} or (main not in kept and any(main in example.marks for example in train)):
+        return  # What is left would not be the model that was asked for. Each task then says what it lacks.
     if dropped := [task.name for task in corpus.tasks if task.name not in kept]:
         logger.warning(
             "Dropped the tasks that the file does not label: %s. Kept: %s.", ", ".join(dropped), ", ".join(kept)
@@ -246,6 +254,9 @@ def _fitted(task: TaskConfig, corpus: Corpus) -> TaskConfig:
 
 def _label_warnings(task: TaskConfig, corpus: Corpus) -> Iterator[Problem]:
     trained = labels.count_labels(corpus.examples("train"), task.name)
+    if len(trained) == 1 and len(KINDS[task.kind](task).classes) == 1:
+        place = labels.first_place(corpus.examples("train"), task.name, next(iter(trained)))
+        yield Problem(place, f"'{task.name}' has only the label '{task.labels[0]}', and will always give it.", False)
     for split in ("validation", "test"):
         examples = corpus.examples(split)
         for label, count in labels.count_labels(examples, task.name).items():

@@ -1,15 +1,18 @@
 """The data that a trained model is scored on."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from transformers.utils import cached_file
 
 from data_scripts.example import Example
+from data_scripts.problems import DataError
 
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError
 from ..evaluation.scoring import labelled_tasks
+from ..kinds import require_known
 from .corpus import read_split, stop_at_errors
 from .recipe import RECIPE_FILE, load_recipe, read_yaml
 
@@ -30,8 +33,21 @@ def held_out_data(
     flags |= {key: saved[key] for key in ("pos_tags", "spacy_model") if key in saved}
     flags |= {key: value for key, value in saved.get("training", {}).items() if key == "data_seed"}
     if test_file is not None:
-        source = {split: test_file} | {key: flags.pop(key) for key in ("format", "encoding", "columns") if key in flags}
+        source: dict[str, Any] = {split: test_file}
+        source |= {key: flags.pop(key) for key in ("format", "encoding", "columns") if key in flags}
+        for name in source.get("columns", ()):
+            require_known(
+                name, [*(each.name for each in config.task_configs), "text", "text_pair", "words"], "--columns"
+            )
+        own = next(iter(saved["sources"].values())) if len(saved.get("sources", ())) == 1 else {}
+        source["rename_labels"] = own.get("rename_labels", {})
         recipe = load_recipe({"sources": {"own": source}}, **flags)
+        if "columns" in own and "columns" not in source:
+            with suppress(DataError):  # A file without the training file's columns may have the tasks' own names.
+                read_split(
+                    load_recipe({"sources": {"own": source | {"columns": own["columns"]}}}, **flags), config, split
+                )
+                recipe.sources["own"].columns = own["columns"]
     elif task or saved_path:
         recipe = load_recipe(task or saved_path, **flags)
     else:

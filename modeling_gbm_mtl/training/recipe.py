@@ -205,7 +205,7 @@ def _preset_layers(own: dict[str, Any], given: dict[str, Any]) -> list[dict[str,
     if own.get("resolved"):
         if given.get("preset", own.get("preset")) != own.get("preset"):
             raise UsageError("A saved recipe holds every setting, so --preset would change nothing. Leave it out.")
-        return [own]
+        return [own | {"encoder": None} if "init_from" in given else own]
     checkpoint = given.get("init_from") or own.get("init_from")
     saved = Path(str(checkpoint), RECIPE_FILE)
     # Fine-tuning takes the rates that suited the checkpoint's encoder.
@@ -241,8 +241,11 @@ def _explained(error: Any) -> str:
 
 
 def _check(recipe: Recipe, place: str) -> None:
-    if not recipe.init_from:  # A checkpoint may bring the towers that a task names.
-        check_tasks(recipe.task_configs)
+    # A checkpoint may bring the towers that a task names; that is checked when it is opened.
+    named = [name for task in recipe.tasks.values() for name in task.neighbours or ()]
+    check_tasks(recipe.task_configs, other_towers=named if recipe.init_from else ())
+    if recipe.tasks and recipe.main_task:
+        require_known(recipe.main_task, recipe.tasks, f"{place}: main_task")
     if not recipe.sources:
         raise UsageError(f"{place} has no data. Give --task a recipe with `sources:`, or give --train_file.")
     for name, source in recipe.sources.items():

@@ -26,6 +26,7 @@ from .fine_tuning import continued_config, continued_model
 from .model_card import ModelFacts
 from .recipe import MODEL_SETTINGS, RECIPE_FILE, Recipe, TaskRecipe, load_recipe, read_yaml
 from .resume import fresh_folder, is_resuming, require_unused, run_folder
+from .selection import selection_keys
 from .tokenizer import checkpoint_tokenizer
 from .trainer import GbmMtlTrainer
 
@@ -86,7 +87,8 @@ def prepare(
     if earlier and task is None and "train_file" not in settings:
         task = earlier / RECIPE_FILE
     if task is None and "init_from" in settings and "train_file" in settings:
-        task = {"tasks": _task_recipes(load_config(str(settings["init_from"])), keep_labels=False)}
+        old = load_config(str(settings["init_from"]))
+        task = {"tasks": _task_recipes(old, keep_labels=False), "main_task": old.main_task}
     recipe = load_recipe(task, **settings)
     folder = recipe.training.get("output_dir") or earlier
     if folder and not (earlier and Path(folder).resolve() == earlier.resolve() and (earlier / RECIPE_FILE).exists()):
@@ -104,6 +106,9 @@ def prepare(
         raise DataError("\n".join(faults))
     if "train_file" in settings:
         _forget_dropped_tasks(recipe, corpus)
+    selection_keys(recipe.select_by, corpus.split("validation"), corpus.tasks)  # Refuse a wrong key early.
+    if "no" in (arguments.save_strategy, arguments.eval_strategy):
+        logger.warning("Without saving and evaluating on the way, the last weights are kept, not the best.")
     if not corpus.split("validation"):
         logger.warning("There is no validation data, so the last checkpoint is kept.")
         arguments.eval_strategy = type(arguments.eval_strategy)("no")
@@ -150,17 +155,18 @@ def _arguments(given: dict[str, Any]) -> GbmMtlTrainingArguments:
         precision = best_precision(use_cpu=given.get("use_cpu", False)) if precision == "no" else precision
         values |= {"fp16": precision == "fp16", "bf16": precision == "bf16"}
     values |= given
-    for name in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
-        if values.get(name, 1) < 1:
-            raise UsageError(f"--{name} must be at least 1.")
     if "metric_for_best_model" in given:
         raise UsageError(
             "The best checkpoint is chosen by select_by, not by metric_for_best_model. Give --select_by KEY."
         )
+    if given.get("step_decay_epochs") and "lr_scheduler_type" in given:
+        raise UsageError("Step decay replaces --lr_scheduler_type. Turn it off with --step_decay_epochs 0.")
     if values["use_cpu"] and values.get("fp16"):
         raise UsageError("--fp16 needs a GPU. Leave it out, and the precision is chosen for this machine.")
     try:
         return GbmMtlTrainingArguments(**values)
+    except UsageError:
+        raise
     except (ValueError, TypeError) as error:
         raise UsageError(f"The training arguments do not fit: {error}") from error
 

@@ -91,6 +91,11 @@ class GbmMtlTrainer(Trainer):
             processing_class=processing_class,
             **kwargs,
         )
+        model.name_or_path = (
+            ""  # Its card, recipe and scores are about to be out of date, so saving leaves them behind.
+        )
+        if self.hub_model_id:
+            args.hub_model_id = self.hub_model_id  # With its owner, as the card's snippet needs it.
         # Each batch's loss is a mean, which accumulation has to divide.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
         self._task_losses: dict[str, list[Tensor]] = defaultdict(list)

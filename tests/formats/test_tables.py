@@ -141,3 +141,26 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     tracemalloc.stop()
     assert count == 5000
     assert peak < 1_000_000
+
+
+@pytest.mark.parametrize("closing", ['Nobody came."', 'Nobody "came" at all.', "Nobody came."])
+def test_a_quotation_over_several_rows_of_a_tsv_loses_none(tmp_path, closing):
+    texts = ['"I went home.', "It was late.", closing, "She nodded."]
+    (tmp_path / "in.tsv").write_text("id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts)))
+    assert [row.text for row in read_rows(tmp_path / "in.tsv")] == texts
+
+
+def test_a_quoted_tsv_cell_may_hold_line_breaks(tmp_path):
+    (tmp_path / "in.tsv").write_text('id\ttext\tstars\n1\t"One.\nTwo."\t5\n')
+    assert [row.text for row in read_rows(tmp_path / "in.tsv")] == ["One.\nTwo."]
+
+
+def test_nan_in_json_lines_is_an_empty_cell(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": NaN, "stars": NaN}\n')
+    assert [(row.text, row.cells) for row in read_rows(tmp_path / "in.jsonl")] == [("", {"stars": None})]
+
+
+def test_a_doubtful_header_is_pointed_out(tmp_path, caplog):
+    (tmp_path / "in.csv").write_text("Great pizza.\nCold soup.\n")
+    assert [row.text for row in read_rows(tmp_path / "in.csv")] == ["Cold soup."]
+    assert "taking 'Great pizza.' as the header" in caplog.text

@@ -141,3 +141,10 @@ def test_it_takes_a_dtype_and_a_loaded_model(checkpoint):
     assert halved.model.dtype == torch.bfloat16
     loaded = pipeline("gbm-mtl", model=AutoModel.from_pretrained(checkpoint), trust_remote_code=True)
     assert aspects(halved("great pizza")) == aspects(loaded("great pizza")) == [("pizza", "positive")]
+
+
+def test_pandas_and_numpy_values_are_taken(analyse):
+    column = datasets.Dataset.from_dict({"text": ["great pizza", None]}).to_pandas()["text"].astype("string")
+    assert [aspects(result) for result in analyse(column)] == [[("pizza", "positive")], []]
+    given = {"text": "Lovely garden, filthy pool.", "aspect": torch.tensor([[7, 13], [22, 26]]).numpy()}
+    assert aspects(analyse(given)) == [("garden", "positive"), ("pool", "negative")]

@@ -1,13 +1,17 @@
 import csv
 import io
 import json
+import os
+import shutil
 import sys
 
 import pytest
+from transformers import AutoModel
 
 from data_scripts.formats import read_file
 from modeling_gbm_mtl import GbmMtlConfig, prediction
 from modeling_gbm_mtl.queries import MAX_CHARACTERS
+from modeling_gbm_mtl.serving.runtime import model_digest
 from modeling_gbm_mtl.training.corpus import fields_of
 
 TABLE = 'id,Review,score\n007,"We came by bus. Lovely garden, filthy pool.",NA\n008,,-1\n009,=HYPERLINK(1),@x\n'
@@ -125,6 +129,33 @@ def test_the_report_takes_texts_or_stored_results(checkpoint, table, cli, tmp_pa
     cli("predict", checkpoint, table, "--output", tmp_path / "out.jsonl")
     cli("report", checkpoint, table, "--output", tmp_path / "a.html", "--by", "id", "--title", "T")
     monkeypatch.delattr(prediction.Predictor, "__call__")
+    first, *others = results((tmp_path / "out.jsonl").read_text())
+    edited = [first | {"mood": first["mood"]["label"]}, *others]  # A bare label, as a person would correct it.
+    (tmp_path / "out.jsonl").write_text("".join(json.dumps(each) + "\n" for each in edited))
     cli("report", checkpoint, tmp_path / "out.jsonl", "--output", tmp_path / "b.html", "--by", "id", "--title", "T")
     assert "filthy" in (tmp_path / "a.html").read_text()
     assert (tmp_path / "b.html").read_text() == (tmp_path / "a.html").read_text()
+
+
+def test_a_csv_row_quotes_only_so_much_of_an_endless_sentence(checkpoint, cli, tmp_path):
+    (tmp_path / "in.txt").write_text("the soup was cold but " * 200)
+    rows = list(
+        csv.DictReader(cli("predict", checkpoint, tmp_path / "in.txt", "--output_format", "csv").out.splitlines())
+    )
+    assert 1000 < max(len(row["sentence"]) for row in rows) < 1100
+
+
+def test_a_pipe_is_not_replaced_by_the_output(checkpoint, table, cli, tmp_path):
+    os.mkfifo(tmp_path / "out.jsonl")
+    assert "a pipe" in cli("predict", checkpoint, table, "--output", tmp_path / "out.jsonl", code=2).err
+
+
+def test_models_that_differ_only_in_a_weight_cannot_resume_each_other(checkpoint, tmp_path):
+    model = AutoModel.from_pretrained(checkpoint)
+    model.save_pretrained(tmp_path / "a")
+    model.heads["task_mood"].bias.data += 1
+    model.save_pretrained(tmp_path / "b")
+    shutil.copytree(tmp_path / "a", tmp_path / "moved")
+    assert (
+        model_digest(str(tmp_path / "moved")) == model_digest(str(tmp_path / "a")) != model_digest(str(tmp_path / "b"))
+    )

@@ -48,12 +48,10 @@ transformers.AutoModel.from_pretrained({str(checkpoint)!r}).push_to_hub("me/load
         for files in (hub.repos["me/trained"], hub.repos["me/loaded"]):
             assert files.keys() - {"trainer_state.json"} == wanted
             assert b"model-index" in files["README.md"]
-        card = hub.repos["me/trained"]["README.md"].decode()
-        assert "model-labelled" in card
-        snippet = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
-        second = (
-            'print(pipeline("gbm-mtl", model="me/loaded", trust_remote_code=True)("great pizza")["aspect"][0]["text"])'
-        )
-        printed = python(snippet + second, package=False, HF_HOME=str(tmp_path / "puller"), **environment)
+        cards = [hub.repos[name]["README.md"].decode() for name in ("me/trained", "me/loaded")]
+        assert "model-labelled" in cards[0]
+        snippets = "".join(re.search(r"```python\n(.*?)```", card, re.DOTALL)[1] for card in cards)
+        second = 'print(analyse("great pizza")["aspect"][0]["text"])'
+        printed = python(snippets + second, package=False, HF_HOME=str(tmp_path / "puller"), **environment)
     assert printed.startswith("{'text': 'Sharp screen, weak speakers.', 'aspect': [")
     assert printed.endswith("\npizza\n")

@@ -206,3 +206,90 @@ def test_fine_tuning_follows_the_names_of_tasks_and_labels(reviews_file, tiny_fl
     cli(*again, "--output_dir", tmp_path / "third")
     cli("train", "--task", tmp_path / "third" / "recipe.yaml", "--output_dir", tmp_path / "fourth")
     assert list(GbmMtlConfig.from_pretrained(tmp_path / "fourth").headless_towers) == ["opinion"]
+
+
+def test_a_saved_recipe_reads_data_with_a_label_that_training_lacks(tiny_flags, cli, tmp_path):
+    (tmp_path / "train.csv").write_text("text,Star Rating\n" + "".join(f"soup {n},{n % 2}\n" for n in range(20)))
+    (tmp_path / "test.csv").write_text("text,Star Rating\npool,1\nlunch,7\n")
+    files = ["--train_file", tmp_path / "train.csv", "--test_file", tmp_path / "test.csv"]
+    first = cli("train", *files, *tiny_flags, "--max_steps", 1, "--output_dir", tmp_path / "run")
+    again = cli("train", "--task", tmp_path / "run" / "recipe.yaml", "--output_dir", tmp_path / "again")
+    assert (
+        json.loads(again.out)["test_star_rating_accuracy"] == json.loads(first.out)["test_star_rating_accuracy"] <= 0.5
+    )
+    assert "star_rating" in cli("evaluate", tmp_path / "run", "--test_file", tmp_path / "test.csv").out
+
+
+def test_a_test_file_is_read_as_the_training_file_was(encoder, cli, tmp_path):
+    path = tmp_path / "r.csv"
+    path.write_text("Said,Stars\n" + "".join(f"soup {n},{1 + n % 2 * 4}\n" for n in range(20)))
+    source = {
+        "train": path,
+        "columns": {"text": "Said", "mood": "Stars"},
+        "rename_labels": {"mood": {1: "bad", 5: "good"}},
+    }
+    train(
+        {"tasks": MOOD, "sources": {"r": source}}, encoder=encoder, max_steps=1, output_dir=tmp_path / "run", bf16=False
+    )
+    cli("evaluate", tmp_path / "run", "--test_file", path, "--output", tmp_path / "s.json")
+    assert list(json.loads((tmp_path / "s.json").read_text())["analysis"]["mood"]["labels"]) == ["bad", "good"]
+    assert (
+        "Did you mean 'mood'"
+        in cli("evaluate", tmp_path / "run", "--test_file", path, "--columns", "mod=Stars", code=2).err
+    )
+
+
+def test_a_span_labels_background_keeps_its_gold_and_leaves_unlabelled_spans_alone(encoder):
+    tasks = ASPECT | {"polarity": {"kind": "span_label", "of": "aspect", "background": "neutral"}}
+    spans = [
+        {"start": 0, "end": 4, "polarity": "neutral"},
+        {"start": 5, "end": 9},
+        {"start": 10, "end": 15, "polarity": "good"},
+    ]
+    corpus = corpus_of(tasks, train=[{"text": "soup pool lunch here", "aspect": spans}])
+    assert count_labels(corpus.examples("train"), "polarity") == {"neutral": 1, "good": 1}
+    model, tokenizer = tiny.make_model(encoder, corpus.tasks), AutoTokenizer.from_pretrained(encoder)
+    (row,) = training_rows(corpus.examples("train"), model.tasks, text_encoder(model.config, tokenizer))
+    assert row.targets["polarity"].values.tolist() == [-100, 0, -100, 1, 0, -100]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"text": "time flies high", "metaphor": "flies"}, {"text": "time flies high", "metaphor": "high"}],
+        [{"tokens": ["time", "flies", "high"], "metaphor": [0, 1, 1]}],
+    ],
+)
+def test_metaphors_as_a_row_each_or_as_zeros_and_ones(rows):
+    (example,) = corpus_of({"metaphor": tiny.RECIPE_TASKS["metaphor"]}, train=rows).examples("train")
+    assert [(mark.label, mark.span) for mark in example.marks["metaphor"]] == [
+        ("metaphor", (5, 10)),
+        ("metaphor", (11, 15)),
+    ]
+
+
+def test_a_span_type_may_be_the_tasks_name():
+    spans = [{"start": 0, "end": 4, "label": "PRODUCT"}, {"start": 5, "end": 9, "label": "BRAND"}]
+    corpus = corpus_of(
+        {"product": {"kind": "spans", "labels": ["PRODUCT", "BRAND"]}}, train=[{"text": "soup acme", "product": spans}]
+    )
+    assert count_labels(corpus.examples("train"), "product") == {"PRODUCT": 1, "BRAND": 1}
+
+
+def test_a_task_with_one_label_is_pointed_out():
+    assert "'mood' has only the label 'good'" in said(corpus_of(MOOD, train=moods("good", "good", "good")))
+
+
+def test_a_named_column_is_a_task_however_many_values_it_has(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("text,Goal,Cost\n" + "".join(f"soup {n},g{n},{n * 7}\n" for n in range(90)))
+    printed = cli("check", tmp_path / "t.csv", "--columns", "intent=Goal", "price=Cost").out
+    assert "intent (label): 90" in printed and "price (value): 90" in printed
+
+
+def test_an_auxiliary_task_is_not_trained_in_place_of_the_main_one(cli, tmp_path):
+    rows = "".join(f"a{n}\t0\tsoup {n}\tNOUN\t0\n" for n in range(9))
+    (tmp_path / "m.tsv").write_text("index\tlabel\tsentence\tPOS\tw_index\n" + rows)
+    assert (
+        "no positive label of 'metaphor'"
+        in cli("train", "--task", "smi", "--train_file", tmp_path / "m.tsv", code=2).err
+    )
