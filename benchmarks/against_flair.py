@@ -18,8 +18,6 @@ from modeling_gbm_mtl.training.recipe import load_recipe
 
 from .machine import print_table
 
-FLAIR_MODES = {"default": "Flair", "shared": "Flair, one encoder pass"}
-
 
 def run_flair(python: str, action: str, folder: Path, *arguments: str) -> dict[str, Any]:
     script = Path(__file__).with_name("flair_peer.py")
@@ -59,10 +57,8 @@ def main() -> None:
     for split in ("train", "validation"):
         (options.folder / f"{split}.json").write_text(json.dumps(list(map(for_flair, corpus.examples(split)))))
 
-    runs = {}
-    for mode, name in FLAIR_MODES.items():
-        flair = run_flair(options.flair_python, "train", options.folder, mode, str(recipe.encoder))
-        runs[f"{name}, 4 epochs"] = flair_score(corpus, flair["spans"]), flair["seconds"]
+    flair = run_flair(options.flair_python, "train", options.folder, str(recipe.encoder))
+    runs = {"Flair, 4 epochs": (flair_score(corpus, flair["spans"]), flair["seconds"])}
     for epochs in options.epochs:
         # As Flair was run: fp32, no validation on the way, and the last weights.
         folder, quiet = options.folder / f"ours-{epochs}", {"eval_strategy": "no", "save_strategy": "no"}

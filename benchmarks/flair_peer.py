@@ -1,9 +1,10 @@
 """Flair's side of the comparison. It runs in Flair's own environment, and imports nothing of this project.
 
-python flair_peer.py train FOLDER MODE ENCODER     reads FOLDER/{train,validation}.json
-python flair_peer.py predict FOLDER MODE           reads FOLDER/texts.json
+python flair_peer.py train FOLDER ENCODER     reads FOLDER/{train,validation}.json
+python flair_peer.py predict FOLDER MODE      reads FOLDER/texts.json
 
-Both write FOLDER/result.json. In the MODE "default", Flair runs the encoder once for each tagger; in "shared", once.
+Both write FOLDER/result.json. By default Flair runs the encoder once for each tagger. Training here shares one pass,
+and so does prediction in the MODE "shared".
 """
 
 import json
@@ -15,7 +16,6 @@ from typing import Any
 from flair.data import Corpus, Sentence
 from flair.embeddings import TransformerWordEmbeddings
 from flair.models import MultitaskModel, SequenceTagger
-from flair.nn.multitask import make_multitask_model_and_corpus
 from flair.splitter import SegtokSentenceSplitter
 from flair.trainers import ModelTrainer
 
@@ -35,21 +35,17 @@ def sentences(path: Path, *, labelled: bool = True) -> list[Sentence]:
     return found
 
 
-def train(folder: Path, mode: str, encoder: str) -> dict[str, Any]:
+def train(folder: Path, encoder: str) -> dict[str, Any]:
     embeddings = TransformerWordEmbeddings(encoder, fine_tune=True)
-    pairs = []
-    for name in TAGGERS:
-        corpus = Corpus(sentences(folder / "train.json"), [], [], sample_missing_splits=False)
-        labels = corpus.make_label_dictionary(name, add_unk=False)
-        plain = {"use_crf": False, "use_rnn": False, "reproject_embeddings": False}
-        pairs.append((SequenceTagger(embeddings, labels, name, **plain), corpus))
-    if mode == "shared":
-        model = MultitaskModel([tagger for tagger, _ in pairs], task_ids=list(TAGGERS), use_all_tasks=True)
-        for sentence in corpus.train:
-            for name in TAGGERS:
-                sentence.add_label("multitask_id", name)
-    else:
-        model, corpus = make_multitask_model_and_corpus(pairs)
+    corpus = Corpus(sentences(folder / "train.json"), [], [], sample_missing_splits=False)
+    plain = {"use_crf": False, "use_rnn": False, "reproject_embeddings": False}
+    taggers = [
+        SequenceTagger(embeddings, corpus.make_label_dictionary(name, add_unk=False), name, **plain) for name in TAGGERS
+    ]
+    model = MultitaskModel(taggers, task_ids=list(TAGGERS), use_all_tasks=True)
+    for sentence in corpus.train:
+        for name in TAGGERS:
+            sentence.add_label("multitask_id", name)
     start = time.perf_counter()
     ModelTrainer(model, corpus).fine_tune(
         folder, learning_rate=2e-4, mini_batch_size=16, max_epochs=EPOCHS, train_with_dev=True, fused=True

@@ -17,9 +17,11 @@ from modeling_gbm_mtl.serving.export import export
 from modeling_gbm_mtl.serving.runtime import open_predictor
 from modeling_gbm_mtl.training.held_out import held_out_data
 
-from .against_flair import FLAIR_MODES, run_flair
+from .against_flair import run_flair
 from .machine import print_table
 from .texts import as_raw_text
+
+FLAIR_MODES = {"default": "Flair, as it comes", "shared": "Flair, sharing one encoder pass"}
 
 
 def seconds_of(run: Callable[[], object]) -> float:
