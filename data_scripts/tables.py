@@ -20,6 +20,7 @@ from data_scripts.headers import (
     find_column,
     find_header,
     find_text_column,
+    fold,
     named_header,
     width,
 )
@@ -82,6 +83,8 @@ def read_rows(
             column = find_text_column(list(cells), text_column, place, "--text_column")
             if len(cells) == 1 and format != "jsonl" and named_header([[column]], text_column) is None:
                 logger.warning("%s: taking %r as the header. If it is a text, give --format text.", place, column[:60])
+        if column and not text_column and fold(column) != "text" and find_column(cells, "text"):
+            raise DataError(f"{record.place}: this has a text, but the first record has none. Give --text_column text.")
         found = None if column is None else find_column(cells, column)
         text = None if found is None else cells.pop(found)
         if isinstance(text, list | dict):

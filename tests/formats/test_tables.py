@@ -164,3 +164,10 @@ def test_a_doubtful_header_is_pointed_out(tmp_path, caplog):
     (tmp_path / "in.csv").write_text("Great pizza.\nCold soup.\n")
     assert [row.text for row in read_rows(tmp_path / "in.csv")] == ["Cold soup."]
     assert "taking 'Great pizza.' as the header" in caplog.text
+
+
+def test_a_first_record_without_a_text_does_not_make_another_key_the_text(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"shop": "a"}\n{"text": "Fine.", "shop": "b"}\n')
+    with pytest.raises(DataError, match=r"line 2.*--text_column text"):
+        list(read_rows(tmp_path / "in.jsonl"))
+    assert [row.text for row in read_rows(tmp_path / "in.jsonl", text_column="text")] == ["", "Fine."]
