@@ -84,7 +84,7 @@ def read_rows(
             if len(cells) == 1 and format != "jsonl" and named_header([[column]], text_column) is None:
                 logger.warning("%s: taking %r as the header. If it is a text, give --format text.", place, column[:60])
         if column and not text_column and fold(column) != "text" and find_column(cells, "text"):
-            raise DataError(f"{record.place}: this has a text, but the first record has none. Give --text_column text.")
+            raise DataError(f"{record.place}: this has a text, but the first record has none. Give it an empty one.")
         found = None if column is None else find_column(cells, column)
         text = None if found is None else cells.pop(found)
         if isinstance(text, list | dict):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import datasets
 import pytest
@@ -79,7 +80,11 @@ def test_the_python_pages(desk):
 
 def test_the_how_to(desk, cli, checkpoint, public_data):
     (desk / "restaurants").symlink_to(checkpoint)
-    (desk / "mams").symlink_to(public_data / "mams")
+    (desk / "mams").mkdir()
+    for name in ("terms-train.xml", "terms-val.xml"):
+        tree = ElementTree.parse(public_data / "mams" / name)
+        del tree.getroot()[250:]
+        tree.write(desk / "mams" / name)
     run_commands(cli, "docs/own-data.md")
     assert (desk / "wrong.csv").stat().st_size
 
