@@ -50,7 +50,7 @@ class Job:
     def write_to_stream(self, stream: TextIO, output_format: str) -> None:
         writer, items = self._writer(output_format)
         stream.write(writer.opening)
-        for chunk in self.answers(items, quiet=stream.isatty()):
+        for chunk in self.answers(items, quiet=stream.isatty() or output_format == "text"):
             stream.write("".join(writer.text(answer) for _, answer in chunk))
             stream.flush()
         stream.write(writer.closing)
