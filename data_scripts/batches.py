@@ -1,17 +1,13 @@
-"""Encoded rows to batches: each step takes the next source's batch, and a batch holds rows of like length."""
+"""Encoded rows to padded batches."""
 
-import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
-from math import ceil
 from typing import Any
 
 import torch
 from torch import Tensor
 
 UNLABELLED = -100  # Float targets use NaN.
-_BATCHES_SORTED_TOGETHER = 50  # More would pad less, but put the same rows together in every epoch.
 
 
 @dataclass(frozen=True)
@@ -26,48 +22,6 @@ class TrainingRow:
     input_ids: Sequence[int]
     token_type_ids: Sequence[int]
     targets: Mapping[str, Target]  # Only of the tasks that the row has labels for.
-
-
-class RoundRobinSampler:
-    """Batches of indices into the sources' rows laid end to end. The order depends on the seed and the epoch alone.
-
-    An epoch is one pass over the largest source. The others cycle, and carry on in the next epoch where they stopped.
-    """
-
-    def __init__(self, lengths: Sequence[Sequence[int]], *, rows_per_batch: int, seed: int, by_length: bool) -> None:
-        self.lengths, self.rows_per_batch, self.seed, self.by_length = lengths, rows_per_batch, seed, by_length
-        self.epoch = 0
-        self._rounds = max(map(self._batches_per_pass, range(len(lengths))))
-
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
-    def __len__(self) -> int:
-        return self._rounds * len(self.lengths)
-
-    def __iter__(self) -> Iterator[list[int]]:
-        for one_of_each in zip(*map(self._epoch_of, range(len(self.lengths))), strict=True):
-            yield from one_of_each
-
-    def _batches_per_pass(self, source: int) -> int:
-        return ceil(len(self.lengths[source]) / self.rows_per_batch)
-
-    def _epoch_of(self, source: int) -> Iterator[list[int]]:
-        first_pass, done = divmod(self.epoch * self._rounds, self._batches_per_pass(source))
-        batches = (batch for number in count(first_pass) for batch in self._one_pass(source, number))
-        return islice(batches, done, done + self._rounds)
-
-    def _one_pass(self, source: int, number: int) -> list[list[int]]:
-        lengths, size = self.lengths[source], self.rows_per_batch
-        rng = random.Random(f"{self.seed}/{source}/{number}")
-        rows = rng.sample(range(len(lengths)), len(lengths))
-        if self.by_length:
-            group = size * _BATCHES_SORTED_TOGETHER
-            for start in range(0, len(rows), group):
-                rows[start : start + group] = sorted(rows[start : start + group], key=lengths.__getitem__)
-        offset = sum(map(len, self.lengths[:source]))
-        batches = [[offset + row for row in rows[start : start + size]] for start in range(0, len(rows), size)]
-        return rng.sample(batches, len(batches))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ class Mark:
     spans       `span`, and `label` if the spans are typed
     tags        `label`, for every word in `span`; words without a mark have the task's background label
     span_label  `label`, for the other task's span at `span`; a span without a mark is not annotated
-    links       from the span at `span` to the one at `target`
+    links       from the span at `span` to the one at `target`; a `label` is scored instead of that span's own
     label       `label` alone; `labels` has any number of such marks, and `value` has its number as `label`
     """
 

@@ -14,8 +14,6 @@ from .formats import Reading, read_file, read_records
 from .problems import DataError, Problem, suggest
 from .public import DATA_SETS, SPLITS, Terms
 
-VALIDATION_SHARE = 0.1
-
 
 @dataclass
 class Source:
@@ -30,16 +28,16 @@ class Source:
         for examples in self.splits.values():
             yield from examples
 
-    def hold_out_validation(self, seed: int) -> None:
+    def hold_out_validation(self, share: float, seed: int) -> None:
         """Move a seeded share of the training texts to validation. Copies of a text stay on one side."""
         train = self.splits["train"]
         texts = list(dict.fromkeys(map(text_key, train)))
         if len(texts) < 2:
             return
-        held = set(random.Random(seed).sample(texts, max(1, round(VALIDATION_SHARE * len(texts)))))
+        held = set(random.Random(seed).sample(texts, max(1, min(len(texts) - 1, round(share * len(texts))))))
         self.splits["train"] = [example for example in train if text_key(example) not in held]
         self.splits["validation"] = [example for example in train if text_key(example) in held]
-        self.origins["validation"] = f"{VALIDATION_SHARE:.0%} held out of train, seed {seed}"
+        self.origins["validation"] = f"{share * 100:g}% held out of train, seed {seed}"
 
 
 def load_source(

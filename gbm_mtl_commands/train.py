@@ -13,9 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Every flag of transformers.TrainingArguments works too (--seed, --max_steps, --learning_rate, --bf16, "
         "--resume_from_checkpoint, --push_to_hub, ...), as do --tower_learning_rate, --freeze_encoder, "
-        "--freeze_embeddings, --batch_by_length, --step_decay_epochs and --step_decay_factor."
+        "--freeze_embeddings, --freeze_layers, --batch_by_length, --step_decay_epochs, --step_decay_factor, "
+        "--schedule round_robin|sampled|summed, --sampling_temperature, --balancer fixed|uncertainty|pcgrad and "
+        "--log_gradient_cosines."
     )
-    add_flag(parser, "task", help="a recipe file, or a built-in recipe such as sample, smi, absa or absa-laptop")
+    add_flag(parser, "task", help="a recipe file, or a built-in recipe such as sample, smi, absa or sentence")
     add_flag(parser, "preset", help="small (default), base or paper")
     add_flag(parser, "output_dir", metavar="DIR", help="default: a fresh runs/<task>-<n>")
     add_flag(
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_switch(data, "lowercase", "lower-case all text (default: if the training text is)")
     add_switch(data, "keep_hyphens", "keep well-known as one word (default: if the training words do)")
     add_switch(data, "drop_leaks", "drop training examples that also occur in validation or test data")
+    add_switch(data, "score_test", "score the test data at the end (default); false while you compare settings")
     add_flag(data, "max_train_examples", type=int, metavar="N", help="train on a seeded sample of each source")
     add_flag(data, "pos_tags", help="where the task pos gets its labels: auto (default), file, universal or penn")
     add_flag(data, "spacy_model", metavar="NAME", help="the spaCy model for those (default: the language's small one)")

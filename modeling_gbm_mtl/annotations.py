@@ -24,11 +24,12 @@ class TaskConfig:
     background: str | None = None
     ignore: tuple[str, ...] = ()
     pooling: str = "mean"
-    pair: bool = False
+    pair: bool | str = False  # True is the joint reading.
     value_range: tuple[float, float] | None = None
+    losses: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("labels", "neighbours", "ignore", "value_range"):  # JSON gives lists.
+        for name in ("labels", "neighbours", "ignore", "value_range", "losses"):  # JSON gives lists.
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, tuple(getattr(self, name)))
 

@@ -9,14 +9,14 @@ from .errors import UsageError
 from .kinds import build_tasks, check_tasks, require_known
 from .towers import BLOCK_POOLINGS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class GbmMtlConfig(PreTrainedConfig):
     """The encoder's whole config, the tasks, the towers, and how text is read. docs/recipes.md has each setting.
 
     `tasks` is a list of `TaskConfig`s, or of dicts with their fields. `headless_towers` maps the towers that outlived
-    their tasks in fine-tuning to their neighbours.
+    their tasks in fine-tuning to their neighbours. With `learnt_weights`, the loss has an uncertainty for each task.
     """
 
     model_type = "gbm-mtl"
@@ -42,6 +42,7 @@ class GbmMtlConfig(PreTrainedConfig):
         lowercase: bool = False,
         keep_hyphens: bool = False,
         window_length: int | None = None,
+        learnt_weights: bool = False,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
@@ -68,6 +69,7 @@ class GbmMtlConfig(PreTrainedConfig):
         self.tower_heads = tower_heads or max(1, self.tower_width // 64)
         self.tower_feedforward = tower_feedforward or 4 * self.tower_width
         self.tower_dropout = tower_dropout
+        self.learnt_weights = learnt_weights
         if self.tower_width % self.tower_heads:
             raise UsageError(
                 f"tower_width ({self.tower_width}) must be a multiple of tower_heads ({self.tower_heads})."

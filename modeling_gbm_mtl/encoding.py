@@ -77,6 +77,12 @@ class TextEncoder:
             windows["pair"] = self._text_windows(source.text, source.text_pair) if source.text_pair else []
         return EncodedText(source.text, words, sentences, windows)
 
+    @property
+    def splits_at_separator(self) -> bool:
+        """Whether a pair has the layout that `split_pair` takes apart."""
+        lead, _, *rest = specials = [run.special_ids for run in self._frames[2]]
+        return len(lead) == len(specials[-1]) == 1 and {*chain(*rest[:-1])} == {*specials[-1]} != {*lead}
+
     def _pieces(self, text: str) -> list[int]:
         text = text.replace("\u00ad", "").encode(errors="replace").decode()  # Soft hyphens, and lone surrogates.
         ids = self._backend.encode(text.lower() if self._lowercase else text, add_special_tokens=False).ids

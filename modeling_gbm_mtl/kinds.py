@@ -7,8 +7,10 @@ from difflib import get_close_matches
 from .annotations import RESERVED_NAMES, TaskConfig
 from .errors import UsageError
 from .link_tasks import Links
+from .pairs import PAIR_READINGS
 from .task import Task
-from .text_tasks import TEXT_POOLINGS, Label, Labels, Value
+from .text_heads import TEXT_POOLINGS
+from .text_tasks import Label, Labels, Value
 from .word_tasks import SpanLabel, Spans, Tags
 
 KINDS: dict[str, type[Task]] = {
@@ -66,6 +68,10 @@ def _check_settings(task: TaskConfig) -> None:
         if not is_set and setting.name in kind.required:
             raise UsageError(f"Task '{task.name}' is of the kind {task.kind}, and needs `{setting.name}: TASK`.")
     require_known(task.pooling, TEXT_POOLINGS, f"The pooling of task '{task.name}'")
+    if isinstance(task.pair, str):
+        require_known(task.pair, PAIR_READINGS, f"How task '{task.name}' reads a `pair`")
+    if fault := kind(task).fault():
+        raise UsageError(f"Task '{task.name}' {fault}")
     if len({*task.labels, *task.ignore}) < len(task.labels) + len(task.ignore):
         raise UsageError(f"Task '{task.name}' lists a label twice in `labels` and `ignore`.")
     if task.labels and task.background is not None:

@@ -7,24 +7,31 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .checkpoint_files import carry_companions, declare_code, push_folder
 from .configuration_gbm_mtl import GbmMtlConfig
 from .kinds import build_tasks, require_known
+from .pairs import split_pair
 from .task import is_labelled
 from .towers import Tower, TowerLayer, Towers, module_key
+from .uncertainty import Uncertainty
 
 
 @dataclass
 class GbmMtlOutput(ModelOutput):
-    """`logits` are the main task's. `loss` is equation 6: the weighted sum of `task_losses`."""
+    """`logits` are the main task's. `loss` is equation 6: the weighted sum of `task_losses`.
+
+    `task_embeddings` has the unit vector of each row's first text, for the tasks that read a cosine.
+    """
 
     loss: Tensor | None = None
     logits: Tensor | None = None
     task_logits: dict[str, Tensor] | None = None
     task_losses: dict[str, Tensor] | None = None
+    task_embeddings: dict[str, Tensor] | None = None
 
 
 class GbmMtlForTokenClassification(PreTrainedModel):
@@ -47,6 +54,8 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         )
         width = config.tower_width if config.num_blocks else config.encoder_config.hidden_size
         self.heads = nn.ModuleDict({module_key(name): task.head(width) for name, task in self.tasks.items()})
+        self.uncertainties = nn.ModuleDict()
+        self.learn_task_weights(config.learnt_weights)
         self.post_init()
 
     @classmethod
@@ -88,29 +97,68 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         names = list(dict.fromkeys([*(self.tasks if tasks is None else tasks), *(labels or ())]))
         for name in names:
             require_known(name, self.tasks, "The model's tasks")
-        if attention_mask is None:
-            attention_mask = torch.ones_like(input_ids)
-        has_types = token_type_ids is not None and getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
-        types = {"token_type_ids": token_type_ids} if has_types else {}
-
-        encoded = self.encoder(input_ids=input_ids, attention_mask=attention_mask, **types)[0]  # (1)
-        encoded, mask = self.dropout(encoded), attention_mask.bool()
-        keys = {name: module_key(name) for name in names}
-        pooled = self.towers(encoded, mask, keys.values()) if self.towers else dict.fromkeys(keys.values(), encoded)
-        logits = {name: self.heads[key](pooled[key], mask) for name, key in keys.items()}  # (5)
+        mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+        heads: dict[str, Any] = {name: self.heads[module_key(name)] for name in names}
+        apart = [name for name in names if self.tasks[name].reads_apart]
+        states = self._states(input_ids, mask, token_type_ids, [name for name in names if name not in apart])
+        sides = self._embed_sides(input_ids, mask, apart)
+        logits = {
+            name: head(*sides[name]) if name in apart else head(states[name], mask) for name, head in heads.items()
+        }  # (5)
 
         losses = {}
         for name, targets in (labels or {}).items():
+            task: Any = self.tasks[name]
             count = label_counts[name] if label_counts else is_labelled(targets).sum().clamp(min=1)
-            losses[name] = self.tasks[name].summed_loss(logits[name].float(), targets) / count
-        weighted = [self.tasks[name].config.weight * loss for name, loss in losses.items()]
+            if name in apart:
+                losses[name] = task.summed_pair_loss(heads[name], sides[name], targets) / count
+            else:
+                losses[name] = task.summed_loss(logits[name].float(), targets) / count
+        weighted = [self.tasks[name].config.weight * self._balanced(name, loss) for name, loss in losses.items()]
+        cosine_tasks = [name for name in apart if self.tasks[name].config.pair == "cosine"]
         output = GbmMtlOutput(
             loss=torch.stack(weighted).sum() if weighted else None,  # (6)
             logits=logits.get(self.config.main_task),
             task_logits=logits,
             task_losses=losses or None,
+            task_embeddings={name: functional.normalize(sides[name][0]) for name in cosine_tasks} or None,
         )
         return output.to_tuple() if return_dict is False else output
+
+    def _states(self, ids: Tensor, mask: Tensor, type_ids: Tensor | None, names: Sequence[str]) -> dict[str, Tensor]:
+        """What the head of each of these tasks reads."""
+        if not names:
+            return {}
+        has_types = type_ids is not None and getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
+        types = {"token_type_ids": type_ids} if has_types else {}
+        encoded = self.dropout(self.encoder(input_ids=ids, attention_mask=mask.long(), **types)[0])  # (1)
+        keys = {name: module_key(name) for name in names}
+        pooled = self.towers(encoded, mask, keys.values()) if self.towers else dict.fromkeys(keys.values(), encoded)
+        return {name: pooled[key] for name, key in keys.items()}
+
+    def _embed_sides(self, input_ids: Tensor, mask: Tensor, names: Sequence[str]) -> dict[str, list[Tensor]]:
+        embeddings: dict[str, list[Tensor]] = {name: [] for name in names}
+        for ids, kept in split_pair(input_ids, mask) if names else ():
+            for name, states in self._states(ids, kept, None, names).items():
+                head: Any = self.heads[module_key(name)]
+                embeddings[name].append(head.embed(states, kept))
+        return embeddings
+
+    def _balanced(self, task: str, loss: Tensor) -> Tensor:
+        return self.uncertainties[module_key(task)](loss) if self.uncertainties else loss
+
+    def learn_task_weights(self, enabled: bool) -> None:
+        """Add or remove the uncertainties. As part of the model, they are saved, synchronised and resumed."""
+        if enabled != bool(self.uncertainties):
+            names = self.tasks if enabled else ()
+            self.uncertainties = nn.ModuleDict({module_key(name): Uncertainty().to(self.device) for name in names})
+        self.config.learnt_weights = enabled
+
+    def learnt_task_weights(self) -> dict[str, float]:
+        modules: Any = self.uncertainties
+        return {
+            name: task.config.weight * modules[module_key(name)].weight for name, task in self.tasks.items() if modules
+        }
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
         """Save the weights and the code, with the tokenizer, card and recipe of the checkpoint that was loaded."""

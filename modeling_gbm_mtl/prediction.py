@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 from transformers import PreTrainedTokenizerBase
 
 from .annotations import Prediction, Range, Text, Words
@@ -60,11 +61,11 @@ def text_encoder(config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase) -> Te
     return TextEncoder(tokenizer, split=split, max_length=config.window_length, lowercase=config.lowercase)
 
 
-def run_in_torch(model: Any) -> RunBatch:
+def run_in_torch(model: Any, output_name: str = "task_logits") -> RunBatch:
     @torch.no_grad()
     def run(batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
         output = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}, tasks=tasks)
-        return {name: logits.float().cpu() for name, logits in output["task_logits"].items()}
+        return {name: logits.float().cpu() for name, logits in output[output_name].items()}
 
     return run
 
@@ -113,6 +114,14 @@ class Predictor:
             sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
             analyses.append(Analysis(text, encoded.words, sentences, found))
         return analyses
+
+    def embed(self, texts: Sequence[Text], task: str, batch_size: int = DEFAULT_BATCH_SIZE) -> list[Tensor | None]:
+        """The normalised mean of what `run` gives for each text's windows, or None for an empty text."""
+        windows = [self._encode(text, ["text"]).windows["text"] for text in texts]
+        found = self._logits([window for own in windows for window in own], [task], batch_size)
+        return [
+            normalize(torch.stack([found[w][task] for w in own]).mean(0), dim=0) if own else None for own in windows
+        ]
 
     def as_result(self, analysis: Analysis) -> Result:
         result: Result = {"text": analysis.source.text}

@@ -52,6 +52,15 @@ class Task(ABC):
         return "words"
 
     @property
+    def reads_apart(self) -> bool:
+        """Whether the two texts of a pair pass through the model separately."""
+        return False
+
+    def fault(self) -> str | None:
+        """What is wrong with its settings, as the rest of a sentence about the task."""
+        return None
+
+    @property
     def classes(self) -> list[str]:
         """The names of the head's rows."""
         return list(self.config.labels)

@@ -1,8 +1,8 @@
 """The kinds that judge a whole text or a pair: `label`, `labels` and `value`. Long texts average over windows."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -10,32 +10,47 @@ from torch.nn import functional
 
 from .annotations import Prediction, Text
 from .encoding import EncodedText
-from .task import UNLABELLED, Decoding, Head, Result, Task, is_labelled, labelled, most_likely
-
-TEXT_POOLINGS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-    "mean": lambda states, mask: (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True),
-    "first": lambda states, mask: states[:, 0],
-}
-
-
-class TextHead(Head):
-    """centre + unit * Linear(pooled states), of shape (texts, classes)."""
-
-    def __init__(self, width: int, classes: int, *, pooling: str, centre: float = 0.0, unit: float = 1.0) -> None:
-        super().__init__(width, classes)
-        self.pooling, self.centre, self.unit = pooling, centre, unit
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:  # type: ignore[override]
-        return self.centre + self.unit * super().forward(TEXT_POOLINGS[self.pooling](states, mask), mask).float()
+from .pairs import EMBEDDING_LOSSES, READ_APART, Sides
+from .task import UNLABELLED, Decoding, Result, Task, is_labelled, labelled, most_likely
+from .text_heads import CombinedHead, CosineHead, CosineValueHead, TextHead
 
 
 class TextTask(Task):
+    settings: ClassVar[tuple[str, ...]] = ("pooling", "pair", "losses")
+    own_loss: ClassVar[str] = "cross_entropy"
+
     @property
     def view(self) -> str:
         return "pair" if self.config.pair else "text"
 
+    @property
+    def reads_apart(self) -> bool:
+        return self.config.pair in READ_APART
+
+    def fault(self) -> str | None:
+        losses = [self.own_loss, *(EMBEDDING_LOSSES if self.config.pair == "cosine" else ())]
+        for name in self.config.losses:
+            if name not in losses:
+                hint = " It needs `pair: cosine`." if name in EMBEDDING_LOSSES else ""
+                return f"cannot have the loss '{name}'.{hint} Choose from: {', '.join(losses)}."
+        return None
+
     def head(self, width: int) -> nn.Module:
-        return TextHead(width, len(self.classes), pooling=self.config.pooling)
+        if self.config.pair == "cosine":
+            return CosineHead(width, pooling=self.config.pooling)
+        return (CombinedHead if self.reads_apart else TextHead)(width, len(self.classes), pooling=self.config.pooling)
+
+    def summed_pair_loss(self, head: nn.Module, sides: Sides, targets: Tensor) -> Tensor:
+        """The kind's own loss always fits the cosine's scale. Unless it is listed, it leaves the embeddings alone."""
+        losses = self.config.losses or (self.own_loss,)
+        own = self.summed_loss(head(*(side if self.own_loss in losses else side.detach() for side in sides)), targets)
+        known = is_labelled(targets).flatten()
+        others = [EMBEDDING_LOSSES[name] for name in dict.fromkeys(losses) if name != self.own_loss]
+        return sum((loss(sides[0][known], sides[1][known], self.alike(targets)[known]) for loss in others), own)
+
+    def alike(self, targets: Tensor) -> Tensor:
+        """Which pairs the losses on embeddings draw together."""
+        return targets == 1
 
     @abstractmethod
     def target(self, labels: Sequence[str]) -> Tensor: ...
@@ -54,7 +69,12 @@ class TextTask(Task):
 
 
 class Label(TextTask):
-    settings = ("labels", "ignore", "pooling", "pair")
+    settings = ("labels", "ignore", *TextTask.settings)
+
+    def fault(self) -> str | None:
+        if self.config.pair == "cosine" and len(self.config.labels) != 2:
+            return "reads a cosine, so it needs two `labels` in this order: that of unlike pairs, that of alike ones."
+        return super().fault()
 
     def target(self, labels: Sequence[str]) -> Tensor:
         known = [self.config.labels.index(label) for label in labels if label in self.config.labels]
@@ -70,7 +90,12 @@ class Label(TextTask):
 
 
 class Labels(TextTask):
-    settings = ("labels", "ignore", "pooling", "pair")
+    settings = ("labels", "ignore", *TextTask.settings)
+
+    def fault(self) -> str | None:
+        if self.config.pair == "cosine":
+            return "has several labels, which one cosine cannot tell. Take `pair: combined` or `pair: joint`."
+        return super().fault()
 
     def target(self, labels: Sequence[str]) -> Tensor:
         return torch.tensor([float(label in labels) for label in self.config.labels])
@@ -93,7 +118,8 @@ class Labels(TextTask):
 class Value(TextTask):
     """A number. The head and the loss work in fifths of `value_range`, so stars and prices train alike."""
 
-    settings = ("value_range", "pooling", "pair")
+    settings = ("value_range", *TextTask.settings)
+    own_loss = "mse"
 
     @property
     def classes(self) -> list[str]:
@@ -109,8 +135,15 @@ class Value(TextTask):
         return {"value_range": (min(values), max(values))} if values and not self.config.value_range else {}
 
     def head(self, width: int) -> nn.Module:
+        if self.config.pair == "cosine":
+            low, high = self.config.value_range or (0, 5)
+            return CosineValueHead(width, pooling=self.config.pooling, low=low, high=high)
         centre = sum(self.config.value_range or ()) / 2
-        return TextHead(width, 1, pooling=self.config.pooling, centre=centre, unit=self.unit)
+        linear = CombinedHead if self.reads_apart else TextHead
+        return linear(width, 1, pooling=self.config.pooling, centre=centre, unit=self.unit)
+
+    def alike(self, targets: Tensor) -> Tensor:
+        return targets[:, 0] > sum(self.config.value_range or (0, 5)) / 2
 
     def target(self, labels: Sequence[str]) -> Tensor:
         return torch.tensor([float(labels[0]) if labels else torch.nan])

@@ -78,7 +78,7 @@ def checkpoint(tmp_path_factory, encoder, write_jsonl):
         tower_width=32,
         tower_dropout=0.0,
         lowercase=True,
-        num_train_epochs=5,
+        num_train_epochs=3,
         learning_rate=5e-3,
         tower_learning_rate=5e-3,
         freeze_embeddings=False,

@@ -1,6 +1,8 @@
 """ASTE triplets: `sentence####[([aspect words], [opinion words], 'POS'), ...]`, with words counted from 0."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +37,12 @@ def _example(place: str, line: str) -> Example:
         marks["aspect"].append(Mark(None, aspect))
         marks["opinion"].append(Mark(None, opinion))
         marks["polarity"].append(Mark(spell_polarity(polarity), aspect))
-        marks["linked_opinions"].append(Mark(None, aspect, opinion))
+        marks["linked_opinions"].append(Mark(spell_polarity(polarity), aspect, opinion))
+    # A link keeps its own polarity only where its aspect has several, and so none that could stand for it.
+    polarities = Counter(mark.span for mark in set(marks["polarity"]))
+    marks["linked_opinions"] = [
+        link if polarities[link.span] > 1 else replace(link, label=None) for link in marks["linked_opinions"]
+    ]
     return Example(text, marks, words=words, place=place)
 
 

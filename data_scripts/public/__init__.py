@@ -8,10 +8,11 @@ from typing import Any, Protocol
 from .builder import SPLITS, PinnedBuilder
 from .pinned import PinnedFile, locate
 from .semeval14 import Laptops, Restaurants
+from .sentences import Quora, Sst, Sts
 from .terms import Terms, announce
 from .vua import Vua
 
-__all__ = ["DATA_SETS", "SPLITS", "Laptops", "Restaurants", "Terms", "Vua"]
+__all__ = ["DATA_SETS", "SPLITS", "Laptops", "Quora", "Restaurants", "Sst", "Sts", "Terms", "Vua"]
 
 
 class DataSet(Protocol):
@@ -61,11 +62,11 @@ class Sample:
         return {split: Path(__file__).parents[1] / "sample" / f"{split}.jsonl" for split in SPLITS}
 
 
-def _mams() -> PinnedFiles:
-    origin = "siat-nlp/MAMS-for-ABSA/cddcdb0f423b3fdb2c76b70744737abed3a00d17/data/MAMS-ATSA/raw"
+def _mams(stem: str, folder: str) -> PinnedFiles:
+    origin = f"siat-nlp/MAMS-for-ABSA/cddcdb0f423b3fdb2c76b70744737abed3a00d17/data/{folder}/raw"
     # The published validation file serves as the test, and a tenth of the training file is held out.
     names = {"train": "train", "test": "val"}
-    files = {split: PinnedFile(f"mams/terms-{name}.xml", f"{origin}/{name}.xml") for split, name in names.items()}
+    files = {split: PinnedFile(f"mams/{stem}-{name}.xml", f"{origin}/{name}.xml") for split, name in names.items()}
     return PinnedFiles(Terms("MAMS", "Jiang et al. 2019", "Apache-2.0"), "semeval", files)
 
 
@@ -82,7 +83,11 @@ DATA_SETS: dict[str, DataSet] = {
     "vua": Built(Vua),
     "semeval14-restaurant": Built(Restaurants),
     "semeval14-laptop": Built(Laptops),
-    "mams-terms": _mams(),
+    "mams-terms": _mams("terms", "MAMS-ATSA"),
+    "mams-categories": _mams("categories", "MAMS-ACSA"),
     "triplets-restaurant": _triplets("14res"),
     "triplets-laptop": _triplets("14lap"),
+    "sst": Built(Sst),
+    "quora": Built(Quora),
+    "sts": Built(Sts),
 }

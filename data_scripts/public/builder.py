@@ -18,14 +18,16 @@ from .terms import Terms, announce
 SPLITS = ("train", "validation", "test")
 SPAN_FEATURES = {"start": datasets.Value("int32"), "end": datasets.Value("int32")}
 STRING = datasets.Value("string")
+WORDS = datasets.List(datasets.List(datasets.Value("int32")))
 
 
 class PinnedBuilder(datasets.GeneratorBasedBuilder):
     terms: ClassVar[Terms]
-    label_features: ClassVar[dict[str, Any]]
+    columns: ClassVar[dict[str, Any]]  # The features beside `text`.
+    split_names: ClassVar[Sequence[str]] = SPLITS
 
     def __init__(self, *, data_dir: str | Path | None = None, **kwargs: Any) -> None:
-        self.paths = locate([file for split in SPLITS for file in self.files(split)], data_dir)
+        self.paths = locate([file for split in self.split_names for file in self.files(split)], data_dir)
         announce(self.terms)
         # Without the content and the parser in its key, the cache would return old rows.
         key = hashlib.sha256()
@@ -50,12 +52,11 @@ class PinnedBuilder(datasets.GeneratorBasedBuilder):
         return self.as_dataset()
 
     def _info(self) -> datasets.DatasetInfo:
-        words = datasets.List(datasets.List(datasets.Value("int32")))
-        features = datasets.Features({"text": STRING, "words": words, **self.label_features})
+        features = datasets.Features({"text": STRING, **self.columns})
         return datasets.DatasetInfo(features=features, citation=self.terms.credit, license=self.terms.conditions)
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
-        return [datasets.SplitGenerator(split, gen_kwargs={"split": split}) for split in SPLITS]
+        return [datasets.SplitGenerator(split, gen_kwargs={"split": split}) for split in self.split_names]
 
     def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:
         yield from enumerate(self.rows([self.paths[file] for file in self.files(split)]))

@@ -22,11 +22,38 @@ class PinnedFile:
 
     @property
     def url(self) -> str:
-        return f"{os.environ.get(MIRROR_VARIABLE, 'https://raw.githubusercontent.com').rstrip('/')}/{self.origin}"
+        return _url(self.origin)
 
     @property
     def sha256(self) -> str:
         return dict(line.split()[::-1] for line in _CHECKSUMS.read_text().splitlines())[self.path]
+
+    def fetch(self, url: str, target: str, _: object) -> None:
+        pooch.HTTPDownloader()(url, target, None)
+
+    def __str__(self) -> str:
+        return self.url
+
+
+@dataclass(frozen=True)
+class JoinedFile(PinnedFile):
+    """The lines of two published files. The checksum is that of the whole."""
+
+    second_origin: str
+
+    def fetch(self, url: str, target: str, _: object) -> None:
+        lines = []
+        for part in (url, _url(self.second_origin)):
+            super().fetch(part, target, None)
+            lines += Path(target).read_bytes().splitlines()
+        Path(target).write_bytes(b"\n".join([*lines, b""]))
+
+    def __str__(self) -> str:
+        return f"{self.url}  followed by the lines of  {_url(self.second_origin)}"
+
+
+def _url(origin: str) -> str:
+    return f"{os.environ.get(MIRROR_VARIABLE, 'https://raw.githubusercontent.com').rstrip('/')}/{origin}"
 
 
 def locate(files: Sequence[PinnedFile], data_dir: str | Path | None) -> dict[PinnedFile, Path]:
@@ -46,7 +73,7 @@ def locate(files: Sequence[PinnedFile], data_dir: str | Path | None) -> dict[Pin
 def _download(file: PinnedFile, all_files: Sequence[PinnedFile]) -> Path:
     target = Path(config.HF_DATASETS_CACHE, "gbm_mtl_files", file.path)
     try:
-        return Path(pooch.retrieve(file.url, file.sha256, fname=target.name, path=target.parent))
+        return Path(pooch.retrieve(file.url, file.sha256, fname=target.name, path=target.parent, downloader=file.fetch))
     except OSError as error:
         cause = f"it could not be downloaded ({type(error).__name__})"
     except ValueError:
@@ -58,4 +85,4 @@ def _download(file: PinnedFile, all_files: Sequence[PinnedFile]) -> Path:
 
 
 def _shopping_list(files: Sequence[PinnedFile], folder: str | Path) -> str:
-    return "\n".join(f"  {Path(folder, file.path)}  from  {file.url}" for file in files)
+    return "\n".join(f"  {Path(folder, file.path)}  from  {file}" for file in files)

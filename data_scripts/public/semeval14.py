@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..problems import DataError
-from .builder import SPAN_FEATURES, STRING, PinnedBuilder, sentence_row
+from .builder import SPAN_FEATURES, STRING, WORDS, PinnedBuilder, sentence_row
 from .pinned import PinnedFile
 from .terms import Terms
 
@@ -23,7 +23,8 @@ class SemEval14(PinnedBuilder):
         "Pontiki et al. 2014, with the opinion terms and the split of Chen and Qian 2020",
         "research use, no redistribution",
     )
-    label_features: ClassVar[dict[str, Any]] = {
+    columns: ClassVar[dict[str, Any]] = {
+        "words": WORDS,
         "aspect": [SPAN_FEATURES | {"polarity": STRING}],
         "opinion": [SPAN_FEATURES],
     }

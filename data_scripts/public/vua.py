@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..problems import DataError
-from .builder import SPAN_FEATURES, STRING, PinnedBuilder, sentence_row
+from .builder import SPAN_FEATURES, STRING, WORDS, PinnedBuilder, sentence_row
 from .pinned import PinnedFile
 from .terms import Terms
 
@@ -21,7 +21,7 @@ class Vua(PinnedBuilder):
         "Steen et al. 2010, in the split of Gao et al. 2018",
         "non-commercial use, under the BNC licence",
     )
-    label_features: ClassVar[dict[str, Any]] = {"metaphor": _TAGS, "pos": _TAGS, "genre": STRING}
+    columns: ClassVar[dict[str, Any]] = {"words": WORDS, "metaphor": _TAGS, "pos": _TAGS, "genre": STRING}
 
     def files(self, split: str) -> list[PinnedFile]:
         name = f"VUA_seq_formatted_{split.replace('validation', 'val')}.csv"

@@ -114,8 +114,9 @@ def _score_values(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -
         pearson, spearman = correlation(gold, predicted), float(spearmanr(gold, predicted).statistic)
     except StatisticsError:  # One side is constant.
         pearson = spearman = 0.0
-    error = _mean([abs(a - b) for a, b in zip(gold, predicted, strict=True)])
-    return {f"{task.name}_pearson": pearson, f"{task.name}_spearman": spearman, f"{task.name}_mae": error}
+    errors = [found - true for true, found in zip(gold, predicted, strict=True)]
+    scores = {"pearson": pearson, "spearman": spearman, "mae": _mean([*map(abs, errors)]), "bias": _mean(errors)}
+    return {f"{task.name}_{name}": value for name, value in scores.items()}
 
 
 @dataclass(frozen=True)

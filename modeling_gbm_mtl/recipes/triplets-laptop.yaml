@@ -10,4 +10,4 @@ presets:
   small:
     training: {num_train_epochs: 10}
   base:
-    training: {num_train_epochs: 8}
+    training: {num_train_epochs: 10, learning_rate: 6.0e-5, freeze_layers: 4}

@@ -1,3 +1,4 @@
+import os
 from dataclasses import dataclass, field, fields
 from typing import Any, get_type_hints
 
@@ -10,7 +11,10 @@ from ..kinds import require_known
 
 _LEAST = dict.fromkeys(["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1)
 _LEAST |= dict.fromkeys(["seed", "learning_rate", "tower_learning_rate", "weight_decay", "step_decay_epochs"], 0)
+_LEAST |= {"freeze_layers": 0, "sampling_temperature": 0.01}
 _UNSUPPORTED = ("label_smoothing_factor", "dataloader_drop_last", "train_sampling_strategy")
+SCHEDULES = ("round_robin", "sampled", "summed")
+BALANCERS = ("fixed", "uncertainty", "pcgrad")
 
 
 @dataclass
@@ -29,6 +33,23 @@ class GbmMtlTrainingArguments(TrainingArguments):
         default=False, metadata={"help": "Leave the encoder's piece embeddings as they are."}
     )
     freeze_encoder: bool = field(default=False, metadata={"help": "Train only the towers, bridges and heads."})
+    freeze_layers: int = field(
+        default=0, metadata={"help": "Leave this many of the encoder's lowest layers, and all below them, as they are."}
+    )
+    schedule: str | None = field(
+        default=None, metadata={"help": "How sources share the steps: round_robin (default), sampled or summed."}
+    )
+    sampling_temperature: float = field(
+        default=1.0, metadata={"help": "A sampled source's share follows its size to the power of 1 / this."}
+    )
+    balancer: str = field(default="fixed", metadata={"help": "How tasks share a step: fixed, uncertainty or pcgrad."})
+    log_gradient_cosines: bool = field(
+        default=False, metadata={"help": "With each loss, log the cosine between every two tasks' gradients."}
+    )
+
+    @property
+    def schedule_in_use(self) -> str:
+        return self.schedule or ("summed" if self.balancer == "pcgrad" else "round_robin")
 
     def __post_init__(self) -> None:
         for name, least in _LEAST.items():
@@ -37,9 +58,31 @@ class GbmMtlTrainingArguments(TrainingArguments):
         for name in _UNSUPPORTED:
             if getattr(self, name) != getattr(TrainingArguments, name):
                 raise UsageError(f"{name} is not supported: the tasks have their own losses and their own sampler.")
+        self._check_balancing()
         super().__post_init__()
         for name in self.report_to:
             require_known(name, get_available_reporting_integrations(), "report_to takes an installed tracker")
+
+    def _check_balancing(self) -> None:
+        require_known(self.balancer, BALANCERS, "balancer")
+        require_known(self.schedule_in_use, SCHEDULES, "schedule")
+        if self.sampling_temperature != 1 and self.schedule_in_use != "sampled":
+            raise UsageError("sampling_temperature would change nothing without --schedule sampled.")
+        if self.balancer == "pcgrad" and self.schedule_in_use != "summed":
+            raise UsageError(
+                f"The balancer pcgrad needs every task in each step, which the schedule {self.schedule} does not give. "
+                "Take --schedule summed."
+            )
+        if not (self.balancer == "pcgrad" or self.log_gradient_cosines):
+            return
+        obstacles = {
+            "DeepSpeed": self.deepspeed or os.environ.get("ACCELERATE_USE_DEEPSPEED") == "true",
+            "FSDP": self.fsdp or os.environ.get("ACCELERATE_USE_FSDP") == "true",
+            "torch_compile": self.torch_compile,
+            "use_reentrant checkpointing": (self.gradient_checkpointing_kwargs or {}).get("use_reentrant"),
+        }
+        for name in (name for name, is_on in obstacles.items() if is_on):
+            raise UsageError(f"pcgrad and log_gradient_cosines take each task's gradient apart, which {name} prevents.")
 
 
 ARGUMENT_NAMES = [argument.name for argument in fields(GbmMtlTrainingArguments) if argument.init]

@@ -31,7 +31,7 @@ class Progress(TrainerCallback):
         shown = [
             f"{key} {value:.4f}"
             for key, value in logs.items()
-            if key in self._shown or ("loss" in logs and key.endswith("_loss"))
+            if key in self._shown or ("loss" in logs and key.endswith(("_loss", "_weight", "_gradient_cosine")))
         ]
         if shown and state.is_world_process_zero:
             tqdm.write(f"step {state.global_step}, epoch {state.epoch or 0:.2f}: {', '.join(shown)}", file=sys.stderr)

@@ -63,7 +63,7 @@ def _read_sources(recipe: Recipe, tasks: Sequence[TaskConfig], *, hold_out: bool
         for task, names in spec.rename_labels.items():
             labels.rename_labels(source.examples(), task, names)
         if hold_out and "train" in source.splits and "validation" not in source.splits:
-            source.hold_out_validation(_data_seed(recipe))
+            source.hold_out_validation(spec.hold_out, _data_seed(recipe))
         sources.append(source)
     return sources
 

@@ -64,6 +64,9 @@ def continued_model(old: GbmMtlForTokenClassification, config: GbmMtlConfig) -> 
             logger.warning("The task '%s' is new, and its head starts fresh.", name)
             continue
         head, old_head = new.heads[module_key(name)], old.heads[module_key(name)]
+        if type(head) is not type(old_head):
+            logger.warning("The task '%s' reads its pairs in another way, and its head starts fresh.", name)
+            continue
         if not (isinstance(head, Head) and isinstance(old_head, Head)):
             head.load_state_dict(old_head.state_dict())
             continue

@@ -17,7 +17,7 @@ from ..errors import UsageError
 from ..kinds import check_tasks, require_known
 from .arguments import ARGUMENT_NAMES, checked_arguments
 
-RECIPE_FORMAT_VERSION = 1
+RECIPE_FORMAT_VERSION = 2
 RECIPE_FILE = "recipe.yaml"
 BUILT_IN = Path(__file__).parents[1] / "recipes"
 ALIASES = {"absa": "absa-restaurant"}
@@ -44,8 +44,9 @@ class TaskRecipe(_Strict):
     background: Name | None = None
     ignore: tuple[Name, ...] = ()
     pooling: str = "mean"
-    pair: bool = False
+    pair: bool | str = Field(False, union_mode="left_to_right")
     value_range: tuple[float, float] | None = None
+    losses: tuple[str, ...] = ()
 
 
 class SourceRecipe(_Strict):
@@ -54,6 +55,7 @@ class SourceRecipe(_Strict):
     train: Any = None  # A file, a `datasets.Dataset` or, with `dataset`, the name of a split.
     validation: Any = None
     test: Any = None
+    hold_out: float = Field(0.1, gt=0, lt=1)
     format: str | None = None
     encoding: str = "utf-8"
     columns: dict[Name, Name] = {}
@@ -76,6 +78,7 @@ class Recipe(_Strict):
     max_train_examples: PositiveInt | None = None
     drop_leaks: bool = False
     skip_bad_rows: bool = False
+    score_test: bool = True
     pos_tags: Literal["auto", "file", "universal", "penn", "universal_if_installed"] = "auto"
     spacy_model: str | None = None
     encoder: str | None = None
@@ -125,6 +128,8 @@ def load_recipe(task: str | Path | Mapping[str, Any] | None, **flags: Any) -> Re
         own.pop("sources", None)
     elif "sources" in given:
         given["sources"] = _onto_only_source(own, given["sources"])
+    if given["training"].get("balancer") == "pcgrad":  # The flag beats the recipe's schedule too.
+        given["training"] = {"schedule": "summed", "sampling_temperature": 1.0} | given["training"]
     if not isinstance(version := own.get("format_version", 0), int) or version > RECIPE_FORMAT_VERSION:
         raise UsageError(f"{place} has format version {version}. Upgrade gbm-mtl to read it.")
 

@@ -24,7 +24,7 @@ from .arguments import GbmMtlTrainingArguments
 from .corpus import Corpus, read_corpus, stop_at_errors, untrainable_tasks
 from .fine_tuning import continued_config, continued_model
 from .model_card import ModelFacts
-from .recipe import MODEL_SETTINGS, RECIPE_FILE, Recipe, TaskRecipe, load_recipe, read_yaml
+from .recipe import MODEL_SETTINGS, RECIPE_FILE, RECIPE_FORMAT_VERSION, Recipe, TaskRecipe, load_recipe, read_yaml
 from .resume import fresh_folder, is_resuming, require_unused, run_folder
 from .selection import selection_keys
 from .tokenizer import checkpoint_tokenizer
@@ -43,7 +43,19 @@ _DEFAULT_ARGUMENTS: dict[str, Any] = {
     "disable_tqdm": False,
 }
 # A resumed run may change these: they do not alter a step that it takes.
-_FREE_ON_RESUME = ("logging_", "save_", "eval_", "report_to", "disable_tqdm", "per_device_eval", "log_level", "use_cpu")
+_FREE_ON_RESUME = (
+    "logging_",
+    "save_",
+    "eval_",
+    "report_to",
+    "disable_tqdm",
+    "per_device_eval",
+    "log_",
+    "use_cpu",
+    "data_dir",
+    "score_test",
+    "format_version",
+)
 
 
 def train(task: str | Path | Mapping[str, Any] | None = None, *, threads: int | None = None, **settings: Any) -> Scores:
@@ -65,7 +77,10 @@ def train_and_score(
     trainer.optimizer = trainer.lr_scheduler = None
     trainer.accelerator.free_memory()
     saved = load_model(trainer.args.output_dir).to(trainer.args.device)
-    for prefix, split in (("eval", "validation"), ("test", "test")):
+    assert trainer.facts.recipe is not None
+    for prefix, split in (
+        {"eval": "validation"} | ({"test": "test"} if trainer.facts.recipe.score_test else {})
+    ).items():
         trainer.scores |= {f"{prefix}_{key}": value for key, value in trainer.score(saved, corpus.split(split)).items()}
     results = trainer.scores | {
         key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")
@@ -197,22 +212,29 @@ def _build_model(recipe: Recipe, corpus: Corpus) -> tuple[GbmMtlForTokenClassifi
 
 
 def _task_recipes(config: Any, *, keep_labels: bool = True) -> dict[str, dict[str, Any]]:
-    left_out = {"name"} if keep_labels else {"name", "labels", "neighbours"}
-    return {task.name: {k: v for k, v in asdict(task).items() if k not in left_out} for task in config.task_configs}
+    recipes = {task.name: asdict(task) for task in config.task_configs}
+    for task in recipes.values():
+        del task["name"]
+        if not keep_labels:  # A cosine's labels have an order, which the data does not tell.
+            task |= {"neighbours": None, "labels": task["labels"] if task["pair"] == "cosine" else ()}
+    return recipes
 
 
 def _resolved(recipe: Recipe, config: Any) -> Recipe:
     settled = {name: getattr(config, name) for name in (*MODEL_SETTINGS, "main_task")}
     tasks = {name: TaskRecipe(**task) for name, task in _task_recipes(config).items()}
-    return recipe.model_copy(update=settled | {"resolved": True, "tasks": tasks})
+    return recipe.model_copy(
+        update=settled | {"resolved": True, "tasks": tasks, "format_version": RECIPE_FORMAT_VERSION}
+    )
 
 
 def _require_same_recipe(recipe: Recipe, saved_path: Path) -> None:
     def flat(settings: dict[str, Any]) -> dict[str, Any]:
         merged = settings | settings.get("training", {})
-        return {k: v for k, v in merged.items() if not k.startswith(("training", "data_dir", *_FREE_ON_RESUME))}
+        return {k: v for k, v in merged.items() if not k.startswith(("training", *_FREE_ON_RESUME))}
 
-    saved, now = flat(read_yaml(saved_path)), flat(yaml.safe_load(recipe.as_yaml()))
+    # Through the schema, which fills in the keys that an earlier release did not write.
+    saved, now = (flat(yaml.safe_load(each.as_yaml())) for each in (Recipe(**read_yaml(saved_path)), recipe))
     if changed := [key for key in saved | now if saved.get(key) != now.get(key)]:
         raise UsageError(
             f"The run in {saved_path.parent} has other settings for: {', '.join(changed)}. Resume it with no flag but "

@@ -31,6 +31,6 @@ def selection_keys(
     names = [name.removeprefix("eval_") for name in select_by] if validation else []
     for name in names:
         require_known(name, expansions, "select_by names a validation score")
-        if name.endswith("_mae"):
+        if name.endswith(("_mae", "_bias")):
             raise UsageError(f"select_by takes scores where higher is better, which {name} is not.")
     return [key for name in names or main for key in expansions[name]]

@@ -9,12 +9,9 @@ from typing import Any, TypeAlias
 import torch
 from accelerate.utils import gather_object
 from datasets import Dataset
-from torch import Tensor
-from torch.utils.data import DataLoader
-from transformers import PrinterCallback, ProgressCallback, Trainer
+from transformers import PrinterCallback, ProgressCallback
 from transformers.trainer import TRAINING_ARGS_NAME
 
-from data_scripts.batches import Collator, RoundRobinSampler, TrainingRow
 from data_scripts.example import Example
 from data_scripts.sources import read_dataset
 
@@ -26,20 +23,17 @@ from .arguments import GbmMtlTrainingArguments
 from .callbacks import CheckpointEachEvaluation, Progress
 from .corpus import fields_of, stop_at_errors
 from .features import training_rows
+from .freezing import freeze
 from .model_card import ModelFacts, write_model_card
 from .resume import complete_checkpoint
 from .selection import selection_keys
+from .steps import MultiTaskSteps
 
 Examples: TypeAlias = Dataset | Sequence[Example]
 Sources: TypeAlias = Examples | Mapping[str, Examples]
 
 
-class _Batches(DataLoader):
-    def set_epoch(self, epoch: int) -> None:
-        self.batch_sampler.set_epoch(epoch)  # type: ignore[union-attr]
-
-
-class GbmMtlTrainer(Trainer):
+class GbmMtlTrainer(MultiTaskSteps):
     """`train_dataset` and `eval_dataset` are `datasets.Dataset`s in the native shape, or dicts of them by source.
 
     `eval_score`, the mean of the scores named in `select_by`, picks the checkpoint that is loaded when training ends.
@@ -69,24 +63,22 @@ class GbmMtlTrainer(Trainer):
         self.selection_keys = selection_keys(select_by, validation, self.task_configs)
         if validation and args.metric_for_best_model in (None, "loss"):
             args.metric_for_best_model, args.greater_is_better = "score", True
-        if args.ddp_find_unused_parameters is None:
-            args.ddp_find_unused_parameters = True  # A batch runs only the towers that it needs.
-        if args.freeze_encoder or args.freeze_embeddings:
-            (model.encoder if args.freeze_encoder else model.get_input_embeddings()).requires_grad_(False)
+        freeze(model.encoder, args)
 
         for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Else the Trainer does it, with a warning.
             setattr(model.config, name, getattr(processing_class, name))
 
         encode = text_encoder(model.config, processing_class)
+        if not encode.splits_at_separator and any(task.reads_apart for task in model.tasks.values()):
+            raise UsageError("This tokenizer does not lay a pair out as [CLS] A [SEP] B [SEP]. Take `pair: joint`.")
         encoded = (list(training_rows(each, model.tasks, encode)) for each in self._as_sources(train_dataset).values())
-        self.rows_by_source: list[list[TrainingRow]] = [rows for rows in encoded if rows]
-        rows = [row for source in self.rows_by_source for row in source]
-        if train_dataset is not None and not rows:
+        rows_by_source = [rows for rows in encoded if rows]
+        if train_dataset is not None and not rows_by_source:
             raise UsageError(f"The training data has no label for any of the tasks {', '.join(model.tasks)}.")
         super().__init__(
             model,
             args,
-            train_dataset=rows,
+            rows_by_source=rows_by_source,
             eval_dataset=validation or None,
             processing_class=processing_class,
             **kwargs,
@@ -96,9 +88,6 @@ class GbmMtlTrainer(Trainer):
         )
         if self.hub_model_id:
             args.hub_model_id = self.hub_model_id  # With its owner, as the card's snippet needs it.
-        # Each batch's loss is a mean, which accumulation has to divide.
-        self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
-        self._task_losses: dict[str, list[Tensor]] = defaultdict(list)
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
         self.add_callback(Progress(self.selection_keys))
@@ -112,23 +101,6 @@ class GbmMtlTrainer(Trainer):
                 stop_at_errors(reading.problems, skip_bad_rows=False)
                 sources[name] = reading.examples
         return sources
-
-    def get_train_dataloader(self) -> DataLoader:
-        """Not prepared by Accelerate, whose sharding would give each process its own source."""
-        args = self.args
-        sampler = RoundRobinSampler(
-            [[len(row.input_ids) for row in rows] for rows in self.rows_by_source],
-            rows_per_batch=self._train_batch_size * args.world_size,
-            seed=args.seed,
-            by_length=args.batch_by_length,
-        )
-        return _Batches(
-            self.train_dataset,
-            batch_sampler=sampler,
-            collate_fn=Collator(self.processing_class.pad_token_id, args.process_index, args.world_size),
-            num_workers=args.dataloader_num_workers,
-            generator=torch.Generator(),  # Else each epoch's start would draw from dropout's generator.
-        )
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self.optimizer is None:
@@ -155,19 +127,6 @@ class GbmMtlTrainer(Trainer):
             )
             self._created_lr_scheduler = True
         return super().create_scheduler(num_training_steps, optimizer)
-
-    def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **_: Any) -> Any:
-        output = model(**inputs, tasks=list(inputs["labels"]))
-        for task, loss in output["task_losses"].items():
-            self._task_losses[task].append(loss.detach())
-        return (output["loss"], output) if return_outputs else output["loss"]
-
-    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
-        if "loss" in logs:
-            for task, losses in self._task_losses.items():
-                logs[f"{task}_loss"] = self.accelerator.reduce(torch.stack(losses).mean(), "mean").item()
-            self._task_losses.clear()
-        super().log(logs, start_time)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
         resume = self.args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint

@@ -1,9 +1,11 @@
 import random
 from collections import Counter
 
+import pytest
 import torch
 
-from data_scripts.batches import Collator, RoundRobinSampler, Target, TrainingRow
+from data_scripts.batches import Collator, Target, TrainingRow
+from data_scripts.schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
 
 LENGTHS = [random.Random(0).choices(range(3, 60), k=200), [5] * 30]
 
@@ -33,6 +35,28 @@ def test_batches_hold_rows_of_like_length():
         return max(max(LENGTHS[0][r] for r in batch) - min(LENGTHS[0][r] for r in batch) for batch in epoch[::2])
 
     assert widest_spread(batches()) < 8 < 40 < widest_spread(batches(by_length=False))
+
+
+@pytest.mark.parametrize(("temperature", "counts"), [(1, [25, 4]), (2, [21, 8]), (100, [15, 14])])
+def test_sampled_sources_share_the_steps_by_size_and_temperature(temperature, counts):
+    sampler = TemperatureSampler(LENGTHS, rows_per_batch=8, seed=0, by_length=True, temperature=temperature)
+    turns = [int(batch[0] >= 200) for batch in sampler]
+    assert [turns.count(0), turns.count(1)] == counts
+    assert len(sampler) == len(turns)
+    sampler.set_epoch(1)
+    assert sorted(turns) != turns != [int(batch[0] >= 200) for batch in sampler]
+
+
+def test_at_temperature_one_an_epoch_holds_each_row_once():
+    sampler = TemperatureSampler(LENGTHS, rows_per_batch=8, seed=0, by_length=True, temperature=1)
+    assert sorted(row for batch in sampler for row in batch) == list(range(230))
+
+
+def test_a_summed_step_holds_a_batch_from_every_source():
+    sampler = SummedSampler(LENGTHS, rows_per_batch=8, seed=0, by_length=True)
+    sampler.set_epoch(1)
+    assert len(sampler) == 25
+    assert list(sampler) == [list(step) for step in zip(batches(epoch=1)[::2], batches(epoch=1)[1::2], strict=True)]
 
 
 ROWS = [

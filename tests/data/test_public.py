@@ -7,7 +7,7 @@ import pytest
 
 from data_scripts.labels import count_labels
 from data_scripts.problems import DataError
-from data_scripts.public import DATA_SETS, SPLITS, Restaurants, Vua, pinned
+from data_scripts.public import DATA_SETS, SPLITS, Quora, Restaurants, Sst, Vua, pinned
 from data_scripts.public.terms import announce
 from data_scripts.sources import load_source
 from modeling_gbm_mtl.training.corpus import fields_of
@@ -72,6 +72,28 @@ def test_a_failed_download_says_what_to_get_and_where_to_put_it(mirror):
         Vua()
 
 
+def test_a_file_in_two_parts_is_joined_and_verified(mirror, tmp_path):
+    (file,) = Quora.files(Quora, "train")
+    for origin, content in ((file.origin, b"head\none"), (file.second_origin, b"two\n")):
+        (tmp_path / "served" / origin).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "served" / origin).write_bytes(content)
+    whole = b"head\none\ntwo\n"
+    (tmp_path / "sums").write_text(f"{hashlib.sha256(whole).hexdigest()}  {file.path}\n")
+    assert pinned.locate([file], None)[file].read_bytes() == whole
+
+
+def test_sst_reads_as_typed_text_with_named_labels(tmp_path):
+    (tmp_path / "sst").mkdir()
+    line = "7\tx\t It is n't `` fun '' -LRB- half\\/half -RRB- , and costs .5 .\t"
+    for split, label in (("train", "0"), ("dev", "4")):
+        (tmp_path / "sst" / f"ids-sst-{split}.csv").write_text(f"\tid\tsentence\tsentiment\n{line}{label}\n")
+    text = 'It isn\'t "fun" (half/half), and costs .5.'
+    assert {split: list(rows) for split, rows in Sst(data_dir=tmp_path).load().items()} == {
+        "train": [{"text": text, "sentiment": "very negative"}],
+        "test": [{"text": text, "sentiment": "very positive"}],
+    }
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(DataError, match=r"absa/res14/dev/opinion.txt  from  https://raw.githubusercontent.com/NLPWM"):
         Restaurants(data_dir=tmp_path)
@@ -116,6 +138,11 @@ def test_the_review_sets_have_their_published_counts(public_data, task, sentence
     assert [count_labels(split, "polarity")["conflict"] for split in splits] == conflicts
 
 
+@pytest.mark.parametrize(("name", "counts"), [("sst", [8544, 1101]), ("sts", [6040, 863]), ("quora", [13507, 20212])])
+def test_the_sentence_sets_have_their_published_counts(public_data, name, counts):
+    assert [len(split) for split in DATA_SETS[name].splits(public_data).values()] == counts
+
+
 def test_vua_has_its_published_counts(public_data):
     splits = read("smi", public_data)
     words = [sum(len(example.words) for example in split) for split in splits]
@@ -127,6 +154,6 @@ def test_vua_has_its_published_counts(public_data):
 def test_the_pinned_checksums_are_those_of_the_published_files(public_data):
     files = [file for each in DATA_SETS.values() for file in getattr(each, "files", {}).values()]
     builders = [each.builder for each in DATA_SETS.values() if hasattr(each, "builder")]
-    files += [file for builder in builders for split in SPLITS for file in builder.files(builder, split)]
-    assert len(files) == 35
+    files += [file for builder in builders for split in builder.split_names for file in builder.files(builder, split)]
+    assert len(files) == 43
     assert [f.path for f in files if f.sha256 != hashlib.sha256((public_data / f.path).read_bytes()).hexdigest()] == []

@@ -18,7 +18,7 @@ training: {learning_rate: 1e-5, save_strategy: no}
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_built_in_recipe_loads_with_every_preset(name, preset):
     recipe = load_recipe(name, preset=preset)
-    assert recipe.encoder and recipe.num_blocks >= 2
+    assert recipe.encoder and recipe.num_blocks is not None
     assert recipe.training["learning_rate"] > 0
 
 
@@ -29,6 +29,23 @@ def test_the_paper_preset_is_as_published():
     assert [task.weight for task in load_recipe("smi", preset="paper").task_configs] == [1, 1]
     names = ("learning_rate", "tower_learning_rate", "per_device_train_batch_size", "num_train_epochs")
     assert [recipe.training[name] for name in names] == [1e-5, 1e-5, 4, 20]
+
+
+@pytest.mark.parametrize(
+    ("name", "epochs", "rate"),
+    [("sentence-frozen", 5, 1e-3), ("sentence-multitask", 3, 1e-5), ("sentence-cosine", 3, 1e-5)],
+)
+def test_the_sentence_systems_are_as_published(name, epochs, rate):
+    recipe = load_recipe(name, preset="paper")
+    assert (recipe.encoder, recipe.num_blocks, recipe.tower_dropout) == ("google-bert/bert-base-uncased", 0, 0.3)
+    names = ("num_train_epochs", "tower_learning_rate", "per_device_train_batch_size", "schedule")
+    assert [recipe.training[name] for name in names] == [epochs, rate, 8, "summed"]
+    assert recipe.training.get("freeze_encoder", False) == (name == "sentence-frozen")
+
+
+def test_the_pcgrad_flag_brings_the_schedule_that_it_needs():
+    assert load_recipe("sentence").training["schedule"] == "sampled"
+    assert load_recipe("sentence", balancer="pcgrad").training["schedule"] == "summed"
 
 
 def test_a_flag_beats_the_recipe_which_beats_the_preset(tmp_path):

@@ -217,7 +217,16 @@ def in_two_processes(*flags):
     return json.loads(done.stdout)
 
 
-def test_two_processes_match_one_at_the_same_total_batch(recipe, tiny_flags, encoder, cli, tmp_path):
+@pytest.mark.parametrize(
+    "balancing",
+    [
+        [],
+        ["--balancer", "uncertainty", "--schedule", "summed", "--gradient_accumulation_steps", 2],
+        ["--balancer", "pcgrad", "--gradient_accumulation_steps", 2, "--log_gradient_cosines", "--logging_steps", 2],
+    ],
+    ids=["fixed", "uncertainty", "pcgrad"],
+)
+def test_two_processes_match_one_at_the_same_total_batch(recipe, tiny_flags, encoder, cli, tmp_path, balancing):
     steady = Path(shutil.copytree(encoder, tmp_path / "encoder"))
     config = json.loads((steady / "config.json").read_text())
     (steady / "config.json").write_text(
@@ -225,7 +234,7 @@ def test_two_processes_match_one_at_the_same_total_batch(recipe, tiny_flags, enc
     )
     # Adam would blow rounding noise up where a gradient is zero.
     flags = ["--task", recipe, *tiny_flags, "--encoder", steady, "--tower_dropout", 0, "--optim", "sgd"]
-    flags += ["--learning_rate", 0.1, "--tower_learning_rate", 0.3, "--num_train_epochs", 2]
+    flags += ["--learning_rate", 0.1, "--tower_learning_rate", 0.3, "--num_train_epochs", 2, *balancing]
     cli("train", *flags, "--output_dir", tmp_path / "one")
     in_two_processes(*flags, "--per_device_train_batch_size", 4, "--output_dir", tmp_path / "two")
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=1e-4, rtol=1e-3)

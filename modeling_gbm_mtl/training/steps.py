@@ -1,0 +1,139 @@
+"""The part of the Trainer that turns sources into batches, and batches into gradients."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader
+from transformers import Trainer
+
+from data_scripts.batches import Collator, TrainingRow
+from data_scripts.schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
+
+from .task_gradients import TaskGradients
+
+_PARTS = "parts"  # Under the summed schedule, a step holds a batch from each source.
+
+
+class _Batches(DataLoader):
+    def set_epoch(self, epoch: int) -> None:
+        self.batch_sampler.set_epoch(epoch)  # type: ignore[union-attr]
+
+
+class _RowsOfBatches:
+    def __init__(self, rows: Sequence[TrainingRow]) -> None:
+        self.rows = rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, batch: Sequence[int]) -> list[TrainingRow]:
+        return [self.rows[index] for index in batch]
+
+
+def _collate_parts(collate: Collator, parts: Sequence[Sequence[TrainingRow]]) -> dict[str, Any]:
+    return {_PARTS: [collate(rows) for rows in parts]}
+
+
+class MultiTaskSteps(Trainer):
+    def __init__(self, model: Any, args: Any, *, rows_by_source: list[list[TrainingRow]], **kwargs: Any) -> None:
+        if args.ddp_find_unused_parameters is None:
+            args.ddp_find_unused_parameters = True  # A batch runs only the towers that it needs.
+        model.learn_task_weights(args.balancer == "uncertainty")
+        super().__init__(model, args, train_dataset=[row for rows in rows_by_source for row in rows], **kwargs)
+        self.rows_by_source = rows_by_source
+        # Each batch's loss is a mean, which accumulation has to divide.
+        self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
+        self._task_losses: dict[str, list[Tensor]] = defaultdict(list)
+        self._before_surgery: TaskGradients | None = None
+
+    def get_train_dataloader(self) -> DataLoader:
+        """Not prepared by Accelerate, whose sharding would give each process its own source."""
+        args = self.args
+        return self._batches(args.schedule_in_use, seed=args.seed, rank=args.process_index, world_size=args.world_size)
+
+    def _batches(self, schedule: str, *, seed: int, rank: int = 0, world_size: int = 1) -> DataLoader:
+        samplers: dict[str, Callable[..., Any]] = {
+            "round_robin": RoundRobinSampler,
+            "sampled": partial(TemperatureSampler, temperature=self.args.sampling_temperature),
+            "summed": SummedSampler,
+        }
+        sampler = samplers[schedule](
+            [[len(row.input_ids) for row in rows] for rows in self.rows_by_source],
+            rows_per_batch=self._train_batch_size * world_size,
+            seed=seed,
+            by_length=self.args.batch_by_length,
+        )
+        collate = Collator(self.processing_class.pad_token_id, rank, world_size)
+        in_parts = schedule == "summed"
+        return _Batches(
+            _RowsOfBatches(self.train_dataset) if in_parts else self.train_dataset,  # type: ignore[arg-type]
+            batch_sampler=sampler,
+            collate_fn=partial(_collate_parts, collate) if in_parts else collate,
+            num_workers=self.args.dataloader_num_workers,
+            generator=torch.Generator(),  # Else each epoch's start would draw from dropout's generator.
+        )
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **_: Any) -> Any:
+        output = model(**inputs, tasks=list(inputs["labels"]))
+        for task, loss in output["task_losses"].items():
+            self._task_losses[task].append(loss.detach())
+        return (output["loss"], output) if return_outputs else output["loss"]
+
+    def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Tensor:
+        parts = inputs.get(_PARTS, [inputs])
+        if self.args.balancer == "pcgrad":
+            return self._step_with_surgery(parts)
+        losses = []
+        for part in parts:
+            with nullcontext() if part is parts[-1] else self.accelerator.no_sync(model):
+                losses.append(super().training_step(model, part, num_items_in_batch))
+        return torch.stack(losses).sum()
+
+    def _step_with_surgery(self, parts: Sequence[dict[str, Any]]) -> Tensor:
+        """Surgery waits for each task's whole gradient, over accumulation and processes, so DDP is left out."""
+        self.model.train()
+        if callable(getattr(self.optimizer, "train", None)):
+            self.optimizer.train()
+        gradients = self._before_surgery = self._before_surgery or TaskGradients(self.model.parameters())
+        share = 1 / self.current_gradient_accumulation_steps
+        losses = []
+        for part in parts:
+            loss, output = self.compute_loss(self.model, self._prepare_inputs(part), return_outputs=True)
+            gradients.add(self._scaled(output["task_losses"], share))
+            losses.append(share * loss.detach())
+        if self.accelerator.sync_gradients:
+            if self.args.world_size > 1:
+                gradients.average(partial(self.accelerator.reduce, reduction="mean"))
+            gradients.apply_pcgrad(seed=self.args.seed + self.state.global_step)
+            self._before_surgery = None
+        return torch.stack(losses).sum()
+
+    def _scaled(self, losses: dict[str, Tensor], share: float = 1.0) -> dict[str, Tensor]:
+        """Weighted, and scaled for fp16. Surgery and cosines are the same at any common scale."""
+        scale = self.accelerator.scaler.scale if self.accelerator.scaler else lambda loss: loss
+        return {task: scale(share * self.model.tasks[task].config.weight * loss) for task, loss in losses.items()}
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        if "loss" in logs:
+            for task, losses in self._task_losses.items():
+                logs[f"{task}_loss"] = self.accelerator.reduce(torch.stack(losses).mean(), "mean").item()
+            self._task_losses.clear()
+            logs |= {f"{task}_weight": weight for task, weight in self.model.learnt_task_weights().items()}
+            if self.args.log_gradient_cosines:
+                logs |= {f"{a}_{b}_gradient_cosine": value for (a, b), value in self._gradient_cosines().items()}
+        super().log(logs, start_time)
+
+    def _gradient_cosines(self) -> dict[tuple[str, str], float]:
+        """On a batch of its own from each source, so that any schedule has them and the run stays what it was."""
+        step = next(iter(self._batches("summed", seed=self.args.seed + self.state.global_step)))
+        gradients = TaskGradients(self.model.parameters())
+        device = self.args.device
+        with torch.random.fork_rng(devices=[] if device.type == "cpu" else [device], device_type=device.type):
+            for part in map(self._prepare_inputs, step[_PARTS]):
+                gradients.add(self._scaled(self.model(**part, tasks=list(part["labels"]))["task_losses"]))
+        return gradients.cosines()
