@@ -77,10 +77,10 @@ def train_and_score(
     trainer.optimizer = trainer.lr_scheduler = None
     trainer.accelerator.free_memory()
     saved = load_model(trainer.args.output_dir).to(trainer.args.device)
-    assert trainer.facts.recipe is not None
-    for prefix, split in (
-        {"eval": "validation"} | ({"test": "test"} if trainer.facts.recipe.score_test else {})
-    ).items():
+    splits = {"eval": "validation"}
+    if trainer.facts.recipe and trainer.facts.recipe.score_test:
+        splits["test"] = "test"
+    for prefix, split in splits.items():
         trainer.scores |= {f"{prefix}_{key}": value for key, value in trainer.score(saved, corpus.split(split)).items()}
     results = trainer.scores | {
         key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")
@@ -223,9 +223,8 @@ def _task_recipes(config: Any, *, keep_labels: bool = True) -> dict[str, dict[st
 def _resolved(recipe: Recipe, config: Any) -> Recipe:
     settled = {name: getattr(config, name) for name in (*MODEL_SETTINGS, "main_task")}
     tasks = {name: TaskRecipe(**task) for name, task in _task_recipes(config).items()}
-    return recipe.model_copy(
-        update=settled | {"resolved": True, "tasks": tasks, "format_version": RECIPE_FORMAT_VERSION}
-    )
+    settled |= {"resolved": True, "tasks": tasks, "format_version": RECIPE_FORMAT_VERSION}
+    return recipe.model_copy(update=settled)
 
 
 def _require_same_recipe(recipe: Recipe, saved_path: Path) -> None:

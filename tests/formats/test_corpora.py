@@ -117,6 +117,13 @@ def test_conllu(read, shown):
     assert shown(read("a.conllu", content, columns={"pos": "XPOS"})) == [{"pos": ["Ca=X", "n't=X", "#=X"]}]
 
 
+def test_aste_triplets_that_disagree_keep_their_own_polarities(read):
+    content = "Cheap but stale tea , fine cake####[([3], [0], 'POS'), ([3], [2], 'NEG'), ([6], [5], 'POS')]\n"
+    (example,) = read("a.txt", content).examples
+    assert [link.label for link in example.marks["linked_opinions"]] == ["positive", "negative", None]
+    assert [mark.span for mark in example.marks["polarity"]] == [(27, 31)]
+
+
 def test_aste(read, shown):
     content = "Hot and sweet mint tea####[([3, 4], [0], 'POS'), ([3, 4], [2], 'POS')]\nTea####[([4], [0], 'NEG')]\n"
     reading = read("a.txt", content)
