@@ -33,6 +33,7 @@ ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "multitask": ("sentence-multitask", {}),
     "cosine": ("sentence-cosine", {}),
     "cosine_embedding": ("sentence-cosine", _tasks({}, {"losses": ["mse", "cosine_embedding"]})),
+    "cosine_paraphrase": ("sentence-cosine", _tasks({"pair": "cosine"}, {})),
     "ranking": ("sentence-cosine", _tasks({"pair": "cosine", "losses": ["cross_entropy", "ranking"]}, {})),
     "joint": ("sentence-cosine", _JOINT),
     "pcgrad": ("sentence-cosine", {"balancer": "pcgrad", "log_gradient_cosines": True}),

@@ -14,7 +14,7 @@ UNLABELLED = -100  # Float targets use NaN.
 class Target:
     values: Tensor
     count: int  # Of its labelled entries.
-    per_piece: bool  # Whether its dimensions run over the row's pieces, and so grow with padding.
+    piece_dimensions: int  # How many of its first dimensions run over the row's pieces, and so grow with padding.
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Collator:
 
 
 def _padded(targets: Sequence[Target | None], *, like: Target, length: int) -> Tensor:
-    shape = [length] * like.values.dim() if like.per_piece else like.values.shape
+    shape = [*[length] * like.piece_dimensions, *like.values.shape[like.piece_dimensions :]]
     padding = torch.nan if like.values.is_floating_point() else UNLABELLED
     batch = like.values.new_full((len(targets), *shape), padding)
     for row, target in enumerate(targets):

@@ -1,5 +1,6 @@
-"""Faults that show only across examples: awkward spans, tasks with nothing to learn, and leaks between splits."""
+"""Faults that show only across examples: awkward spans and links, missing pairs, and leaks between splits."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
@@ -75,3 +76,25 @@ def leak_problem(leaked: Sequence[Example], total: int, what: str) -> Problem:
         f"--drop_leaks drops them from training{_also_at([example.place for example in leaked])}",
         is_error=False,
     )
+
+
+def link_problems(examples: Iterable[Example], link: Field, split: SplitText) -> Iterator[Problem]:
+    """One warning for the links that a model can neither learn nor find."""
+    places = []
+    for example in examples:
+        if marks := example.marks.get(link.task):
+            ends = [words[-1][1] for words in ([example.words] if example.words else split(example.text))]
+            pairs = ((mark.span, mark.target) for mark in marks if mark.span and mark.target)
+            places += [example.place for a, b in pairs if bisect_right(ends, a[0]) != bisect_right(ends, b[0])]
+    if places:
+        message = (
+            f"{len(places)} link(s) of '{link.task}' join two sentences, so they are not learnt, and count as missed"
+        )
+        yield Problem(places[0], message + _also_at(places), is_error=False)
+
+
+def pair_problems(examples: Iterable[Example], task: str) -> Iterator[Problem]:
+    labelled = (example for example in examples if task in example.marks)
+    if places := [example.place for example in labelled if not (example.text_pair or "").strip()]:
+        message = f"{len(places)} example(s) of '{task}' have no text_pair, so they teach it nothing and get no answer"
+        yield Problem(places[0], message + _also_at(places), is_error=False)

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,12 @@ import datasets
 from .checks import text_key
 from .example import Example, Field
 from .formats import Reading, read_file, read_records
+from .formats.detection import detect
+from .formats.reading import Request
+from .headers import cell_text
 from .problems import DataError, Problem, suggest
 from .public import DATA_SETS, SPLITS, Terms
+from .tables import TABLE_EXTENSIONS, TABLES, read_rows
 
 
 @dataclass
@@ -73,6 +77,22 @@ def load_source(
         source.problems += reading.problems
         source.fields += [field for field in reading.fields if field.task not in {f.task for f in source.fields}]
     return source
+
+
+def load_unlabelled(paths: Sequence[Path], *, text_column: str | None, encoding: str) -> Source:
+    """The distinct texts of tables, plain text or labelled files, without their labels."""
+    examples = []
+    for path in paths:
+        if path.suffix.lower() in TABLE_EXTENSIONS and detect(path, Request(encoding=encoding)) in (None, *TABLES):
+            rows = read_rows(path, encoding=encoding, text_column=text_column)
+            found = [Example(r.text, text_pair=cell_text(r.get("text_pair")) or None, place=r.place) for r in rows]
+        else:
+            found = [replace(each, marks={}, annotated={}) for each in read_file(path, encoding=encoding).examples]
+        if not any(example.text.strip() for example in found):
+            raise DataError(f"{path}: there is no text in it.")
+        examples += found
+    distinct = {(example.text, example.text_pair): example for example in examples if example.text.strip()}
+    return Source("unlabelled", {"train": list(distinct.values())}, origins={"train": ", ".join(p.name for p in paths)})
 
 
 def read_dataset(data: datasets.Dataset, name: str, *, fields: Sequence[Field], columns: Mapping[str, str]) -> Reading:

@@ -7,15 +7,19 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import check, evaluate, export, predict, report, train
+from . import check, compare, distill, evaluate, export, gates, predict, report, study, train
 
 COMMANDS = {
     "train": train,
     "predict": predict,
     "report": report,
     "evaluate": evaluate,
+    "compare": compare,
     "check": check,
     "export": export,
+    "distill": distill,
+    "study": study,
+    "gates": gates,
 }
 
 
@@ -28,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     arguments, others = parser.parse_known_args(argv)
     arguments.others = others
-    if arguments.others and arguments.command != "train":
+    if arguments.others and not hasattr(COMMANDS[arguments.command], "TAKES_TRAINING_FLAGS"):
         commands.choices[arguments.command].error(f"unrecognized arguments: {' '.join(arguments.others)}")
     return _run(arguments)
 

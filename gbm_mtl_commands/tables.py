@@ -17,18 +17,18 @@ def console() -> Console:
 
 
 def print_evaluation(scores: Mapping[str, float], analyses: Mapping[str, Mapping[str, Any]]) -> None:
-    _print("score", {key: {"value": value} for key, value in scores.items()})
+    print_table("score", {key: {"value": value} for key, value in scores.items()})
     for task, analysis in analyses.items():
-        _print(f"{task}: label", analysis["labels"])
+        print_table(f"{task}: label", analysis["labels"])
         if len(analysis["confusion"]) <= _MOST_CONFUSION_LABELS:
-            _print(f"{task}: gold \\ predicted", analysis["confusion"])
+            print_table(f"{task}: gold \\ predicted", analysis["confusion"])
         else:
             console().print(f"{task}: the confusion table is too wide to show; --output holds it.\n")
         for column, groups in analysis["by"].items():
-            _print(f"{task} by {column}", groups)
+            print_table(f"{task} by {column}", groups)
 
 
-def _print(corner: str, rows: Mapping[str, Mapping[str, float]]) -> None:
+def print_table(corner: str, rows: Mapping[str, Mapping[str, float]]) -> None:
     if not rows:
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

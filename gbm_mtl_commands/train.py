@@ -8,8 +8,10 @@ from typing import Any
 
 from .flags import add_data_flags, add_flag, add_switch, add_threads_flag, given
 
+TAKES_TRAINING_FLAGS = True
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+
+def add_arguments(parser: argparse.ArgumentParser, output_help: str = "default: a fresh runs/<task>-<n>") -> None:
     parser.epilog = (
         "Every flag of transformers.TrainingArguments works too (--seed, --max_steps, --learning_rate, --bf16, "
         "--resume_from_checkpoint, --push_to_hub, ...), as do --tower_learning_rate, --freeze_encoder, "
@@ -19,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_flag(parser, "task", help="a recipe file, or a built-in recipe such as sample, smi, absa or sentence")
     add_flag(parser, "preset", help="small (default), base or paper")
-    add_flag(parser, "output_dir", metavar="DIR", help="default: a fresh runs/<task>-<n>")
+    add_flag(parser, "output_dir", metavar="DIR", help=output_help)
     add_flag(
         parser, "select_by", nargs="+", metavar="KEY", help="the validation scores whose mean picks the checkpoint"
     )
@@ -52,12 +54,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.training.run import train_and_score
 
-    settings = given(arguments, *vars(arguments).keys() - {"command", "others", "task"})
-    trainer, results = train_and_score(arguments.task, **settings, **_training_flags(arguments.others))
+    trainer, results = train_and_score(arguments.task, **settings_of(arguments))
     if trainer.is_world_process_zero():
         print(json.dumps({key: round(value, 4) for key, value in results.items()}, indent=2, ensure_ascii=False))
         print(f"The model is in {trainer.args.output_dir}", file=sys.stderr)
     return 0
+
+
+def settings_of(arguments: argparse.Namespace, *own: str) -> dict[str, Any]:
+    """The flags that were given, but for the command's `own`."""
+    settings = given(arguments, *vars(arguments).keys() - {"command", "others", "task", *own})
+    return settings | _training_flags(arguments.others)
 
 
 def _training_flags(words: Sequence[str]) -> dict[str, Any]:

@@ -4,11 +4,18 @@ Numbers in brackets are the equations of Mao and Li (2021), listed in docs/archi
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import initialization
+
+
+class Fusion(NamedTuple):
+    fused: Tensor
+    update: Tensor
+    reset: Tensor
 
 
 class GatedFusion(nn.Module):
@@ -21,11 +28,11 @@ class GatedFusion(nn.Module):
         self.update_from_own = nn.Linear(width, width)
         self.update_from_candidate = nn.Linear(width, width)
 
-    def forward(self, own: Tensor, neighbour: Tensor) -> Tensor:
+    def forward(self, own: Tensor, neighbour: Tensor) -> Fusion:
         reset = torch.sigmoid(self.reset(neighbour))  # (7)
         candidate = torch.tanh(self.candidate(reset * neighbour))  # (8)
         update = torch.sigmoid(self.update_from_own(own) + self.update_from_candidate(candidate))  # (9)
-        return update * own + (1 - update) * candidate  # (10)
+        return Fusion(update * own + (1 - update) * candidate, update, reset)  # (10)
 
 
 class VanillaFusion(nn.Module):
@@ -35,9 +42,9 @@ class VanillaFusion(nn.Module):
         super().__init__()
         self.update = nn.Linear(2 * width, width)
 
-    def forward(self, own: Tensor, neighbour: Tensor) -> Tensor:
+    def forward(self, own: Tensor, neighbour: Tensor) -> Fusion:
         update = torch.sigmoid(self.update(torch.cat([own, neighbour], dim=-1)))
-        return update * own + (1 - update) * neighbour
+        return Fusion(update * own + (1 - update) * neighbour, update, torch.ones_like(update))
 
 
 class ZeroLinear(nn.Linear):
@@ -73,10 +80,22 @@ class GatedBridge(nn.Module):
         self.output = self.output_class(width, width)
 
     def project_fused(self, own: Tensor, states: Mapping[str, Tensor]) -> Tensor:
-        return self.output(sum(fuse(own, states[name]) for name, fuse in self.fusions.items()))
+        return self.output(sum(fuse(own, states[name]).fused for name, fuse in self.fusions.items()))
 
     def forward(self, own: Tensor, states: Mapping[str, Tensor], mask: Tensor) -> Tensor:
         return torch.sigmoid(self.project_fused(own, states))  # (11)
+
+    def gates(self, own: Tensor, states: Mapping[str, Tensor]) -> dict[str, dict[str, Tensor]]:
+        """By neighbour, each of shape (texts, pieces): the means of 1 - Z and of R, and cosine(own, F)."""
+        fusions = {name: fuse(own, states[name]) for name, fuse in self.fusions.items()}
+        return {
+            name: {
+                "taken": 1 - update.mean(-1),
+                "reset": reset.mean(-1),
+                "similarity": functional.cosine_similarity(own, fused, dim=-1),
+            }
+            for name, (fused, update, reset) in fusions.items()
+        }
 
 
 class ResidualGatedBridge(GatedBridge):

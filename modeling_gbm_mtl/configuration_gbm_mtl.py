@@ -17,6 +17,7 @@ class GbmMtlConfig(PreTrainedConfig):
 
     `tasks` is a list of `TaskConfig`s, or of dicts with their fields. `headless_towers` maps the towers that outlived
     their tasks in fine-tuning to their neighbours. With `learnt_weights`, the loss has an uncertainty for each task.
+    `calibration` has the slope and intercept that the pipeline applies to a task's scores.
     """
 
     model_type = "gbm-mtl"
@@ -42,7 +43,9 @@ class GbmMtlConfig(PreTrainedConfig):
         lowercase: bool = False,
         keep_hyphens: bool = False,
         window_length: int | None = None,
+        random_neighbours: bool = False,
         learnt_weights: bool = False,
+        calibration: dict[str, list[float]] | None = None,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
@@ -69,7 +72,9 @@ class GbmMtlConfig(PreTrainedConfig):
         self.tower_heads = tower_heads or max(1, self.tower_width // 64)
         self.tower_feedforward = tower_feedforward or 4 * self.tower_width
         self.tower_dropout = tower_dropout
+        self.random_neighbours = random_neighbours
         self.learnt_weights = learnt_weights
+        self.calibration = calibration or {}
         if self.tower_width % self.tower_heads:
             raise UsageError(
                 f"tower_width ({self.tower_width}) must be a multiple of tower_heads ({self.tower_heads})."

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -41,6 +42,7 @@ class Links(Task):
 
     settings = ("of", "to")
     required = ("of", "to")
+    piece_dimensions = 2
 
     def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
         return {}
@@ -59,6 +61,17 @@ class Links(Task):
             # Links go last, and so win where spans overlap.
             for start, end, cells in sorted(pairs, key=lambda pair: (pair[0].span, pair[1].span) in links):
                 target[cells] = float((start.span, end.span) in links)
+            targets.append(target)
+        return targets
+
+    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+        scores = {(link.span, link.target): link.score for link in self.decode(replace(teacher, threshold=0))}
+        starts, ends = (source.marks.get(parent, ()) for parent in self.config.parents)
+        targets = []
+        for window, pairs in _pairs(starts, ends, encoded):
+            target = torch.full((len(window.input_ids),) * 2, torch.nan)
+            for start, end, cells in pairs:
+                target[cells] = scores.get((start.span, end.span), torch.nan)
             targets.append(target)
         return targets
 

@@ -25,6 +25,7 @@ class GbmMtlOutput(ModelOutput):
     """`logits` are the main task's. `loss` is equation 6: the weighted sum of `task_losses`.
 
     `task_embeddings` has the unit vector of each row's first text, for the tasks that read a cosine.
+    `gates[task][neighbour][measure]` is (texts, bridges, pieces), and `pooling_weights[task]` is (blocks,).
     """
 
     loss: Tensor | None = None
@@ -32,6 +33,8 @@ class GbmMtlOutput(ModelOutput):
     task_logits: dict[str, Tensor] | None = None
     task_losses: dict[str, Tensor] | None = None
     task_embeddings: dict[str, Tensor] | None = None
+    gates: dict[str, dict[str, dict[str, Tensor]]] | None = None
+    pooling_weights: dict[str, Tensor] | None = None
 
 
 class GbmMtlForTokenClassification(PreTrainedModel):
@@ -87,6 +90,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         label_counts: Mapping[str, float] | None = None,
         tasks: Sequence[str] | None = None,
         return_dict: bool | None = None,
+        output_gates: bool = False,
     ) -> GbmMtlOutput | tuple[Any, ...]:
         """Logits for `tasks` (by default, all), and losses for the tasks in `labels` (a tensor is the main task's).
 
@@ -100,7 +104,9 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
         heads: dict[str, Any] = {name: self.heads[module_key(name)] for name in names}
         apart = [name for name in names if self.tasks[name].reads_apart]
-        states = self._states(input_ids, mask, token_type_ids, [name for name in names if name not in apart])
+        gates: dict[str, list[Any]] | None = {} if output_gates else None
+        whole = [name for name in names if output_gates or name not in apart]
+        states = self._states(input_ids, mask, token_type_ids, whole, gates)
         sides = self._embed_sides(input_ids, mask, apart)
         logits = {
             name: head(*sides[name]) if name in apart else head(states[name], mask) for name, head in heads.items()
@@ -114,7 +120,9 @@ class GbmMtlForTokenClassification(PreTrainedModel):
                 losses[name] = task.summed_pair_loss(heads[name], sides[name], targets) / count
             else:
                 losses[name] = task.summed_loss(logits[name].float(), targets) / count
-        weighted = [self.tasks[name].config.weight * self._balanced(name, loss) for name, loss in losses.items()]
+        # A task of the whole batch keeps its uncertainty's term in a share that has none of its labels.
+        shares = {name: mask.new_zeros((), dtype=torch.float32) for name in label_counts or ()} | losses
+        weighted = [self.tasks[name].config.weight * self._balanced(name, loss) for name, loss in shares.items()]
         cosine_tasks = [name for name in apart if self.tasks[name].config.pair == "cosine"]
         output = GbmMtlOutput(
             loss=torch.stack(weighted).sum() if weighted else None,  # (6)
@@ -123,9 +131,25 @@ class GbmMtlForTokenClassification(PreTrainedModel):
             task_losses=losses or None,
             task_embeddings={name: functional.normalize(sides[name][0]) for name in cosine_tasks} or None,
         )
+        if gates is not None:
+            output.gates = {name: self._by_neighbour(name, gates.get(module_key(name), [])) for name in names}
+            output.pooling_weights = self.pooling_weights()
         return output.to_tuple() if return_dict is False else output
 
-    def _states(self, ids: Tensor, mask: Tensor, type_ids: Tensor | None, names: Sequence[str]) -> dict[str, Tensor]:
+    def _by_neighbour(self, task: str, bridges: Sequence[Any]) -> dict[str, dict[str, Tensor]]:
+        keys = {name: module_key(name) for name in self.tasks[task].config.neighbours or () if bridges}
+        return {
+            name: {measure: torch.stack([each[key][measure] for each in bridges], 1) for measure in bridges[0][key]}
+            for name, key in keys.items()
+        }
+
+    def pooling_weights(self) -> dict[str, Tensor]:
+        towers: Any = self.towers
+        return {name: towers[module_key(name)].pooling_weights() for name in self.tasks if towers}
+
+    def _states(
+        self, ids: Tensor, mask: Tensor, type_ids: Tensor | None, names: Sequence[str], gates: Any = None
+    ) -> dict[str, Tensor]:
         """What the head of each of these tasks reads."""
         if not names:
             return {}
@@ -133,7 +157,9 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         types = {"token_type_ids": type_ids} if has_types else {}
         encoded = self.dropout(self.encoder(input_ids=ids, attention_mask=mask.long(), **types)[0])  # (1)
         keys = {name: module_key(name) for name in names}
-        pooled = self.towers(encoded, mask, keys.values()) if self.towers else dict.fromkeys(keys.values(), encoded)
+        if not self.towers:
+            return dict.fromkeys(names, encoded)
+        pooled = self.towers(encoded, mask, keys.values(), random_neighbours=self.config.random_neighbours, gates=gates)
         return {name: pooled[key] for name, key in keys.items()}
 
     def _embed_sides(self, input_ids: Tensor, mask: Tensor, names: Sequence[str]) -> dict[str, list[Tensor]]:

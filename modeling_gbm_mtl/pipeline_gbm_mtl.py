@@ -49,7 +49,7 @@ class GbmMtlPipeline(Pipeline):
         return self._results(self.preprocess(inputs), threshold, batch_size)
 
     def embed(self, texts: Any, *, task: str | None = None, batch_size: int = DEFAULT_BATCH_SIZE) -> torch.Tensor:
-        """A unit vector for a text, or a row for each of many, whose dot products are a `pair: cosine` task's cosines.
+        """A unit vector for a text, or a row for each of many, from the projection of a task with `pair: cosine`.
 
         `task` is by default the last such task. An empty text gets zeros.
         """

@@ -1,7 +1,7 @@
 """Texts to predictions: encode, run the windows of all texts in batches of like length, and decode."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import torch
@@ -10,12 +10,13 @@ from torch.nn.functional import normalize
 from transformers import PreTrainedTokenizerBase
 
 from .annotations import Prediction, Range, Text, Words
+from .calibration import Calibration
 from .configuration_gbm_mtl import GbmMtlConfig
 from .encoding import TextEncoder, Window
 from .errors import UsageError
 from .kinds import build_tasks
 from .segmentation import Segmenter
-from .task import Decoding, Result
+from .task import Decoding, Result, Task
 
 RunBatch = Callable[[dict[str, Tensor], Sequence[str]], Mapping[str, Tensor]]
 
@@ -34,6 +35,7 @@ class Analysis:
     words: Words
     sentences: list[Range]
     marks: dict[str, list[Prediction]]
+    decodings: dict[str, Decoding] = field(default_factory=dict)  # What they were read from, if that was asked for.
 
 
 def in_chunks(items: Iterable[Item], text_of: Callable[[Item], Text]) -> Iterator[list[Item]]:
@@ -74,7 +76,7 @@ class Predictor:
     def __init__(self, config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase, run: RunBatch) -> None:
         self.config = config
         self.tasks = build_tasks(config.task_configs)
-        self._encode = text_encoder(config, tokenizer)
+        self.encode = text_encoder(config, tokenizer)
         self._pad_id = tokenizer.pad_token_id
         self._run = run
 
@@ -85,6 +87,7 @@ class Predictor:
         tasks: Sequence[str] | None = None,
         threshold: float | None = None,
         batch_size: int = DEFAULT_BATCH_SIZE,
+        keep_logits: bool = False,
     ) -> list[Analysis]:
         """Analyse `texts` for `tasks` and their parents. A text's marks are taken as given spans."""
         names = self.tasks if tasks is None else {n for t in tasks for n in (t, *self.tasks[t].config.parents)}
@@ -93,11 +96,11 @@ class Predictor:
         )
         views = list(dict.fromkeys(task.view for task in parents_first))
         encodings = [
-            self._encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
+            self.encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
             for text in texts
         ]
         logits = {
-            view: self._logits(
+            view: self.run_windows(
                 [window for encoded in encodings for window in encoded.windows[view]],
                 [task.name for task in parents_first if task.view == view],
                 batch_size,
@@ -108,17 +111,28 @@ class Predictor:
         analyses = []
         for text, encoded in zip(texts, encodings, strict=True):
             found: dict[str, list[Prediction]] = {}
+            decodings = {}
             for task in parents_first:
                 own = [logits[task.view][window][task.name] for window in encoded.windows[task.view]]
-                found[task.name] = task.decode(Decoding(encoded, own, found, text.marks.get(task.name), threshold))
+                decodings[task.name] = Decoding(encoded, own, found, text.marks.get(task.name), threshold)
+                found[task.name] = self._decoded(task, decodings[task.name])
             sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
-            analyses.append(Analysis(text, encoded.words, sentences, found))
+            analyses.append(Analysis(text, encoded.words, sentences, found, decodings if keep_logits else {}))
         return analyses
+
+    def _decoded(self, task: Task, decoding: Decoding) -> list[Prediction]:
+        """Scores and the threshold are on the calibrated scale. A given span is certain, and stays so."""
+        if task.name not in self.config.calibration or decoding.given is not None:
+            return task.decode(decoding)
+        calibration = Calibration(*self.config.calibration[task.name])
+        if decoding.threshold is not None:
+            decoding = replace(decoding, threshold=calibration.raw(decoding.threshold))
+        return [replace(found, score=calibration.calibrated(found.score)) for found in task.decode(decoding)]
 
     def embed(self, texts: Sequence[Text], task: str, batch_size: int = DEFAULT_BATCH_SIZE) -> list[Tensor | None]:
         """The normalised mean of what `run` gives for each text's windows, or None for an empty text."""
-        windows = [self._encode(text, ["text"]).windows["text"] for text in texts]
-        found = self._logits([window for own in windows for window in own], [task], batch_size)
+        windows = [self.encode(text, ["text"]).windows["text"] for text in texts]
+        found = self.run_windows([window for own in windows for window in own], [task], batch_size)
         return [
             normalize(torch.stack([found[w][task] for w in own]).mean(0), dim=0) if own else None for own in windows
         ]
@@ -131,7 +145,7 @@ class Predictor:
             self.tasks[name].write(result, predictions)
         return result
 
-    def _logits(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Tensor]]:
+    def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Tensor]]:
         waiting = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids))
         logits = {}
         start = 0

@@ -41,6 +41,7 @@ class Task(ABC):
     settings: ClassVar[tuple[str, ...]] = ()  # The optional fields of TaskConfig that this kind reads.
     required: ClassVar[tuple[str, ...]] = ()
     has_spans: ClassVar[bool] = False  # Whether other tasks may name it in `of` and `to`, and callers give its spans.
+    piece_dimensions: ClassVar[int] = 0  # How many of a target's dimensions run over pieces.
 
     def __init__(self, config: TaskConfig) -> None:
         self.config = config
@@ -88,7 +89,21 @@ class Task(ABC):
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """The loss summed over the labelled entries of `targets`."""
-        return functional.cross_entropy(logits.flatten(0, -2), targets.flatten(), reduction="sum")
+        if not targets.is_floating_point():
+            return functional.cross_entropy(logits.flatten(0, -2), targets.flatten(), reduction="sum")
+        known = is_labelled(targets)  # Soft labels, in which each class counts as an entry.
+        return -(logits.log_softmax(-1)[known] * targets[known]).sum() * logits.shape[-1]
+
+    @abstractmethod
+    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+        """A teacher's probabilities or value for each window. Its own pieces and windows may be others."""
+
+    def softened(self, target: Tensor, taught: Tensor, share: float) -> Tensor:
+        """The target moved towards the teacher's. What either leaves unlabelled stays so."""
+        if not target.is_floating_point():
+            one_hot = functional.one_hot(target.clamp(min=0), taught.shape[-1]).float()
+            target = one_hot.masked_fill(~is_labelled(target)[..., None], float("nan"))
+        return target.lerp(taught, share)
 
     @abstractmethod
     def decode(self, decoding: Decoding) -> list[Prediction]: ...

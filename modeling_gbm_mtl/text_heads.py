@@ -19,7 +19,10 @@ class TextHead(Head):
 
     def __init__(self, width: int, classes: int, *, pooling: str, centre: float = 0.0, unit: float = 1.0) -> None:
         super().__init__(width, classes)
-        self.embed, self.centre, self.unit = TEXT_POOLINGS[pooling], centre, unit
+        self.pooling, self.centre, self.unit = pooling, centre, unit
+
+    def embed(self, states: Tensor, mask: Tensor) -> Tensor:
+        return TEXT_POOLINGS[self.pooling](states, mask)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:  # type: ignore[override]
         return self.scaled(self.embed(states, mask))

@@ -44,16 +44,23 @@ class TextTask(Task):
         """The kind's own loss always fits the cosine's scale. Unless it is listed, it leaves the embeddings alone."""
         losses = self.config.losses or (self.own_loss,)
         own = self.summed_loss(head(*(side if self.own_loss in losses else side.detach() for side in sides)), targets)
-        known = is_labelled(targets).flatten()
+        known = is_labelled(targets).reshape(len(targets), -1).any(1)
+        entries = targets[0].numel()  # Of one pair: two for soft labels.
         others = [EMBEDDING_LOSSES[name] for name in dict.fromkeys(losses) if name != self.own_loss]
-        return sum((loss(sides[0][known], sides[1][known], self.alike(targets)[known]) for loss in others), own)
+        return own + entries * sum(
+            loss(sides[0][known], sides[1][known], self.alike(targets)[known]) for loss in others
+        )
 
     def alike(self, targets: Tensor) -> Tensor:
         """Which pairs the losses on embeddings draw together."""
-        return targets == 1
+        return targets[:, 1] > 0.5 if targets.is_floating_point() else targets == 1
 
     @abstractmethod
     def target(self, labels: Sequence[str]) -> Tensor: ...
+
+    @abstractmethod
+    def expected(self, logits: Tensor) -> Tensor:
+        """The probabilities, or the value."""
 
     @abstractmethod
     def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]: ...
@@ -61,6 +68,9 @@ class TextTask(Task):
     def targets(self, source: Text, encoded: EncodedText) -> list[Tensor]:
         target = self.target([mark.label for mark in source.marks[self.name] if mark.label is not None])
         return [target] * len(encoded.windows[self.view])
+
+    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+        return [self.expected(torch.stack(list(teacher.logits)).mean(0))] * len(encoded.windows[self.view])
 
     def decode(self, decoding: Decoding) -> list[Prediction]:
         if not decoding.logits:
@@ -80,8 +90,11 @@ class Label(TextTask):
         known = [self.config.labels.index(label) for label in labels if label in self.config.labels]
         return torch.tensor(known[0] if known else UNLABELLED)
 
+    def expected(self, logits: Tensor) -> Tensor:
+        return logits.softmax(-1)
+
     def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]:
-        probabilities = logits.softmax(-1).tolist()
+        probabilities = self.expected(logits).tolist()
         best = most_likely(probabilities)
         return [Prediction(self.config.labels[best], score=probabilities[best])]
 
@@ -105,8 +118,11 @@ class Labels(TextTask):
         loss = functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
         return loss * len(self.classes)  # Each label counts as an entry; a text should weigh as it does in `label`.
 
+    def expected(self, logits: Tensor) -> Tensor:
+        return logits.sigmoid()
+
     def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]:
-        scores = zip(self.config.labels, logits.sigmoid().tolist(), strict=True)
+        scores = zip(self.config.labels, self.expected(logits).tolist(), strict=True)
         least = 0.5 if threshold is None else threshold
         found = [Prediction(label, score=score) for label, score in scores if score >= least]
         return sorted(found, key=lambda prediction: -prediction.score)
@@ -151,6 +167,9 @@ class Value(TextTask):
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         known = is_labelled(targets)
         return functional.mse_loss(logits[known] / self.unit, targets[known] / self.unit, reduction="sum")
+
+    def expected(self, logits: Tensor) -> Tensor:
+        return logits
 
     def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]:
         return [Prediction(repr(logits.item()))]

@@ -1,12 +1,14 @@
 """A tower of Transformer layers for each task: equations 3 and 4. States are (texts, pieces, width)."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 from urllib.parse import quote
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .bridges import BRIDGES, Scale
+from .bridges import BRIDGES, GatedBridge, Scale
 
 
 def module_key(task: str) -> str:
@@ -88,12 +90,27 @@ class Tower(nn.Module):
         )
         self.pooling = BLOCK_POOLINGS[block_pooling if len(layers) > 1 else "last"](len(layers))
 
+    def pooling_weights(self) -> Tensor:
+        """alpha of equation 4. Every pooling is linear, so it is what that makes of each block alone."""
+        return self.pooling(list(torch.eye(len(self.layers), device=next(self.parameters()).device)))
+
 
 class Towers(nn.ModuleDict):
     """The towers, by `module_key`. They advance together, since each block reads the neighbours' previous one."""
 
-    def forward(self, encoded: Tensor, mask: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
-        """The pooled states of the `wanted` towers. Other towers run only as far as these read them."""
+    def forward(
+        self,
+        encoded: Tensor,
+        mask: Tensor,
+        wanted: Collection[str],
+        *,
+        random_neighbours: bool = False,
+        gates: dict[str, list[Any]] | None = None,
+    ) -> dict[str, Tensor]:
+        """The pooled states of the `wanted` towers. Other towers run only as far as these read them.
+
+        `gates`, if given, gets the gate values of each tower's bridges.
+        """
         towers: Mapping[str, Tower] = self._modules  # type: ignore[assignment]
         needed = [set(wanted)]
         for _ in range(len(next(iter(towers.values())).layers) - 1):
@@ -107,7 +124,12 @@ class Towers(nn.ModuleDict):
                     continue
                 states = blocks[-1][key] if blocks else tower.entry(encoded)
                 if blocks and tower.neighbours:
-                    states = tower.bridges[depth - 1](states, blocks[-1], mask)
+                    bridge, read = tower.bridges[depth - 1], blocks[-1]
+                    if random_neighbours:
+                        read = {name: torch.randn_like(states) for name in tower.neighbours}
+                    if gates is not None and isinstance(bridge, GatedBridge):
+                        gates.setdefault(key, []).append(bridge.gates(states, read))
+                    states = bridge(states, read, mask)
                 block[key] = tower.layers[depth](states, mask)  # (3)
             blocks.append(block)
         return {key: towers[key].pooling([block[key] for block in blocks]) for key in wanted}  # (4)

@@ -36,6 +36,8 @@ def longest_first(marks: Sequence[Mark], words: Words) -> Iterator[tuple[Mark, r
 
 
 class WordTask(Task):
+    piece_dimensions = 1
+
     @abstractmethod
     def word_classes(self, source: Text, words: Words) -> list[int]:
         """The class of each word."""
@@ -49,6 +51,17 @@ class WordTask(Task):
             for word in annotated.intersection(window.owned):
                 target[window.piece_of(word)] = classes[word]
             targets.append(torch.tensor(target))
+        return targets
+
+    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+        probabilities = torch.tensor(self.word_probabilities(teacher))
+        targets = []
+        for window in encoded.windows[self.view]:
+            target = torch.full((len(window.input_ids), len(self.classes)), torch.nan)
+            for word in window.owned:
+                if same := teacher.encoded.words.touched_by(encoded.words.ranges[word]):
+                    target[window.piece_of(word)] = probabilities[same.start]
+            targets.append(target)
         return targets
 
     def class_of(self, label: str | None) -> int:

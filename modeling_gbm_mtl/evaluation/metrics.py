@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import StatisticsError, correlation, fmean
+from statistics import fmean
 
-from scipy.stats import spearmanr
+import numpy as np
+from scipy.stats import rankdata
 
 from ..annotations import TaskConfig
 from . import outcomes as compare
@@ -41,9 +42,13 @@ def _harmonic_mean(a: float, b: float) -> float:
 
 
 def by_label(outcomes: Sequence[Outcome]) -> dict[str, Tally]:
-    gold = Counter(outcome.gold for outcome in outcomes if outcome.gold is not None)
-    predicted = Counter(outcome.predicted for outcome in outcomes if outcome.predicted is not None)
-    right = Counter(outcome.gold for outcome in outcomes if outcome.gold == outcome.predicted)
+    gold, predicted, right = Counter[str](), Counter[str](), Counter[str]()
+    for outcome in outcomes:
+        if outcome.gold is not None:
+            gold[outcome.gold] += outcome.count
+        if outcome.predicted is not None:
+            predicted[outcome.predicted] += outcome.count
+            right[outcome.predicted] += outcome.count * (outcome.gold == outcome.predicted)
     return {label: Tally(right[label], gold[label], predicted[label]) for label in sorted(gold | predicted)}
 
 
@@ -56,8 +61,12 @@ def _mean(values: Sequence[float]) -> float:
     return fmean(values) if values else 0.0
 
 
+def _size(outcomes: Sequence[Outcome]) -> int:
+    return sum(outcome.count for outcome in outcomes)
+
+
 def accuracy(outcomes: Sequence[Outcome]) -> float:
-    return _mean([outcome.gold == outcome.predicted for outcome in outcomes])
+    return _size([outcome for outcome in outcomes if outcome.gold == outcome.predicted]) / (_size(outcomes) or 1)
 
 
 def macro_f1(outcomes: Sequence[Outcome]) -> float:
@@ -96,7 +105,7 @@ def _score_span_labels(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcom
 def _score_links(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
     labelling = compare.labelling_task(task, tasks)
     labelled = micro(outcomes)
-    pairs = Tally(len(matched(outcomes)), labelled.gold, labelled.predicted).scores(f"{task.name}_")
+    pairs = Tally(_size(matched(outcomes)), labelled.gold, labelled.predicted).scores(f"{task.name}_")
     if labelling is None:
         return pairs
     triplets = [outcome for outcome in outcomes if outcome.gold not in (task.name, *labelling.ignore)]
@@ -108,13 +117,14 @@ def _score_sets(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> 
 
 
 def _score_values(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
-    gold = [float(outcome.gold or "nan") for outcome in outcomes]
-    predicted = [float(outcome.predicted or "nan") for outcome in outcomes]
-    try:
-        pearson, spearman = correlation(gold, predicted), float(spearmanr(gold, predicted).statistic)
-    except StatisticsError:  # One side is constant.
-        pearson = spearman = 0.0
-    errors = [found - true for true, found in zip(gold, predicted, strict=True)]
+    rows = np.array([(float(each.gold or "nan"), float(each.predicted or "nan")) for each in outcomes]).reshape(-1, 2)
+    gold, predicted = rows.repeat([outcome.count for outcome in outcomes], axis=0).T
+    pearson = spearman = 0.0
+    if outcomes and np.ptp(gold) and np.ptp(predicted):
+        pearson, spearman = (
+            np.corrcoef(each)[0, 1].item() for each in ([gold, predicted], rankdata([gold, predicted], axis=1))
+        )
+    errors = (predicted - gold).tolist()
     scores = {"pearson": pearson, "spearman": spearman, "mae": _mean([*map(abs, errors)]), "bias": _mean(errors)}
     return {f"{task.name}_{name}": value for name, value in scores.items()}
 

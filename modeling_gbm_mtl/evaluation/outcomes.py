@@ -21,6 +21,7 @@ class Outcome:
     predicted: str | None
     span: Range | None = None
     target: Range | None = None
+    count: int = 1  # How many like decisions it stands for, in a resample.
 
 
 Tasks = Mapping[str, TaskConfig]
@@ -119,3 +120,14 @@ def compare_sets(task: TaskConfig, tasks: Tasks, example: Example, analysis: Ana
         gold, predicted = ({mark.label for mark in marks[task.name]} for marks in (example.marks, analysis.marks))
         for label in sorted(map(str, (gold | predicted) - {*task.ignore})):
             yield Outcome(label if label in gold else None, label if label in predicted else None)
+
+
+def verdicts(task: TaskConfig, outcomes: Sequence[Outcome], analysis: Analysis) -> Iterator[tuple[float, bool]]:
+    """The score of each reported prediction, and whether it is right. A span's label counts if the span is right."""
+    scores = {(each.span, each.target, each.label or task.name): each.score for each in analysis.marks[task.name]}
+    for outcome in outcomes:
+        is_link = outcome.target is not None  # Its outcome has the label of its span, which is another task's.
+        score = scores.get((outcome.span, outcome.target, task.name if is_link else outcome.predicted or ""))
+        if score is None or outcome.predicted is None or (task.of and not is_link and outcome.gold is None):
+            continue
+        yield score, outcome.gold is not None if is_link else outcome.gold == outcome.predicted

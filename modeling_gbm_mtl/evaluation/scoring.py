@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from data_scripts.example import Example
 
 from ..annotations import Query, TaskConfig
+from ..calibration import Calibration
 from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
+from .confidence import Verdict, calibration_error
 from .metrics import SCORERS, Scores
-from .outcomes import Outcome, Tasks
+from .outcomes import Outcome, Tasks, verdicts
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,21 @@ class Judged:
     tasks: Tasks
     examples: Sequence[Example]
     outcomes: Sequence[Sequence[Outcome]]
+    verdicts: Sequence[Verdict] = ()
 
     @property
     def all_outcomes(self) -> list[Outcome]:
         return [outcome for outcomes in self.outcomes for outcome in outcomes]
+
+    @property
+    def all_scores(self) -> Scores:
+        scores = self.score(self.all_outcomes)
+        if SCORERS[self.task.kind].has_labels:
+            scores[f"{self.task.name}_calibration_error"] = calibration_error(self.verdicts)
+        return scores
+
+    def calibrated(self, calibration: Calibration) -> "Judged":
+        return replace(self, verdicts=[(calibration.calibrated(score), right) for score, right in self.verdicts])
 
     def score(self, outcomes: Sequence[Outcome]) -> Scores:
         return SCORERS[self.task.kind].score(self.task, self.tasks, outcomes)
@@ -57,7 +70,9 @@ def judge(
         for task in map(tasks.__getitem__, names):
             compare = SCORERS[task.kind].compare
             outcomes = [list(compare(task, tasks, *pair)) for pair in zip(examples, analyses, strict=True)]
-            judged.append(Judged(source, task, tasks, examples, outcomes))
+            scored = zip(outcomes, analyses, strict=True) if SCORERS[task.kind].has_labels else ()
+            found = [verdict for pair in scored for verdict in verdicts(task, *pair)]
+            judged.append(Judged(source, task, tasks, examples, outcomes, found))
     return judged
 
 
@@ -71,5 +86,5 @@ def all_scores(judged: Sequence[Judged]) -> Scores:
     return {
         prefix + key: value
         for each, prefix in zip(judged, key_prefixes(judged), strict=True)
-        for key, value in each.score(each.all_outcomes).items()
+        for key, value in each.all_scores.items()
     }

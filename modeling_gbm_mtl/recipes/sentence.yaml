@@ -11,4 +11,4 @@ presets:
   small:
     training: {num_train_epochs: 2, learning_rate: 1.0e-4}
   base:
-    training: {num_train_epochs: 1, learning_rate: 4.0e-5, tower_learning_rate: 2.0e-4, freeze_layers: 4}
+    training: {num_train_epochs: 1, learning_rate: 4.0e-5, tower_learning_rate: 2.0e-4, freeze_layers: 4, save_steps: 100}

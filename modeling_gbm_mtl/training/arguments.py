@@ -11,10 +11,11 @@ from ..kinds import require_known
 
 _LEAST = dict.fromkeys(["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1)
 _LEAST |= dict.fromkeys(["seed", "learning_rate", "tower_learning_rate", "weight_decay", "step_decay_epochs"], 0)
-_LEAST |= {"freeze_layers": 0, "sampling_temperature": 0.01}
+_LEAST |= {"freeze_layers": 0, "uncertainty_learning_rate": 0, "sampling_temperature": 0.01}
 _UNSUPPORTED = ("label_smoothing_factor", "dataloader_drop_last", "train_sampling_strategy")
 SCHEDULES = ("round_robin", "sampled", "summed")
 BALANCERS = ("fixed", "uncertainty", "pcgrad")
+_CHOICES = {"schedule": SCHEDULES, "balancer": BALANCERS}
 
 
 @dataclass
@@ -43,6 +44,7 @@ class GbmMtlTrainingArguments(TrainingArguments):
         default=1.0, metadata={"help": "A sampled source's share follows its size to the power of 1 / this."}
     )
     balancer: str = field(default="fixed", metadata={"help": "How tasks share a step: fixed, uncertainty or pcgrad."})
+    uncertainty_learning_rate: float = field(default=0.01, metadata={"help": "For that balancer's task weights."})
     log_gradient_cosines: bool = field(
         default=False, metadata={"help": "With each loss, log the cosine between every two tasks' gradients."}
     )
@@ -60,6 +62,11 @@ class GbmMtlTrainingArguments(TrainingArguments):
                 raise UsageError(f"{name} is not supported: the tasks have their own losses and their own sampler.")
         self._check_balancing()
         super().__post_init__()
+        is_reentrant = (self.activation_checkpointing_kwargs or {}).get("use_reentrant")
+        self._refuse_with_task_gradients("use_reentrant checkpointing", is_reentrant)
+        self._refuse_with_task_gradients("torch_compile", self.torch_compile)
+        if is_reentrant and self.freeze_layers:
+            raise UsageError("use_reentrant checkpointing would train no layer above frozen ones. Leave it out.")
         for name in self.report_to:
             require_known(name, get_available_reporting_integrations(), "report_to takes an installed tracker")
 
@@ -73,15 +80,11 @@ class GbmMtlTrainingArguments(TrainingArguments):
                 f"The balancer pcgrad needs every task in each step, which the schedule {self.schedule} does not give. "
                 "Take --schedule summed."
             )
-        if not (self.balancer == "pcgrad" or self.log_gradient_cosines):
-            return
-        obstacles = {
-            "DeepSpeed": self.deepspeed or os.environ.get("ACCELERATE_USE_DEEPSPEED") == "true",
-            "FSDP": self.fsdp or os.environ.get("ACCELERATE_USE_FSDP") == "true",
-            "torch_compile": self.torch_compile,
-            "use_reentrant checkpointing": (self.gradient_checkpointing_kwargs or {}).get("use_reentrant"),
-        }
-        for name in (name for name, is_on in obstacles.items() if is_on):
+        self._refuse_with_task_gradients("DeepSpeed", self.deepspeed or os.getenv("ACCELERATE_USE_DEEPSPEED") == "true")
+        self._refuse_with_task_gradients("FSDP", self.fsdp or os.getenv("ACCELERATE_USE_FSDP") == "true")
+
+    def _refuse_with_task_gradients(self, name: str, is_on: object) -> None:
+        if is_on and (self.balancer == "pcgrad" or self.log_gradient_cosines):
             raise UsageError(f"pcgrad and log_gradient_cosines take each task's gradient apart, which {name} prevents.")
 
 
@@ -99,5 +102,7 @@ def checked_arguments(values: dict[str, Any]) -> dict[str, Any]:
                 value = TypeAdapter(hints[name]).validate_python(value)
             except ValidationError as error:
                 raise UsageError(f"{name}: {error.errors()[0]['msg']}, not {value!r}.") from error
+        if name in _CHOICES and value is not None:
+            require_known(str(value), _CHOICES[name], name)
         checked[name] = getattr(value, "value", value)  # An enum's name.
     return checked

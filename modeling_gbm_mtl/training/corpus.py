@@ -61,7 +61,10 @@ def _read_sources(recipe: Recipe, tasks: Sequence[TaskConfig], *, hold_out: bool
         options = spec.model_dump(include={"dataset", "subset", "columns", "format", "encoding"})
         source = load_source(name, splits=spec.splits, fields=fields_of(tasks), data_dir=recipe.data_dir, **options)
         for task, names in spec.rename_labels.items():
-            labels.rename_labels(source.examples(), task, names)
+            of = next((each.of for each in tasks if each.name == task), None)
+            # A link may carry the label of the span that it starts from.
+            for renamed in {task, *(each.name for each in tasks if each.to and each.of == of)}:
+                labels.rename_labels(source.examples(), renamed, names)
         if hold_out and "train" in source.splits and "validation" not in source.splits:
             source.hold_out_validation(spec.hold_out, _data_seed(recipe))
         sources.append(source)
@@ -97,7 +100,7 @@ def read_split(recipe: Recipe, config: GbmMtlConfig, split: str) -> Corpus:
     split_text = cache(Segmenter(config.language, keep_hyphens=config.keep_hyphens))
     _add_pos_tags(corpus, recipe, split_text)
     _settle_labels(corpus, config)
-    corpus.problems += checks.span_problems(corpus.examples(split), fields_of(own), split_text)
+    corpus.problems += _annotation_problems(corpus.examples(split), own, split_text)
     for task in config.task_configs:
         counts = labels.count_labels(corpus.examples(split), task.name) if task.labels else {}
         for label in (label for label in counts if label not in named_labels(task)):
@@ -133,9 +136,20 @@ def read_corpus(
     if adapt_tasks:
         _drop_unlabelled_tasks(corpus)
     everything = corpus.examples("train", "validation", "test")
-    corpus.problems += checks.span_problems(everything, fields_of(corpus.tasks), split)
+    corpus.problems += _annotation_problems(everything, corpus.tasks, split)
     corpus.tasks = [_fitted(task, corpus) for task in corpus.tasks]
     return corpus
+
+
+def _annotation_problems(
+    examples: Sequence[Example], tasks: Sequence[TaskConfig], split: checks.SplitText
+) -> Iterator[Problem]:
+    yield from checks.span_problems(examples, fields_of(tasks), split)
+    for task, as_field in zip(tasks, fields_of(tasks), strict=True):
+        if task.to:
+            yield from checks.link_problems(examples, as_field, split)
+        if task.pair:
+            yield from checks.pair_problems(examples, task.name)
 
 
 def _data_seed(recipe: Recipe) -> int:

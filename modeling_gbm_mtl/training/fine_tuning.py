@@ -33,13 +33,7 @@ def continued_config(old: GbmMtlConfig, tasks: Sequence[TaskConfig], settings: M
         else task
         for task in tasks
     ]
-    # A number's head works in the units of the range that it was trained with.
-    tasks = [
-        replace(task, value_range=old_tasks[task.name].value_range)
-        if task.name in old_tasks and task.kind == old_tasks[task.name].kind
-        else task
-        for task in tasks
-    ]
+    tasks = [_in_trained_units(task, old_tasks[task.name]) if task.name in old_tasks else task for task in tasks]
     headless: dict[str, list[str]] = {}
     read = [name for task in tasks for name in task.neighbours or ()]
     while read:
@@ -51,6 +45,12 @@ def continued_config(old: GbmMtlConfig, tasks: Sequence[TaskConfig], settings: M
     return GbmMtlConfig(
         encoder_config=old.encoder_config, tasks=tasks, headless_towers=headless, **(inherited | dict(settings))
     )
+
+
+def _in_trained_units(task: TaskConfig, old: TaskConfig) -> TaskConfig:
+    """A linear head that is reused works in the range that it was trained with. A cosine spans any."""
+    is_reused = task.kind == old.kind and (task.pair == "combined") == (old.pair == "combined")
+    return replace(task, value_range=old.value_range) if is_reused and "cosine" not in (task.pair, old.pair) else task
 
 
 @torch.no_grad()

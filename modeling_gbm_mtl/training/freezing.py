@@ -16,7 +16,9 @@ def freeze(encoder: Any, args: GbmMtlTrainingArguments) -> None:
     if args.freeze_layers:
         layers = _layers(encoder)
         if args.freeze_layers > len(layers):
-            raise UsageError(f"freeze_layers is {args.freeze_layers}, but the encoder has {len(layers)} layers.")
+            raise UsageError(
+                f"freeze_layers is {args.freeze_layers}, but the encoder has {len(layers)}. Give --freeze_layers 0."
+            )
         # With the positions frozen too, the backward pass stops above these layers, which is what saves the time.
         for module in (getattr(encoder, "embeddings", encoder.get_input_embeddings()), layers[: args.freeze_layers]):
             module.requires_grad_(False)
@@ -26,4 +28,4 @@ def _layers(encoder: Any) -> nn.ModuleList:
     for module in encoder.modules():
         if isinstance(module, nn.ModuleList) and len(module) == encoder.config.num_hidden_layers:
             return module
-    raise UsageError("freeze_layers needs an encoder whose layers have weights of their own. Leave it out.")
+    raise UsageError("freeze_layers needs an encoder whose layers have weights of their own. Give --freeze_layers 0.")

@@ -61,4 +61,7 @@ def held_out_data(
         raise UsageError(
             f"The data labels none of the model's tasks ({', '.join(tasks)}). Map them with --columns TASK=COLUMN."
         )
+    for name in labelled_tasks(corpus.examples(split), tasks):
+        if tasks[name].pair and not any(each.text_pair for each in corpus.examples(split) if name in each.marks):
+            raise UsageError(f"'{name}' reads pairs, but the data has no second text. Give --columns text_pair=COLUMN.")
     return corpus.split(split)

@@ -67,6 +67,7 @@ def write_model_card(folder: Path, model: Any, arguments: Any, facts: ModelFacts
         name=name,
         model_literal=json.dumps(arguments.hub_model_id or "path/to/this/model"),
         origin=origin if is_on_hub else origin and Path(origin).name,
+        teacher=facts.recipe and facts.recipe.teacher and Path(facts.recipe.teacher).name,
         config=model.config,
         parameters=model.num_parameters(),
         training=length | {key: getattr(arguments, key) for key in _SHOWN_ARGUMENTS},

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 from ruamel.yaml import YAML, YAMLError
+from transformers.utils import cached_file
 
 from data_scripts.problems import suggest
 from data_scripts.public import SPLITS
@@ -23,7 +24,8 @@ BUILT_IN = Path(__file__).parents[1] / "recipes"
 ALIASES = {"absa": "absa-restaurant"}
 
 ARCHITECTURE = ("num_blocks", "bridge", "block_pooling", "tower_width", "tower_heads", "tower_feedforward")
-MODEL_SETTINGS = (*ARCHITECTURE, "tower_dropout", "window_length", "language", "lowercase", "keep_hyphens")
+_READING_TEXT = ("window_length", "language", "lowercase", "keep_hyphens")
+MODEL_SETTINGS = (*ARCHITECTURE, "tower_dropout", "random_neighbours", *_READING_TEXT)
 # These say where a run goes, not what it is, and one is a secret: a saved recipe leaves them out.
 RUN_ARGUMENTS = ("output_dir", "resume_from_checkpoint", "push_to_hub", *(n for n in ARGUMENT_NAMES if "hub_" in n))
 
@@ -83,6 +85,11 @@ class Recipe(_Strict):
     spacy_model: str | None = None
     encoder: str | None = None
     init_from: str | None = None
+    teacher: str | None = None
+    teacher_share: float = Field(0.5, ge=0, le=1)
+    unlabelled: list[str] = []
+    text_column: Name | None = None
+    unlabelled_encoding: str | None = None
     num_blocks: NonNegativeInt | None = None
     bridge: str | None = None
     block_pooling: str | None = None
@@ -90,6 +97,7 @@ class Recipe(_Strict):
     tower_heads: PositiveInt | None = None
     tower_feedforward: PositiveInt | None = None
     tower_dropout: float | None = Field(None, ge=0, lt=1)
+    random_neighbours: bool | None = None
     window_length: PositiveInt | None = None
     language: str | None = None
     lowercase: bool | None = None
@@ -154,6 +162,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return settings
 
 
+def saved_recipe(checkpoint: str) -> dict[str, Any]:
+    """That of a folder or a Hub id; empty if it has none."""
+    path = cached_file(checkpoint, RECIPE_FILE, _raise_exceptions_for_missing_entries=False)
+    return read_yaml(Path(path)) if path else {}
+
+
 def _own_settings(task: str | Path | Mapping[str, Any] | None) -> tuple[dict[str, Any], str]:
     if task is None or isinstance(task, Mapping):
         return _anchored(_merged(task or {}), Path.cwd()), "The recipe"
@@ -170,7 +184,9 @@ def _own_settings(task: str | Path | Mapping[str, Any] | None) -> tuple[dict[str
 def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The settings with their paths made absolute. An encoder or a checkpoint is a path only if it is there."""
     places = [(settings, "data_dir")]
-    places += [(settings, key) for key in ("encoder", "init_from") if (folder / str(settings.get(key))).is_dir()]
+    places += [
+        (settings, key) for key in ("encoder", "init_from", "teacher") if (folder / str(settings.get(key))).is_dir()
+    ]
     sources = settings.get("sources")
     for source in sources.values() if isinstance(sources, dict) else ():
         if isinstance(source, dict) and "dataset" not in source:
@@ -178,6 +194,9 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     for owner, key in places:
         if isinstance(owner.get(key), str | Path):
             owner[key] = str((folder / Path(owner[key]).expanduser()).resolve())
+    if files := settings.get("unlabelled"):
+        files = files if isinstance(files, list | tuple) else [files]
+        settings["unlabelled"] = [str((folder / Path(str(file)).expanduser()).resolve()) for file in files]
     if settings.get("resolved") and not Path(settings.get("data_dir") or "").is_dir():
         del settings["data_dir"]  # It was saved on another machine.
     return settings
@@ -251,6 +270,8 @@ def _check(recipe: Recipe, place: str) -> None:
     check_tasks(recipe.task_configs, other_towers=named if recipe.init_from else ())
     if recipe.tasks and recipe.main_task:
         require_known(recipe.main_task, recipe.tasks, f"{place}: main_task")
+    if recipe.unlabelled and not recipe.teacher:
+        raise UsageError(f"{place} has `unlabelled` text, but no `teacher` to label it.")
     if not recipe.sources:
         raise UsageError(f"{place} has no data. Give --task a recipe with `sources:`, or give --train_file.")
     for name, source in recipe.sources.items():

@@ -22,9 +22,19 @@ from ..hardware import best_precision, use_threads
 from ..modeling_gbm_mtl import GbmMtlForTokenClassification
 from .arguments import GbmMtlTrainingArguments
 from .corpus import Corpus, read_corpus, stop_at_errors, untrainable_tasks
+from .distillation import Teacher, add_unlabelled, adopt_teachers_labels
 from .fine_tuning import continued_config, continued_model
 from .model_card import ModelFacts
-from .recipe import MODEL_SETTINGS, RECIPE_FILE, RECIPE_FORMAT_VERSION, Recipe, TaskRecipe, load_recipe, read_yaml
+from .recipe import (
+    MODEL_SETTINGS,
+    RECIPE_FILE,
+    RECIPE_FORMAT_VERSION,
+    Recipe,
+    TaskRecipe,
+    load_recipe,
+    read_yaml,
+    saved_recipe,
+)
 from .resume import fresh_folder, is_resuming, require_unused, run_folder
 from .selection import selection_keys
 from .tokenizer import checkpoint_tokenizer
@@ -77,11 +87,12 @@ def train_and_score(
     trainer.optimizer = trainer.lr_scheduler = None
     trainer.accelerator.free_memory()
     saved = load_model(trainer.args.output_dir).to(trainer.args.device)
-    splits = {"eval": "validation"}
+    trainer.scores |= {f"eval_{key}": value for key, value in trainer.calibrate(saved).items()}
+    trainer.model.config.calibration = saved.config.calibration
+    if trainer.args.should_save:
+        trainer.model.config.save_pretrained(trainer.args.output_dir)
     if trainer.facts.recipe and trainer.facts.recipe.score_test:
-        splits["test"] = "test"
-    for prefix, split in splits.items():
-        trainer.scores |= {f"{prefix}_{key}": value for key, value in trainer.score(saved, corpus.split(split)).items()}
+        trainer.scores |= {f"test_{key}": value for key, value in trainer.score(saved, corpus.split("test")).items()}
     results = trainer.scores | {
         key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")
     }
@@ -104,6 +115,8 @@ def prepare(
     if task is None and "init_from" in settings and "train_file" in settings:
         old = load_config(str(settings["init_from"]))
         task = {"tasks": _task_recipes(old, keep_labels=False), "main_task": old.main_task}
+    if task is None and "teacher" in settings:
+        task = _teachers_tasks_and_data(str(settings["teacher"]))
     recipe = load_recipe(task, **settings)
     folder = recipe.training.get("output_dir") or earlier
     if folder and not (earlier and Path(folder).resolve() == earlier.resolve() and (earlier / RECIPE_FILE).exists()):
@@ -114,14 +127,7 @@ def prepare(
             logging.getLogger(package).setLevel(logging.ERROR)
 
     with arguments.main_process_first(desc="reading the data"):
-        start = load_config(recipe.init_from) if recipe.init_from else None
-        corpus = read_corpus(recipe, adapt_tasks="train_file" in settings, start=start)
-    stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
-    if faults := untrainable_tasks(corpus):
-        raise DataError("\n".join(faults))
-    if "train_file" in settings:
-        _forget_dropped_tasks(recipe, corpus)
-    selection_keys(recipe.select_by, corpus.split("validation"), corpus.tasks)  # Refuse a wrong key early.
+        corpus = checked_corpus(recipe, adapt_tasks="train_file" in settings)
     if "no" in (arguments.save_strategy, arguments.eval_strategy):
         logger.warning("Without saving and evaluating on the way, the last weights are kept, not the best.")
     if not corpus.split("validation"):
@@ -146,6 +152,7 @@ def prepare(
         eval_dataset=corpus.split("validation"),
         select_by=recipe.select_by,
         facts=ModelFacts(resolved, corpus.sources),
+        teacher=Teacher(recipe.teacher, share=recipe.teacher_share, arguments=arguments) if recipe.teacher else None,
     )
     if arguments.should_save:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -160,6 +167,23 @@ def prepare(
         folder,
     )
     return trainer, corpus
+
+
+def checked_corpus(recipe: Recipe, *, adapt_tasks: bool) -> Corpus:
+    """The recipe's data, fit to train on. With `adapt_tasks`, the tasks that it does not label are dropped."""
+    if recipe.teacher:
+        adopt_teachers_labels(recipe, load_config(recipe.teacher))
+    start = load_config(recipe.init_from) if recipe.init_from else None
+    corpus = read_corpus(recipe, adapt_tasks=adapt_tasks, start=start)
+    stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
+    if faults := untrainable_tasks(corpus):
+        raise DataError("\n".join(faults))
+    if adapt_tasks:
+        _forget_dropped_tasks(recipe, corpus)
+    selection_keys(recipe.select_by, corpus.split("validation"), corpus.tasks)  # Refuse a wrong key early.
+    if recipe.unlabelled:
+        add_unlabelled(corpus, recipe)
+    return corpus
 
 
 def _arguments(given: dict[str, Any]) -> GbmMtlTrainingArguments:
@@ -216,8 +240,18 @@ def _task_recipes(config: Any, *, keep_labels: bool = True) -> dict[str, dict[st
     for task in recipes.values():
         del task["name"]
         if not keep_labels:  # A cosine's labels have an order, which the data does not tell.
-            task |= {"neighbours": None, "labels": task["labels"] if task["pair"] == "cosine" else ()}
+            task |= {"neighbours": None, "value_range": None, "labels": task["labels"] * (task["pair"] == "cosine")}
     return recipes
+
+
+def _teachers_tasks_and_data(teacher: str) -> dict[str, Any]:
+    config, saved = load_config(teacher), saved_recipe(teacher)
+    data = {
+        key: saved[key] for key in ("sources", "select_by", "drop_leaks", "pos_tags", "spacy_model") if key in saved
+    }
+    seed = {key: value for key, value in saved.get("training", {}).items() if key == "data_seed"}
+    tasks = {name: task | {"neighbours": None} for name, task in _task_recipes(config).items()}
+    return data | {"tasks": tasks, "main_task": config.main_task, "training": seed}
 
 
 def _resolved(recipe: Recipe, config: Any) -> Recipe:
@@ -234,6 +268,7 @@ def _require_same_recipe(recipe: Recipe, saved_path: Path) -> None:
 
     # Through the schema, which fills in the keys that an earlier release did not write.
     saved, now = (flat(yaml.safe_load(each.as_yaml())) for each in (Recipe(**read_yaml(saved_path)), recipe))
+    saved.setdefault("random_neighbours", False)
     if changed := [key for key in saved | now if saved.get(key) != now.get(key)]:
         raise UsageError(
             f"The run in {saved_path.parent} has other settings for: {', '.join(changed)}. Resume it with no flag but "

@@ -12,7 +12,11 @@ from ..kinds import require_known
 
 
 def selection_keys(
-    select_by: Sequence[str], validation: Mapping[str, Sequence[Example]], task_configs: Sequence[TaskConfig]
+    select_by: Sequence[str],
+    validation: Mapping[str, Sequence[Example]],
+    task_configs: Sequence[TaskConfig],
+    *,
+    only_task: str | None = None,
 ) -> list[str]:
     """The keys that `select_by` stands for: by default each task's main score, and in every source that scores it."""
     tasks = {task.name: task for task in task_configs}
@@ -22,7 +26,7 @@ def selection_keys(
     for task in task_configs:
         sources = [source for source, names in scored.items() if task.name in names]
         keys = score_keys(task, tasks) if sources else []
-        main += keys[:1]
+        main += keys[:1] if only_task in (None, task.name) else []
         for key in keys:
             expansions[key] = [f"{source}_{key}" for source in sources] if len(sources) > 1 else [key]
             expansions |= {full: [full] for full in expansions[key]}

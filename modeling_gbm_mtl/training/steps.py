@@ -78,6 +78,18 @@ class MultiTaskSteps(Trainer):
             generator=torch.Generator(),  # Else each epoch's start would draw from dropout's generator.
         )
 
+    def get_batch_samples(self, *args: Any, **kwargs: Any) -> tuple[list[dict[str, Any]], Any]:
+        """Accumulated batches share their label counts, so that every label of a step weighs the same."""
+        batches, items = super().get_batch_samples(*args, **kwargs)
+        sources_take_turns = len(self.rows_by_source) > 1 and self.args.schedule_in_use != "summed"
+        for alike in zip(*(batch.get(_PARTS, [batch]) for batch in batches), strict=True):
+            for task in dict.fromkeys(task for batch in alike for task in batch["labels"]):
+                sharing = [batch for batch in alike if task in batch["labels"] or not sources_take_turns]
+                mean = sum(batch["label_counts"].get(task, 0) for batch in sharing) / len(sharing)
+                for batch in sharing:
+                    batch["label_counts"][task] = mean
+        return batches, items
+
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **_: Any) -> Any:
         output = model(**inputs, tasks=list(inputs["labels"]))
         for task, loss in output["task_losses"].items():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeAlias
@@ -16,13 +17,15 @@ from data_scripts.example import Example
 from data_scripts.sources import read_dataset
 
 from ..errors import UsageError
+from ..evaluation.confidence import fitted_calibration
 from ..evaluation.metrics import Scores
-from ..evaluation.scoring import all_scores, analyse, judge
+from ..evaluation.scoring import Judged, all_scores, analyse, judge
 from ..prediction import Analysis, Predictor, run_in_torch, text_encoder
 from .arguments import GbmMtlTrainingArguments
 from .callbacks import CheckpointEachEvaluation, Progress
 from .corpus import fields_of, stop_at_errors
-from .features import training_rows
+from .distillation import Teacher
+from .features import Lesson, training_rows
 from .freezing import freeze
 from .model_card import ModelFacts, write_model_card
 from .resume import complete_checkpoint
@@ -49,6 +52,7 @@ class GbmMtlTrainer(MultiTaskSteps):
         eval_dataset: Sources | None = None,
         select_by: Sequence[str] = (),
         facts: ModelFacts | None = None,
+        teacher: Teacher | None = None,
         **kwargs: Any,
     ) -> None:
         args = args or GbmMtlTrainingArguments(output_dir="runs/trainer")
@@ -71,7 +75,9 @@ class GbmMtlTrainer(MultiTaskSteps):
         encode = text_encoder(model.config, processing_class)
         if not encode.splits_at_separator and any(task.reads_apart for task in model.tasks.values()):
             raise UsageError("This tokenizer does not lay a pair out as [CLS] A [SEP] B [SEP]. Take `pair: joint`.")
-        encoded = (list(training_rows(each, model.tasks, encode)) for each in self._as_sources(train_dataset).values())
+        lessons = partial(teacher.lessons, student_tasks=list(model.tasks)) if teacher else partial(map, Lesson)
+        sources = self._as_sources(train_dataset).values()
+        encoded = (list(training_rows(lessons(examples), model.tasks, encode)) for examples in sources)
         rows_by_source = [rows for rows in encoded if rows]
         if train_dataset is not None and not rows_by_source:
             raise UsageError(f"The training data has no label for any of the tasks {', '.join(model.tasks)}.")
@@ -106,10 +112,11 @@ class GbmMtlTrainer(MultiTaskSteps):
         if self.optimizer is None:
             args, decayed = self.args, set(self.get_decay_parameter_names(self.model))
             tower_rate = args.learning_rate if args.tower_learning_rate is None else args.tower_learning_rate
+            rates = {"encoder": args.learning_rate, "uncertainties": args.uncertainty_learning_rate}
             groups = defaultdict(list)
             for name, parameter in self.model.named_parameters():
                 if parameter.requires_grad:
-                    rate = args.learning_rate if name.startswith("encoder.") else tower_rate
+                    rate = rates.get(name.split(".")[0], tower_rate)
                     decay = args.weight_decay if name in decayed and parameter.dim() > 1 else 0.0
                     groups[rate, decay].append(parameter)
             optimizer, options = self.optimizer_cls_and_kwargs or self.get_optimizer_cls_and_kwargs(args, self.model)
@@ -129,6 +136,7 @@ class GbmMtlTrainer(MultiTaskSteps):
         return super().create_scheduler(num_training_steps, optimizer)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
+        self.model.config.calibration = {}  # It was fitted to the weights as they were.
         resume = self.args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint
         output = super().train(complete_checkpoint(resume, Path(self.args.output_dir)), **kwargs)
         if self.state.best_model_checkpoint and not self.args.load_best_model_at_end:
@@ -155,7 +163,21 @@ class GbmMtlTrainer(MultiTaskSteps):
             'Use evaluate(dataset, metric_key_prefix="test") for scores, and the pipeline for predictions.'
         )
 
+    def calibrate(self, model: Any) -> Scores:
+        """Fit the model's scores to the validation data, and return its scores there."""
+        model.config.calibration = {}
+        judged = self._judged(model, self.eval_dataset or {})
+        pooled = {task: [v for each in judged if each.task.name == task for v in each.verdicts] for task in model.tasks}
+        fits = {task: fit for task, verdicts in pooled.items() if (fit := fitted_calibration(verdicts))}
+        model.config.calibration = {task: list(fit) for task, fit in fits.items()}
+        return all_scores(
+            [each.calibrated(fits[each.task.name]) if each.task.name in fits else each for each in judged]
+        )
+
     def score(self, model: Any, sources: Mapping[str, Sequence[Example]]) -> Scores:
+        return all_scores(self._judged(model, sources))
+
+    def _judged(self, model: Any, sources: Mapping[str, Sequence[Example]]) -> list[Judged]:
         """Every process predicts its own stretch of the examples, so each one counts once."""
         predictor = Predictor(model.config, self.processing_class, run_in_torch(model.eval()))
         rank, world_size = self.args.process_index, self.args.world_size
@@ -164,7 +186,7 @@ class GbmMtlTrainer(MultiTaskSteps):
             share = examples[len(examples) * rank // world_size : len(examples) * (rank + 1) // world_size]
             return gather_object(analyse(predictor, share, tasks, self.args.per_device_eval_batch_size))
 
-        return all_scores(judge(sources, self.task_configs, run))
+        return judge(sources, self.task_configs, run)
 
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         super()._save(output_dir, state_dict)

@@ -60,8 +60,8 @@ def test_a_summed_step_holds_a_batch_from_every_source():
 
 
 ROWS = [
-    TrainingRow([7, 8, 9], [0, 0, 0], {"tags": Target(torch.tensor([-100, 1, 0]), 2, per_piece=True)}),
-    TrainingRow([7], [0], {"tags": Target(torch.tensor([1]), 1, True), "stars": Target(torch.tensor([4.0]), 1, False)}),
+    TrainingRow([7, 8, 9], [0, 0, 0], {"tags": Target(torch.tensor([-100, 1, 0]), 2, piece_dimensions=1)}),
+    TrainingRow([7], [0], {"tags": Target(torch.tensor([1]), 1, 1), "stars": Target(torch.tensor([4.0]), 1, 0)}),
 ]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from data_scripts.example import Example, Mark, join_words
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Words
+from modeling_gbm_mtl.annotations import Prediction, Words
 from modeling_gbm_mtl.evaluation import error_analysis
 from modeling_gbm_mtl.evaluation.evaluate_metrics import SpanF1, SpanLabelF1, TagF1
 from modeling_gbm_mtl.evaluation.metrics import SCORERS
@@ -42,7 +42,8 @@ def tagged(task, **labels):
 def judged(*pairs, sources=("only",), **fields):
     examples = [Example(TEXT, gold, words=WORDS, **fields) for gold, _ in pairs]
     nothing = {task.name: [] for task in TASKS}
-    analyses = [Analysis(e, Words(WORDS), [], nothing | found) for e, (_, found) in zip(examples, pairs, strict=True)]
+    found = [{task: [Prediction(**vars(mark)) for mark in own] for task, own in marks.items()} for _, marks in pairs]
+    analyses = [Analysis(e, Words(WORDS), [], nothing | marks) for e, marks in zip(examples, found, strict=True)]
     return judge(dict.fromkeys(sources, examples), TASKS, lambda *_: analyses)
 
 
@@ -105,6 +106,18 @@ def test_text_tasks():
         (marks("b", "y", 3), marks("b", "y", 2)),
     ]
     assert_scores(judged(*pairs), mood_accuracy=2 / 3, topics_f1=2 / 3, stars_pearson=0.5, stars_mae=2 / 3)
+
+
+def test_only_reported_predictions_have_a_verdict_and_a_label_needs_its_span():
+    gold = aspects(a="pos", c="neg", e="pos") | tagged("metaphor", a="metaphor", b="metaphor")
+    found = aspects(a="pos", c="pos", g="neg") | tagged("metaphor", a="metaphor", h="metaphor")
+    rights = {each.task.name: [right for _, right in each.verdicts] for each in judged((gold, found))}
+    assert rights == {"aspect": [True, True, False], "polarity": [True, False], "metaphor": [True, False]}
+
+
+def test_a_values_bias_has_a_sign():
+    pairs = [({"stars": [Mark(gold)]}, {"stars": [Mark(found)]}) for gold, found in ("41", "23")]
+    assert_scores(judged(*pairs), stars_bias=-1, stars_mae=2)
 
 
 def test_a_source_is_named_only_where_two_score_a_task():

@@ -1,11 +1,14 @@
 import math
+import pickle
 import random
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import tiny
 import torch
-from transformers import AutoTokenizer, pipeline
+from transformers import AutoModel, AutoTokenizer, pipeline
 
 from modeling_gbm_mtl import TaskConfig, UsageError
 from modeling_gbm_mtl.pairs import PAIR_READINGS, cosine_embedding_loss, ranking_loss, split_pair
@@ -154,6 +157,28 @@ def test_an_export_reads_pairs_as_its_checkpoint_does(paired, cli, tmp_path):
 
 def test_a_head_that_reads_in_another_way_starts_fresh(paired, tmp_path, caplog):
     tasks = {"same": {"kind": "label", "pair": "cosine", "labels": ["no", "yes"]}}
+    tasks["close"] = {"kind": "value", "pair": "cosine", "value_range": [0, 100]}
     recipe = {"tasks": tasks, "sources": {"pairs": {"train": paired[0] / "pairs.jsonl"}}}
     train(recipe, init_from=paired[0] / "model", max_steps=1, output_dir=tmp_path, use_cpu=True)
     assert "reads its pairs in another way" in caplog.text
+    assert AutoModel.from_pretrained(tmp_path).heads["task_close"].high == 100
+
+
+def test_data_without_second_texts_is_not_scored(paired, cli, tmp_path):
+    (tmp_path / "gold.csv").write_text("text,second,close\nsoup,pool,1\n")
+    assert "text_pair=COLUMN" in cli("evaluate", paired[0] / "model", "--test_file", tmp_path / "gold.csv", code=2).err
+
+
+def test_a_model_can_be_sent_to_another_process(encoder):
+    model, batch = tiny.make_model(encoder, [replace(SAME, pair="combined"), CLOSE]), pairs_of(encoder)
+    torch.testing.assert_close(pickle.loads(pickle.dumps(model))(**batch).task_logits, model(**batch).task_logits)
+
+
+def test_the_snippets_of_the_manual(paired, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("sentences", "cosines"):
+        (tmp_path / name).symlink_to(paired[0] / "model")
+    page = (Path(__file__).parents[2] / "docs" / "sentence-tasks.md").read_text()
+    page = page.replace('["sentiment"]', '["aspect"]').replace('["similarity"]', '["close"]')
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert capsys.readouterr().out.strip() in ("A man cuts an onion.", "The train is late.")

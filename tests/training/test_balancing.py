@@ -9,6 +9,7 @@ from transformers import AutoModel, AutoTokenizer
 from modeling_gbm_mtl import TaskConfig, UsageError
 from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments
 from modeling_gbm_mtl.training.arguments import BALANCERS
+from modeling_gbm_mtl.training.freezing import freeze
 from modeling_gbm_mtl.training.task_gradients import TaskGradients
 
 TASKS = [TaskConfig(name=name, kind="value", value_range=(-5, 5)) for name in ("up", "down")]
@@ -39,10 +40,9 @@ def test_a_task_without_a_gradient_has_no_cosine_and_changes_nothing():
     assert (gradients.cosines(), shared.grad.tolist()) == ({}, [1, 2])
 
 
-def trainer_of(encoder, folder, *, dropout=False, scaler=None, **arguments):
-    """Two sources whose tasks start with the same head and want opposite things of it."""
-    model = tiny.make_model(encoder, TASKS, num_blocks=0)
-    model.heads["task_down"].load_state_dict(model.heads["task_up"].state_dict())
+def trainer_of(encoder, folder, *, tasks=TASKS, dropout=False, scaler=None, **arguments):
+    """By default, two sources whose tasks start with the same head and want opposite things of it."""
+    model = tiny.make_model(encoder, tasks, num_blocks=0)
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout) and not dropout:
             module.p = 0.0
@@ -51,6 +51,12 @@ def trainer_of(encoder, folder, *, dropout=False, scaler=None, **arguments):
         "up": datasets.Dataset.from_dict({"text": texts[:8], "up": [4.0] * 8}),
         "down": datasets.Dataset.from_dict({"text": texts[8:], "down": [-2.0] * 8}),
     }
+    if tasks is TASKS:
+        model.heads["task_down"].load_state_dict(model.heads["task_up"].state_dict())
+    else:
+        data = datasets.Dataset.from_list(
+            [*tiny.reviews(7, seed=3), {"text": "We came by bus.", "aspect": [], "opinion": []}]
+        )
     settings = {"max_steps": 2, "optim": "sgd", "learning_rate": 0.05, "schedule": "summed", "logging_steps": 1}
     settings |= {"use_cpu": True, "save_strategy": "no", "report_to": "none", "lr_scheduler_type": "constant"}
     trainer = GbmMtlTrainer(
@@ -78,10 +84,19 @@ def test_a_summed_step_follows_the_sum_of_the_sources_losses(encoder, tmp_path):
 
 
 @pytest.mark.parametrize("balancer", BALANCERS)
-def test_accumulation_takes_the_step_of_the_whole_batch(encoder, tmp_path, balancer):
-    whole = trained(encoder, tmp_path, balancer=balancer)
-    parts = trained(encoder, tmp_path, balancer=balancer, per_device_train_batch_size=2, gradient_accumulation_steps=4)
-    torch.testing.assert_close(parts, whole)
+@pytest.mark.parametrize("tasks", [TASKS, tiny.TASKS], ids=["two sources", "uneven labels"])
+def test_accumulation_takes_the_step_of_the_whole_batch(encoder, tmp_path, balancer, tasks):
+    settings = {"balancer": balancer, "tasks": tasks}
+    parts = trained(encoder, tmp_path, per_device_train_batch_size=1, gradient_accumulation_steps=8, **settings)
+    torch.testing.assert_close(parts, trained(encoder, tmp_path, **settings))
+
+
+@pytest.mark.parametrize("settings", [{"balancer": "pcgrad"}, {"balancer": "uncertainty", "schedule": "sampled"}])
+def test_a_balanced_run_resumes_exactly(encoder, tmp_path, settings):
+    settings = settings | {"dropout": True, "max_steps": 6, "per_device_train_batch_size": 4, "optim": "adamw_torch"}
+    whole = trained(encoder, tmp_path, save_strategy="steps", save_steps=3, **settings)
+    resumed = trained(encoder, tmp_path, resume_from_checkpoint=str(tmp_path / "checkpoint-3"), **settings)
+    torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("balancer", BALANCERS)
@@ -108,7 +123,9 @@ def test_surgery_changes_the_encoders_step_and_not_the_heads(encoder, tmp_path):
 
 
 def test_uncertainty_weights_approach_the_inverse_losses_and_are_saved(encoder, tmp_path):
-    trainer = trainer_of(encoder, tmp_path, balancer="uncertainty", max_steps=15, learning_rate=0.5, max_grad_norm=0)
+    trainer = trainer_of(
+        encoder, tmp_path, balancer="uncertainty", max_steps=15, uncertainty_learning_rate=0.5, max_grad_norm=0
+    )
     trainer.model.heads.requires_grad_(False)
     trainer.model.encoder.requires_grad_(False)
     trainer.train()
@@ -129,8 +146,10 @@ def test_gradient_cosines_show_a_conflict_and_leave_the_run_as_it_was(encoder, t
 
 
 def test_frozen_layers_and_all_below_them_stay(encoder, tmp_path):
-    trainer = trainer_of(encoder, tmp_path, freeze_layers=1)
-    assert {name.split(".")[0] for name, each in trainer.model.named_parameters() if each.requires_grad} == {"heads"}
+    deep = AutoModel.from_pretrained(encoder, num_hidden_layers=3)
+    freeze(deep, GbmMtlTrainingArguments(tmp_path, freeze_layers=2, use_cpu=True))
+    learning = [name for name, each in deep.named_parameters() if each.requires_grad]
+    assert learning == [name for name, _ in deep.named_parameters() if name.startswith(("encoder.layer.2", "pooler"))]
 
 
 @pytest.mark.parametrize(
@@ -140,8 +159,9 @@ def test_frozen_layers_and_all_below_them_stay(encoder, tmp_path):
         ({"balancer": "pcgrad", "schedule": "sampled"}, "pcgrad needs every task.*schedule sampled"),
         ({"balancer": "pcgrad", "fsdp": True}, "FSDP prevents"),
         ({"log_gradient_cosines": True, "deepspeed": "zero.json"}, "DeepSpeed prevents"),
+        ({"balancer": "pcgrad", "activation_checkpointing_kwargs": '{"use_reentrant": true}'}, "use_reentrant"),
         ({"sampling_temperature": 2}, "--schedule sampled"),
-        ({"freeze_layers": 2}, "has 1 layers"),
+        ({"freeze_layers": 2}, "the encoder has 1"),
     ],
 )
 def test_what_cannot_work_is_refused_by_name(encoder, tmp_path, arguments, message):

@@ -55,6 +55,25 @@ def test_a_label_outside_the_listed_ones_is_an_error():
     assert len(corpus.examples("train")) == 2
 
 
+def test_links_between_sentences_and_missing_pairs_are_reported():
+    tasks = {name: tiny.RECIPE_TASKS[name] for name in ("aspect", "opinion", "linked_opinions")}
+    aspect = [{"start": 7, "end": 10, "linked_opinions": [[19, 23]]}]
+    rows = [{"text": f"We had tea{stop} It was cold.", "aspect": aspect, "opinion": [[19, 23]]} for stop in ".,"]
+    assert "1 link(s) of 'linked_opinions' join two sentences" in said(corpus_of(tasks, train=rows))
+    rows = [row | {"text_pair": pair} for row, pair in zip(moods("a", "b", "a"), ["x", " ", "y"], strict=True)]
+    assert "row 2: 1 example(s) of 'mood' have no text_pair" in said(
+        corpus_of({"mood": {"kind": "label", "pair": True}}, train=rows)
+    )
+
+
+def test_renaming_a_polarity_renames_the_links_that_carry_it(tmp_path):
+    (tmp_path / "a.txt").write_text("Cheap but stale tea####[([3], [0], 'POS'), ([3], [2], 'NEG')]\n")
+    source = {"train": tmp_path / "a.txt", "rename_labels": {"polarity": {"positive": "good"}}}
+    tasks = {name: tiny.RECIPE_TASKS[name] for name in ("aspect", "opinion", "polarity", "linked_opinions")}
+    corpus = read_corpus(load_recipe({"tasks": tasks, "sources": {"own": source}}))
+    assert count_labels(corpus.examples("train"), "linked_opinions") == {"good": 1, "negative": 1}
+
+
 def test_awkward_spans_are_counted_and_left_untouched():
     rows = [{"text": "the wine list", "aspect": [[4, 8], [4, 13]]}, {"text": "seafood", "aspect": [[3, 7]]}]
     corpus = corpus_of(ASPECT, train=rows, validation=[{"text": "soup", "aspect": [[0, 4]]}])
@@ -67,7 +86,7 @@ def test_a_review_is_split_into_sentences_but_never_inside_a_span(encoder):
     rows = [{"text": "We ate. The Wow! Pizza was cold. Fine.", "aspect": [[12, 22]]}]
     corpus = corpus_of(ASPECT, train=rows, validation=rows)
     model, tokenizer = tiny.make_model(encoder, corpus.tasks), AutoTokenizer.from_pretrained(encoder)
-    found = training_rows(corpus.examples("train"), model.tasks, text_encoder(model.config, tokenizer))
+    found = training_rows(map(Lesson, corpus.examples("train")), model.tasks, text_encoder(model.config, tokenizer))
     assert [[c for c in row.targets["aspect"].values.tolist() if c >= 0] for row in found] == [
         [0] * 3,
         [0, 1, 2, 2, 0, 0, 0],
@@ -249,7 +268,7 @@ def test_a_span_labels_background_keeps_its_gold_and_leaves_unlabelled_spans_alo
     corpus = corpus_of(tasks, train=[{"text": "soup pool lunch here", "aspect": spans}])
     assert count_labels(corpus.examples("train"), "polarity") == {"neutral": 1, "good": 1}
     model, tokenizer = tiny.make_model(encoder, corpus.tasks), AutoTokenizer.from_pretrained(encoder)
-    (row,) = training_rows(corpus.examples("train"), model.tasks, text_encoder(model.config, tokenizer))
+    (row,) = training_rows(map(Lesson, corpus.examples("train")), model.tasks, text_encoder(model.config, tokenizer))
     assert row.targets["polarity"].values.tolist() == [-100, 0, -100, 1, 0, -100]
 
 

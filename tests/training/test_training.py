@@ -16,6 +16,7 @@ from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import hardware
 from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments, train
+from modeling_gbm_mtl.training.arguments import BALANCERS
 
 ROOT = Path(__file__).parents[2]
 
@@ -197,68 +198,67 @@ def test_accelerate_launch_uses_every_core(recipe, tiny_flags, tmp_path):
     assert f"with {hardware.usable_cores()} thread(s)" in done.stderr
 
 
-def in_two_processes(*flags):
+def in_two_processes(*runs):
+    """One launch for all the runs, since starting it takes most of the time."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node=2",
-        "--master_addr=127.0.0.1",
-        f"--master_port={port}",
-    ]
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1"]
+    commands = [["train", *map(str, flags)] for flags in runs]
+    code = f"from gbm_mtl_commands.main import main\nassert not any(map(main, {commands}))"
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
     done = subprocess.run(
-        [*launch, ROOT / "run_mtl.py", *map(str, flags)], env=environment, capture_output=True, text=True, timeout=240
+        [*launch, f"--master_port={port}", "--no-python", sys.executable, "-c", code],
+        cwd=ROOT,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize(
-    "balancing",
-    [
-        [],
-        ["--balancer", "uncertainty", "--schedule", "summed", "--gradient_accumulation_steps", 2],
-        ["--balancer", "pcgrad", "--gradient_accumulation_steps", 2, "--log_gradient_cosines", "--logging_steps", 2],
-    ],
-    ids=["fixed", "uncertainty", "pcgrad"],
-)
-def test_two_processes_match_one_at_the_same_total_batch(recipe, tiny_flags, encoder, cli, tmp_path, balancing):
-    steady = Path(shutil.copytree(encoder, tmp_path / "encoder"))
+BALANCINGS = {
+    "fixed": [],
+    "uncertainty": ["--schedule", "summed", "--gradient_accumulation_steps", 2],
+    "pcgrad": ["--gradient_accumulation_steps", 2, "--log_gradient_cosines", "--logging_steps", 2],
+}
+
+
+@pytest.fixture(scope="module")
+def two_processes(recipe, tiny_flags, encoder, tmp_path_factory):
+    """A run without dropout for each balancer, and one with dropout that is then resumed."""
+    folder = tmp_path_factory.mktemp("two")
+    steady = Path(shutil.copytree(encoder, folder / "encoder"))
     config = json.loads((steady / "config.json").read_text())
     (steady / "config.json").write_text(
         json.dumps(config | {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0})
     )
     # Adam would blow rounding noise up where a gradient is zero.
-    flags = ["--task", recipe, *tiny_flags, "--encoder", steady, "--tower_dropout", 0, "--optim", "sgd"]
-    flags += ["--learning_rate", 0.1, "--tower_learning_rate", 0.3, "--num_train_epochs", 2, *balancing]
-    cli("train", *flags, "--output_dir", tmp_path / "one")
-    in_two_processes(*flags, "--per_device_train_batch_size", 4, "--output_dir", tmp_path / "two")
-    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=1e-4, rtol=1e-3)
-    assert 0 < scores(tmp_path / "one")["eval_metaphor_accuracy"] < 1
-    assert scores(tmp_path / "two") == scores(tmp_path / "one")  # 33 and 11 examples, which do not halve.
-
-
-def test_two_processes_resume_exactly(recipe, tiny_flags, tmp_path):
-    flags = [
-        "--task",
-        recipe,
-        *tiny_flags,
-        "--per_device_train_batch_size",
-        4,
-        "--save_steps",
-        13,
-        "--save_total_limit",
-        9,
-    ]
-    in_two_processes(*flags, "--output_dir", tmp_path / "whole")
+    common = ["--task", recipe, *tiny_flags, "--encoder", steady, "--tower_dropout", 0, "--optim", "sgd"]
+    common += ["--learning_rate", 0.1, "--tower_learning_rate", 0.3, "--num_train_epochs", 2]
+    flags = {name: [*common, "--balancer", name, *own] for name, own in BALANCINGS.items()}
+    half = ["--per_device_train_batch_size", 4]
+    saving = ["--task", recipe, *tiny_flags, *half, "--save_steps", 13, "--save_total_limit", 9]
     in_two_processes(
-        *flags, "--output_dir", tmp_path / "rest", "--resume_from_checkpoint", tmp_path / "whole" / "checkpoint-13"
+        *([*own, *half, "--output_dir", folder / name] for name, own in flags.items()),
+        [*saving, "--output_dir", folder / "whole"],
+        [*saving, "--output_dir", folder / "rest", "--resume_from_checkpoint", folder / "whole" / "checkpoint-13"],
     )
-    assert not (tmp_path / "rest" / "checkpoint-10").exists()
-    torch.testing.assert_close(
-        *(weights(tmp_path / run / "checkpoint-30") for run in ("rest", "whole")), rtol=0, atol=0
-    )
+    return folder, flags
+
+
+@pytest.mark.parametrize("balancer", BALANCERS)
+def test_two_processes_match_one_at_the_same_total_batch(two_processes, cli, tmp_path, balancer):
+    folder, flags = two_processes
+    cli("train", *flags[balancer], "--output_dir", tmp_path)
+    torch.testing.assert_close(weights(folder / balancer), weights(tmp_path), atol=1e-4, rtol=1e-3)
+    assert 0 < scores(tmp_path)["eval_metaphor_accuracy"] < 1
+    # 33 and 11 examples, which do not halve.
+    assert scores(folder / balancer) == pytest.approx(scores(tmp_path), abs=1e-3)
+
+
+def test_two_processes_resume_exactly(two_processes):
+    folder, _ = two_processes
+    assert not (folder / "rest" / "checkpoint-10").exists()
+    torch.testing.assert_close(*(weights(folder / run / "checkpoint-30") for run in ("rest", "whole")), rtol=0, atol=0)

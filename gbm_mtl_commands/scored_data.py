@@ -1,0 +1,50 @@
+"""The flags that name labelled data for a trained model, and a model judged on that data."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .flags import add_data_flags, add_flag, given, positive
+
+if TYPE_CHECKING:
+    from data_scripts.example import Example
+    from modeling_gbm_mtl.evaluation.scoring import Judged
+
+
+def add_scored_data_flags(parser: argparse.ArgumentParser, split: str = "test") -> None:
+    data = parser.add_mutually_exclusive_group()
+    add_flag(data, "task", help="a recipe, whose data is scored (default: the checkpoint's own)")
+    add_flag(data, "test_file", type=Path, metavar="FILE")
+    add_flag(parser, "split", choices=["test", "validation"], default=split, help=f"of the recipe (default: {split})")
+    add_data_flags(parser)
+
+
+def add_resamples_flag(parser: argparse.ArgumentParser) -> None:
+    add_flag(parser, "resamples", type=positive, default=2000, metavar="N", help="of the bootstrap (default: 2000)")
+
+
+def scored_data(model: str, arguments: argparse.Namespace) -> "dict[str, list[Example]]":
+    from modeling_gbm_mtl.checkpoints import load_config
+    from modeling_gbm_mtl.training.held_out import held_out_data
+
+    options = given(arguments, "task", "test_file", "format", "encoding", "columns", "data_dir", "skip_bad_rows")
+    return held_out_data(model, load_config(model), arguments.split, **options)
+
+
+def judged_model(model: str, sources: "dict[str, list[Example]]", arguments: argparse.Namespace) -> "list[Judged]":
+    from modeling_gbm_mtl.evaluation.scoring import analyse, judge
+    from modeling_gbm_mtl.serving.runtime import open_predictor
+
+    predictor = open_predictor(model, **given(arguments, "device", "dtype", "threads"))
+    return judge(sources, predictor.config.task_configs, partial(analyse, predictor, batch_size=arguments.batch_size))
+
+
+def require_writable(path: Path | None, source: Path | None) -> None:
+    from modeling_gbm_mtl.errors import UsageError
+
+    from .jobs import require_apart
+
+    require_apart(path, source)
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        raise UsageError(f"{path} must be a file in a folder that exists.")

@@ -1,0 +1,1 @@
+"""Many training runs that answer one question, and a look inside the bridges."""

@@ -1,0 +1,108 @@
+"""One training run of a study. Its folder is named by its settings and data, so any study that needs it finds it."""
+
+import gc
+import hashlib
+import json
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from ..evaluation.metrics import Scores
+from ..training.corpus import Corpus
+from ..training.recipe import Recipe, TaskRecipe
+from ..training.run import train_and_score
+from .designs import Row
+
+_RECORD_FILE = "study_run.json"
+_NO_PART_IN_RESULT = ("logging_", "log_", "save_steps", "save_total_limit", "report_to", "disable_tqdm")
+
+
+@dataclass(frozen=True)
+class Record:
+    scores: Scores  # On validation.
+    parameters: int
+    seconds: float | None  # None for a run that was resumed, of which only the end was timed.
+
+
+@dataclass(frozen=True)
+class Run:
+    row: Row
+    seed: int
+    recipe: dict[str, Any]
+    folder: Path
+
+    @property
+    def record(self) -> Record | None:
+        path = self.folder / _RECORD_FILE
+        return Record(**json.loads(path.read_bytes())) if path.exists() else None
+
+    def finish(self, *, wait: bool, threads: int | None) -> None:
+        """Train, or go on training. Without `wait`, a run that another process is making is left to it."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(self.folder.with_suffix(".lock"), timeout=-1 if wait else 0):
+                if self.record is None:
+                    self._train(threads)
+        except Timeout:
+            return
+        gc.collect()  # A Trainer and its callbacks hold each other, and a model with them.
+
+    def _train(self, threads: int | None) -> None:
+        is_resumed = any(self.folder.glob("checkpoint-*"))
+        trainer, results = train_and_score(
+            self.recipe, threads=threads, output_dir=self.folder, resume_from_checkpoint=True
+        )
+        scores = {key.removeprefix("eval_"): value for key, value in results.items() if key.startswith("eval_")}
+        record = Record(scores, trainer.model.num_parameters(), None if is_resumed else results["train_runtime"])
+        draft = self.folder / f"{_RECORD_FILE}.partial"
+        draft.write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")
+        draft.replace(self.folder / _RECORD_FILE)
+        for checkpoint in self.folder.glob("checkpoint-*"):
+            shutil.rmtree(checkpoint)
+
+
+def planned_runs(recipe: Recipe, corpus: Corpus, rows: list[Row], seeds: range, runs_dir: Path) -> list[Run]:
+    """Seed by seed, so that a study that is cut short has every row once before it has any twice."""
+    data = hashlib.sha256()
+    for each in corpus.examples("train", "validation"):
+        data.update(ascii((each.text, each.text_pair, each.words, each.marks, each.annotated)).encode())
+    runs = []
+    for seed in seeds:
+        for row in rows:
+            settings = _settings(recipe, corpus, row, seed)
+            training = {k: v for k, v in settings["training"].items() if not k.startswith(_NO_PART_IN_RESULT)}
+            identity = json.dumps(
+                [list(settings["tasks"]), settings | {"training": training, "data_dir": None}], sort_keys=True
+            )
+            name = hashlib.sha256(data.digest() + identity.encode()).hexdigest()[:16]
+            runs.append(Run(row, seed, settings, runs_dir / name))
+    return runs
+
+
+def main_task(recipe: Recipe, corpus: Corpus) -> str:
+    return recipe.main_task or corpus.tasks[0].name
+
+
+def _settings(recipe: Recipe, corpus: Corpus, row: Row, seed: int) -> dict[str, Any]:
+    recipe = recipe.model_copy(update=row.settings | {"resolved": True, "score_test": False}, deep=True)
+    main = main_task(recipe, corpus)
+    recipe.training["seed"] = seed
+    recipe.tasks = {t.name: TaskRecipe(**{k: v for k, v in asdict(t).items() if k != "name"}) for t in corpus.tasks}
+    if row.only_main_task:
+        kept = (main, recipe.tasks[main].of, recipe.tasks[main].to)
+        recipe.tasks = {n: t.model_copy(update={"neighbours": None}) for n, t in recipe.tasks.items() if n in kept}
+        labelling = [each.name for each in corpus.sources if any(main in one.marks for one in each.examples())]
+        recipe.sources = {name: source for name, source in recipe.sources.items() if name in labelling}
+        recipe.select_by = []
+    for name, task in recipe.tasks.items():
+        if row.only_main_task_reads and name != main:
+            task.neighbours = ()
+    known = (*recipe.tasks, "text", "text_pair", "words")
+    for source in recipe.sources.values():
+        source.columns = {task: column for task, column in source.columns.items() if task in known}
+        source.rename_labels = {task: names for task, names in source.rename_labels.items() if task in known}
+    return yaml.safe_load(recipe.as_yaml())

@@ -1,0 +1,92 @@
+"""A study: plan its runs, make those that are missing, and write what they show."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..bridges import BRIDGES, GatedBridge
+from ..errors import UsageError
+from ..kinds import require_known
+from ..training.corpus import Corpus
+from ..training.recipe import RUN_ARGUMENTS, Recipe, load_recipe
+from ..training.run import checked_corpus
+from ..training.selection import selection_keys
+from .designs import DESIGNS, Design, Row
+from .findings import findings, probe_findings
+from .pages import write_study
+from .runs import main_task, planned_runs
+
+logger = logging.getLogger(__name__)
+
+_DEFAULT_SEED = 42
+_NOT_FOR_STUDIES = ("init_from", "teacher", "score_test", *RUN_ARGUMENTS)
+
+
+def study(
+    name: str,
+    task: str | None,
+    *,
+    output_dir: Path,
+    seeds: int,
+    row_names: Sequence[str] = (),
+    runs_dir: Path | None = None,
+    threads: int | None = None,
+    **flags: Any,
+) -> Path:
+    """Returns the Markdown page. `flags` are those of training."""
+    design = DESIGNS[name]
+    flags.pop("resume_from_checkpoint", None)  # It always does.
+    for flag in (flag for flag in (*design.varies, *_NOT_FOR_STUDIES) if flag in flags):
+        why = "compares its values" if flag in design.varies else "trains fresh models, and scores them on validation"
+        raise UsageError(f"Leave --{flag} out: the study {name} {why}.")
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise UsageError("A study takes one process. To go faster, start the same command twice: they share the runs.")
+    recipe = load_recipe(task, **design.defaults | flags)
+    rows = _chosen(design.rows(recipe), row_names)
+    corpus = checked_corpus(recipe, adapt_tasks="train_file" in flags)
+    _check(name, design, recipe, corpus, rows)
+
+    first_seed = recipe.training.get("seed", _DEFAULT_SEED)
+    runs = planned_runs(recipe, corpus, rows, range(first_seed, first_seed + seeds), runs_dir or output_dir / "runs")
+    missing = [run for run in runs if run.record is None]
+    logger.info(
+        "The study %s has %d runs (%d rows, %d seeds): %d to make, %d finished already.",
+        *(name, len(runs), len(rows), seeds, len(missing), len(runs) - len(missing)),
+    )
+    output_dir.mkdir(parents=True, exist_ok=True)
+    for wait in (False, True):
+        for number, run in enumerate(missing, start=1):
+            if run.record is None:
+                logger.info("Run %d of %d: %s, seed %d.", number, len(missing), run.row.title, run.seed)
+                run.finish(wait=wait, threads=threads)
+
+    validation, main = corpus.split("validation"), main_task(recipe, corpus)
+    keys = selection_keys(recipe.select_by, validation, corpus.tasks)
+    main_keys = selection_keys((), validation, corpus.tasks, only_task=main)
+    probe = probe_findings(runs, corpus, main, threads) if design.probes else []
+    return write_study(output_dir, name, findings(runs, keys, main_keys), probe)
+
+
+def _chosen(rows: list[Row], names: Sequence[str]) -> list[Row]:
+    for name in names:
+        require_known(name, [row.name for row in rows], "--rows")
+    return [row for row in rows if not names or row.name in names]
+
+
+def _check(name: str, design: Design, recipe: Recipe, corpus: Corpus, rows: Sequence[Row]) -> None:
+    main = main_task(recipe, corpus)
+    if recipe.init_from or recipe.teacher:
+        raise UsageError("A study trains fresh models. Take init_from and teacher out of the recipe.")
+    if not any(main in example.marks for example in corpus.examples("validation")):
+        raise UsageError(f"A study scores on validation data, and none labels the main task, '{main}'.")
+    if design.needs_two_blocks and (recipe.num_blocks or 0) < 2:
+        raise UsageError(f"Bridges stand between blocks, so the study {name} needs --num_blocks 2 or more.")
+    if design.needs_two_blocks and len(corpus.tasks) < 2:
+        raise UsageError(f"Bridges join tasks, so the study {name} needs a recipe with two or more.")
+    if design.probes:
+        gated = [bridge for bridge, kind in BRIDGES.items() if kind and issubclass(kind, GatedBridge)]
+        require_known(rows[0].settings["bridge"], gated, "The probe looks into a bridge with gates")
+        if len(rows) < 2 or next(task for task in corpus.tasks if task.name == main).neighbours == ():
+            raise UsageError(f"The probe needs both of its rows, and a neighbour for the main task, '{main}'.")
