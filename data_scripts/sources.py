@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,11 @@ from .example import Example, Field
 from .formats import Reading, read_file, read_records
 from .formats.detection import detect
 from .formats.reading import Request
-from .headers import cell_text
 from .problems import DataError, Problem, suggest
 from .public import DATA_SETS, SPLITS, Terms
-from .tables import TABLE_EXTENSIONS, TABLES, read_rows
+from .tables import read_rows
+
+_NO_TASK = Field("(no task)", "label")  # Asking for a task that no file has reads the texts alone.
 
 
 @dataclass
@@ -81,18 +82,21 @@ def load_source(
 
 def load_unlabelled(paths: Sequence[Path], *, text_column: str | None, encoding: str) -> Source:
     """The distinct texts of tables, plain text or labelled files, without their labels."""
-    examples = []
+    source = Source("unlabelled", origins={"train": ", ".join(path.name for path in paths)})
+    request = Request([_NO_TASK], {"text": text_column} if text_column else {}, encoding)
+    distinct: dict[tuple[str, str | None], Example] = {}
     for path in paths:
-        if path.suffix.lower() in TABLE_EXTENSIONS and detect(path, Request(encoding=encoding)) in (None, *TABLES):
-            rows = read_rows(path, encoding=encoding, text_column=text_column)
-            found = [Example(r.text, text_pair=cell_text(r.get("text_pair")) or None, place=r.place) for r in rows]
+        if detect(path, request):
+            reading = read_file(path, fields=request.fields, columns=request.columns, encoding=encoding)
+            examples = reading.examples
+            source.problems += [problem for problem in reading.problems if problem.is_error]
         else:
-            found = [replace(each, marks={}, annotated={}) for each in read_file(path, encoding=encoding).examples]
-        if not any(example.text.strip() for example in found):
+            examples = [Example(row.text, place=row.place) for row in read_rows(path, encoding=encoding)]
+        if not any(example.text.strip() for example in examples):
             raise DataError(f"{path}: there is no text in it.")
-        examples += found
-    distinct = {(example.text, example.text_pair): example for example in examples if example.text.strip()}
-    return Source("unlabelled", {"train": list(distinct.values())}, origins={"train": ", ".join(p.name for p in paths)})
+        distinct |= {(each.text, each.text_pair): each for each in examples if each.text.strip()}
+    source.splits["train"] = list(distinct.values())
+    return source
 
 
 def read_dataset(data: datasets.Dataset, name: str, *, fields: Sequence[Field], columns: Mapping[str, str]) -> Reading:

@@ -16,17 +16,21 @@ def _sigmoid(value: float) -> float:
 
 
 class Calibration(NamedTuple):
-    """Platt scaling: sigmoid(slope * logit(raw) + intercept), with a positive slope."""
+    """Platt scaling: sigmoid(slope * logit(raw) + intercept), with a positive slope.
+
+    Below `least`, the lowest raw score that it was fitted on, it falls to zero in a straight line.
+    """
 
     slope: float
     intercept: float
+    least: float = _EDGE
 
     def calibrated(self, raw: float) -> float:
-        return _sigmoid(self.slope * logit(raw) + self.intercept)
+        return _sigmoid(self.slope * logit(max(raw, self.least)) + self.intercept) * min(1.0, raw / self.least)
 
     def raw(self, calibrated: float) -> float:
-        if calibrated <= self.calibrated(0):
-            return 0.0
+        if calibrated < (lowest := self.calibrated(self.least)):
+            return self.least * calibrated / lowest
         if calibrated > self.calibrated(1):
             return math.inf
         return _sigmoid((logit(calibrated) - self.intercept) / self.slope)

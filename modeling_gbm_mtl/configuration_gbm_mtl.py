@@ -17,7 +17,7 @@ class GbmMtlConfig(PreTrainedConfig):
 
     `tasks` is a list of `TaskConfig`s, or of dicts with their fields. `headless_towers` maps the towers that outlived
     their tasks in fine-tuning to their neighbours. With `learnt_weights`, the loss has an uncertainty for each task.
-    `calibration` has the slope and intercept that the pipeline applies to a task's scores.
+    `calibration` has the `Calibration` that the pipeline applies to a task's scores.
     """
 
     model_type = "gbm-mtl"

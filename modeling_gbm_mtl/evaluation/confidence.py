@@ -36,4 +36,4 @@ def fitted_calibration(verdicts: Sequence[Verdict]) -> Calibration | None:
         return float(pull_to_identity - log_expit(signs * (line[0] * logits + line[1])).sum())
 
     slope, intercept = minimize(loss, [1.0, 0.0], bounds=[(_LEAST_SLOPE, None), (None, None)]).x
-    return Calibration(round(float(slope), 4), round(float(intercept), 4))
+    return Calibration(round(float(slope), 4), round(float(intercept), 4), max(round(min(verdicts)[0], 4), 1e-4))

@@ -58,19 +58,22 @@ class ProbeFinding:
 
 
 def findings(runs: Sequence[Run], keys: list[str], main_keys: list[str]) -> list[Finding]:
-    """A row without the other tasks is compared on the main task's score."""
+    """A row without the other tasks is compared on the main task's score.
+
+    That score also chose its checkpoint, so the baseline gets its own best value of it.
+    """
     rows = {run.row.name: run.row for run in runs}
     by_row = {name: [run for run in runs if run.row.name == name] for name in rows}
     records = {name: [record for run in own if (record := run.record)] for name, own in by_row.items()}
     baseline = next(iter(rows))
 
-    def spread(row: str, among: Sequence[str]) -> Spread:
-        return Spread.of([fmean(record.scores[key] for key in among) for record in records[row]])
+    def spread(row: str, among: Sequence[str], *, peak: bool = False) -> Spread:
+        return Spread.of([fmean((r.peaks if peak else r.scores)[key] for key in among) for r in records[row]])
 
     found = []
     for name, row in rows.items():
         own_keys = main_keys if row.only_main_task else keys
-        score, base = spread(name, own_keys), spread(baseline, own_keys)
+        score, base = (spread(each, own_keys, peak=own_keys != keys) for each in (name, baseline))
         times = [record.seconds for record in records[name] if record.seconds is not None]
         found.append(
             Finding(

@@ -43,7 +43,7 @@ class GateReader:
         return torch.stack(means).mean(0) if means else torch.empty(0)
 
     def over_texts(self, texts: Sequence[Text]) -> GateTable:
-        rows = {}
+        rows: dict[str, list[float]] = {}
         for task in self.tasks:
             by_neighbour = zip(self._neighbours(task), self.means(texts, task).tolist(), strict=False)
             rows |= {f"{task} from {neighbour}": values for neighbour, values in by_neighbour}
@@ -60,7 +60,7 @@ class GateReader:
             raise UsageError(f"--sentence takes from 1 to {MOST_WORDS} words, not {len(encoded.words)}.")
         windows = encoded.windows["words"]
         found = predictor.run_windows(windows, self.tasks, self._batch_size)
-        rows = {}
+        rows: dict[str, list[float]] = {}
         for task in self.tasks:
             words = torch.cat([found[w][task][..., [*map(w.piece_of, w.owned)]] for w in windows], dim=-1)
             for neighbour, blocks in zip(self._neighbours(task), words.tolist(), strict=True):

@@ -13,12 +13,18 @@ from .plots import plot_study
 _SIGNIFICANT = 0.05
 
 
-def write_study(folder: Path, name: str, rows: Sequence[Finding], probe: Sequence[ProbeFinding]) -> Path:
-    data = {"study": name, "split": "validation", "rows": [asdict(row) for row in rows]}
+def write_study(folder: Path, name: str, setting: str, rows: Sequence[Finding], probe: Sequence[ProbeFinding]) -> Path:
+    data = {"study": name, "setting": setting, "split": "validation", "rows": [asdict(row) for row in rows]}
     data |= {"probe": [asdict(each) for each in probe]} if probe else {}
     (folder / f"{name}.json").write_text(json.dumps(data, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
     plot_study(rows, probe, folder / f"{name}.png")
-    parts = [f"# Study: {name}", *_scores(rows), *(_probe(probe) if probe else ()), f"![The plot]({name}.png)"]
+    parts = [
+        f"# Study: {name}",
+        _text(setting),
+        *_scores(rows),
+        *(_probe(probe) if probe else ()),
+        f"![The plot]({name}.png)",
+    ]
     page = folder / f"{name}.md"
     page.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
     return page
@@ -45,7 +51,11 @@ def _scores(rows: Sequence[Finding]) -> list[str]:
     method = (
         f"Validation scores in percent: the mean and standard deviation over {len(rows[0].seeds)} seed(s). "
         f"Each row is compared with the first on {_named(keys)}"
-        + "".join(f", but {row.title} on {_named(row.keys)}" for row in rows if row.keys != keys)
+        + "".join(
+            f", but {row.title} on {_named(row.keys)}, each at its best epoch for that"
+            for row in rows
+            if row.keys != keys
+        )
         + ".\np is from Welch's two-tailed t-test, with Holm's correction for the number of rows. "
         "Minutes are those of one run."
     )

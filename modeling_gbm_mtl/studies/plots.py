@@ -27,7 +27,7 @@ def plot_study(rows: Sequence[Finding], probe: Sequence[ProbeFinding], path: Pat
 
 def _differences(axes: Any, rows: Sequence[Finding]) -> None:
     for place, row in enumerate(rows):
-        baseline = fmean(rows[0].scores[key].mean for key in row.keys)
+        baseline = row.score.mean - (row.difference or 0)
         gains = [100 * (value - baseline) for value in row.score.values]
         axes.plot(gains, [place] * len(gains), ".", color="grey")
         axes.errorbar(fmean(gains), place, xerr=100 * (row.score.deviation or 0), fmt="o", color=_INK, capsize=4)

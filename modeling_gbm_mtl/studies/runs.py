@@ -12,9 +12,11 @@ import yaml
 from filelock import FileLock, Timeout
 
 from ..evaluation.metrics import Scores
+from ..evaluation.outcomes import labelling_task
 from ..training.corpus import Corpus
 from ..training.recipe import Recipe, TaskRecipe
 from ..training.run import train_and_score
+from ..training.selection import selection_keys
 from .designs import Row
 
 _RECORD_FILE = "study_run.json"
@@ -24,6 +26,7 @@ _NO_PART_IN_RESULT = ("logging_", "log_", "save_steps", "save_total_limit", "rep
 @dataclass(frozen=True)
 class Record:
     scores: Scores  # On validation.
+    peaks: Scores  # The highest of each in any evaluation.
     parameters: int
     seconds: float | None  # None for a run that was resumed, of which only the end was timed.
 
@@ -57,7 +60,9 @@ class Run:
             self.recipe, threads=threads, output_dir=self.folder, resume_from_checkpoint=True
         )
         scores = {key.removeprefix("eval_"): value for key, value in results.items() if key.startswith("eval_")}
-        record = Record(scores, trainer.model.num_parameters(), None if is_resumed else results["train_runtime"])
+        history = trainer.state.log_history
+        peaks = {key: max(entry.get(f"eval_{key}", value) for entry in (*history, {})) for key, value in scores.items()}
+        record = Record(scores, peaks, trainer.model.num_parameters(), None if is_resumed else results["train_runtime"])
         draft = self.folder / f"{_RECORD_FILE}.partial"
         draft.write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")
         draft.replace(self.folder / _RECORD_FILE)
@@ -68,8 +73,10 @@ class Run:
 def planned_runs(recipe: Recipe, corpus: Corpus, rows: list[Row], seeds: range, runs_dir: Path) -> list[Run]:
     """Seed by seed, so that a study that is cut short has every row once before it has any twice."""
     data = hashlib.sha256()
-    for each in corpus.examples("train", "validation"):
-        data.update(ascii((each.text, each.text_pair, each.words, each.marks, each.annotated)).encode())
+    for split in ("train", "validation"):
+        for source, examples in corpus.split(split).items():
+            content = [(each.text, each.text_pair, each.words, each.marks, each.annotated) for each in examples]
+            data.update(ascii((split, source, content)).encode())
     runs = []
     for seed in seeds:
         for row in rows:
@@ -93,11 +100,12 @@ def _settings(recipe: Recipe, corpus: Corpus, row: Row, seed: int) -> dict[str, 
     recipe.training["seed"] = seed
     recipe.tasks = {t.name: TaskRecipe(**{k: v for k, v in asdict(t).items() if k != "name"}) for t in corpus.tasks}
     if row.only_main_task:
-        kept = (main, recipe.tasks[main].of, recipe.tasks[main].to)
+        tasks = {task.name: task for task in corpus.tasks}
+        labelling = labelling_task(tasks[main], tasks) if tasks[main].to else None  # A triplet's third part.
+        kept = (main, *tasks[main].parents, labelling and labelling.name)
         recipe.tasks = {n: t.model_copy(update={"neighbours": None}) for n, t in recipe.tasks.items() if n in kept}
-        labelling = [each.name for each in corpus.sources if any(main in one.marks for one in each.examples())]
-        recipe.sources = {name: source for name, source in recipe.sources.items() if name in labelling}
-        recipe.select_by = []
+        recipe.main_task = main
+        recipe.select_by = selection_keys((), corpus.split("validation"), corpus.tasks, only_task=main)
     for name, task in recipe.tasks.items():
         if row.only_main_task_reads and name != main:
             task.neighbours = ()

@@ -10,7 +10,7 @@ from ..bridges import BRIDGES, GatedBridge
 from ..errors import UsageError
 from ..kinds import require_known
 from ..training.corpus import Corpus
-from ..training.recipe import RUN_ARGUMENTS, Recipe, load_recipe
+from ..training.recipe import ARCHITECTURE, RUN_ARGUMENTS, Recipe, load_recipe
 from ..training.run import checked_corpus
 from ..training.selection import selection_keys
 from .designs import DESIGNS, Design, Row
@@ -66,7 +66,11 @@ def study(
     keys = selection_keys(recipe.select_by, validation, corpus.tasks)
     main_keys = selection_keys((), validation, corpus.tasks, only_task=main)
     probe = probe_findings(runs, corpus, main, threads) if design.probes else []
-    return write_study(output_dir, name, findings(runs, keys, main_keys), probe)
+    source = Path(str(task or flags.get("train_file"))).name
+    shared = {"preset": recipe.preset, "encoder": Path(str(recipe.encoder)).name}
+    shared |= {key: getattr(recipe, key) for key in ARCHITECTURE[:3] if all(key not in row.settings for row in rows)}
+    setting = f"{source}, with {', '.join(f'{key} {value}' for key, value in shared.items())}."
+    return write_study(output_dir, name, setting, findings(runs, keys, main_keys), probe)
 
 
 def _chosen(rows: list[Row], names: Sequence[str]) -> list[Row]:
@@ -77,6 +81,7 @@ def _chosen(rows: list[Row], names: Sequence[str]) -> list[Row]:
 
 def _check(name: str, design: Design, recipe: Recipe, corpus: Corpus, rows: Sequence[Row]) -> None:
     main = main_task(recipe, corpus)
+    require_known(str(recipe.bridge), BRIDGES, "bridge")
     if recipe.init_from or recipe.teacher:
         raise UsageError("A study trains fresh models. Take init_from and teacher out of the recipe.")
     if not any(main in example.marks for example in corpus.examples("validation")):

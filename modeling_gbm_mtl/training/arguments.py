@@ -9,7 +9,9 @@ from transformers.integrations import get_available_reporting_integrations
 from ..errors import UsageError
 from ..kinds import require_known
 
-_LEAST = dict.fromkeys(["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1)
+_LEAST: dict[str, float] = dict.fromkeys(
+    ["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1
+)
 _LEAST |= dict.fromkeys(["seed", "learning_rate", "tower_learning_rate", "weight_decay", "step_decay_epochs"], 0)
 _LEAST |= {"freeze_layers": 0, "uncertainty_learning_rate": 0, "sampling_temperature": 0.01}
 _UNSUPPORTED = ("label_smoothing_factor", "dataloader_drop_last", "train_sampling_strategy")

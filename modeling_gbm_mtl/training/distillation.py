@@ -10,6 +10,7 @@ from tqdm.auto import tqdm
 
 from data_scripts.checks import Leaks
 from data_scripts.example import Example, Mark
+from data_scripts.problems import DataError
 from data_scripts.sources import load_unlabelled
 
 from ..annotations import Query
@@ -48,7 +49,18 @@ def adopt_teachers_labels(recipe: Recipe, teacher: GbmMtlConfig) -> None:
 
 def add_unlabelled(corpus: Corpus, recipe: Recipe) -> None:
     paths = [Path(name) for name in recipe.unlabelled]
-    source = load_unlabelled(paths, text_column=recipe.text_column, encoding=recipe.unlabelled_encoding or "utf-8")
+    try:
+        source = load_unlabelled(paths, text_column=recipe.text_column, encoding=recipe.unlabelled_encoding or "utf-8")
+    except DataError as error:
+        raise DataError(str(error).replace("--encoding", "--unlabelled_encoding")) from error
+    if source.problems:
+        first = source.problems[0]
+        logger.warning(
+            "Skipped %d unlabelled row(s). The first, %s: %s", len(source.problems), first.place, first.message
+        )
+    if not any(example.text_pair for example in source.examples()):
+        for task in (task for task in corpus.tasks if task.pair):
+            logger.warning("The unlabelled text has no pairs, so it teaches '%s' nothing.", task.name)
     leaks = Leaks(Segmenter(corpus.language, keep_hyphens=corpus.keep_hyphens))
     leaked = leaks.among(source.splits["train"], corpus.examples("validation", "test"))
     while any(source.name == other.name for other in corpus.sources):

@@ -32,6 +32,8 @@ def training_rows(lessons: Iterable[Lesson], tasks: Mapping[str, Task], encode: 
         for task in labelled:
             windows, targets = encoded.windows[task.view], task.targets(example, encoded)
             if task.name in lesson.taught and windows:
+                if not lesson.taught[task.name].logits:  # The teacher's tokenizer made nothing of this text.
+                    continue
                 taught = task.taught_targets(example, encoded, lesson.taught[task.name])
                 targets = [task.softened(*pair, lesson.teacher_share) for pair in zip(targets, taught, strict=True)]
             for index, (window, values) in enumerate(zip(windows, targets, strict=True)):

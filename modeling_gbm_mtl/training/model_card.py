@@ -13,7 +13,7 @@ from data_scripts.sources import Source
 
 from ..evaluation.metrics import Scores
 from ..queries import MAX_CHARACTERS
-from .recipe import RECIPE_FILE, Recipe
+from .recipe import Recipe
 
 _TEMPLATE = Path(__file__).with_name("model_card.md.jinja")
 _SPLITS = {"eval": "validation", "test": "test"}
@@ -78,4 +78,4 @@ def write_model_card(folder: Path, model: Any, arguments: Any, facts: ModelFacts
     )
     card.save(folder / "README.md")
     if facts.recipe is not None:
-        (folder / RECIPE_FILE).write_text(facts.recipe.as_yaml(), encoding="utf-8")
+        facts.recipe.save(folder)

@@ -108,6 +108,12 @@ class Recipe(_Strict):
     def task_configs(self) -> list[TaskConfig]:
         return [TaskConfig(name=name, **task.model_dump()) for name, task in self.tasks.items()]
 
+    def save(self, folder: Path) -> None:
+        """Whole or not at all: a run cannot resume without it."""
+        draft = folder / f"{RECIPE_FILE}.partial"
+        draft.write_text(self.as_yaml(), encoding="utf-8")
+        draft.replace(folder / RECIPE_FILE)
+
     def as_yaml(self) -> str:
         plain = self.model_dump(exclude={"sources", "tasks"}, exclude_none=True, mode="json")
         plain["training"] = {name: value for name, value in plain["training"].items() if name not in RUN_ARGUMENTS}

@@ -156,7 +156,7 @@ def prepare(
     )
     if arguments.should_save:
         Path(folder).mkdir(parents=True, exist_ok=True)
-        Path(folder, RECIPE_FILE).write_text(resolved.as_yaml(), encoding="utf-8")
+        resolved.save(Path(folder))
     logger.info(
         "Training %s (%.1f million parameters) on %s, in %s, with %d thread(s), into %s.",
         ", ".join(model.tasks),
@@ -187,7 +187,7 @@ def checked_corpus(recipe: Recipe, *, adapt_tasks: bool) -> Corpus:
 
 
 def _arguments(given: dict[str, Any]) -> GbmMtlTrainingArguments:
-    values = _DEFAULT_ARGUMENTS | {"use_cpu": not torch.accelerator.is_available()}
+    values: dict[str, Any] = _DEFAULT_ARGUMENTS | {"use_cpu": not torch.accelerator.is_available()}
     values |= {f"{event}_strategy": "steps" for event in ("eval", "save") if f"{event}_steps" in given}
     if not {"fp16", "bf16"} & given.keys():
         precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")  # The launcher's, if the user chose one there.
@@ -246,12 +246,14 @@ def _task_recipes(config: Any, *, keep_labels: bool = True) -> dict[str, dict[st
 
 def _teachers_tasks_and_data(teacher: str) -> dict[str, Any]:
     config, saved = load_config(teacher), saved_recipe(teacher)
-    data = {
-        key: saved[key] for key in ("sources", "select_by", "drop_leaks", "pos_tags", "spacy_model") if key in saved
-    }
-    seed = {key: value for key, value in saved.get("training", {}).items() if key == "data_seed"}
+    reading = ("sources", "select_by", "drop_leaks", "skip_bad_rows", "pos_tags", "spacy_model")
+    data = {key: saved[key] for key in reading if key in saved}
+    if "data_dir" in saved and Path(saved["data_dir"]).is_dir():
+        data["data_dir"] = saved["data_dir"]
+    sampling = ("data_seed", "schedule", "sampling_temperature")
+    training = {key: value for key, value in saved.get("training", {}).items() if key in sampling}
     tasks = {name: task | {"neighbours": None} for name, task in _task_recipes(config).items()}
-    return data | {"tasks": tasks, "main_task": config.main_task, "training": seed}
+    return data | {"tasks": tasks, "main_task": config.main_task, "training": training}
 
 
 def _resolved(recipe: Recipe, config: Any) -> Recipe:

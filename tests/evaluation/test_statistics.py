@@ -59,7 +59,7 @@ def test_calibration_recovers_an_overconfidence():
         (score, rng.random() < truth.calibrated(score)) for score in (rng.betavariate(3, 0.5) for _ in range(4000))
     ]
     fit = fitted_calibration(verdicts)
-    assert fit == pytest.approx(truth, abs=0.08)
+    assert fit[:2] == pytest.approx(truth[:2], abs=0.08)
     assert (
         calibration_error([(fit.calibrated(s), right) for s, right in verdicts])
         < 0.03
@@ -68,6 +68,13 @@ def test_calibration_recovers_an_overconfidence():
     )
     assert fitted_calibration([(0.9, True)] * 500 + [(0.6, False)] * 9) is None
     assert calibration_error([(0.95, True), (0.95, False), (0.25, False), (0.25, True)]) == pytest.approx(0.35)
+
+
+def test_a_flat_calibration_does_not_make_rejected_predictions_likely():
+    flat = fitted_calibration([(0.5 + step / 200, step % 4 > 0) for step in range(100)])
+    assert flat.calibrated(0.001) < 0.002 < 0.7 < flat.calibrated(0.5)
+    scores = [0, 0.2, 0.5, 0.9]
+    assert [flat.raw(flat.calibrated(score)) for score in scores] == pytest.approx(scores)
 
 
 def test_the_pipeline_reports_and_filters_by_calibrated_scores(checkpoint, tmp_path):
@@ -97,6 +104,6 @@ def test_compare_and_intervals_on_checkpoints(checkpoint, cli, encoder, reviews_
     scores = json.loads((tmp_path / "found.json").read_text())
     assert scores["test_mood_accuracy_low"] < scores["test_mood_accuracy"] < scores["test_mood_accuracy_high"]
     # Training stored a calibration, and scored with it.
-    assert json.loads((tmp_path / "weak" / "config.json").read_text())["calibration"]["mood"] != [1, 0]
+    assert json.loads((tmp_path / "weak" / "config.json").read_text())["calibration"]["mood"][:2] != [1, 0]
     errors = [trained[f"{split}_mood_calibration_error"] for split in ("eval", "test")]
     assert errors == pytest.approx([scores["test_mood_calibration_error"]] * 2)

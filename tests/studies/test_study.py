@@ -1,17 +1,21 @@
 import json
 from pathlib import Path
 from statistics import fmean, stdev
+from types import SimpleNamespace
 
 import pytest
 import tiny
 import yaml
 from filelock import FileLock
 
+from modeling_gbm_mtl.annotations import Query
 from modeling_gbm_mtl.bridges import BRIDGES
-from modeling_gbm_mtl.checkpoints import load_config
+from modeling_gbm_mtl.checkpoints import load_config, load_model, load_tokenizer
 from modeling_gbm_mtl.evaluation.significance import welch_p
 from modeling_gbm_mtl.studies import runs
 from modeling_gbm_mtl.studies.designs import DESIGNS
+from modeling_gbm_mtl.studies.findings import findings
+from modeling_gbm_mtl.studies.gates import GateReader
 from modeling_gbm_mtl.training.recipe import load_recipe
 from modeling_gbm_mtl.training.run import checked_corpus
 
@@ -48,13 +52,9 @@ def plan(recipe, name, **flags):
 
 def test_each_row_changes_what_it_names_and_like_rows_share_a_run(recipe):
     ablation, bridges, blocks = (plan(recipe, name, num_blocks=3) for name in ("ablation", "bridges", "blocks"))
-    assert [(run.recipe["bridge"], run.recipe["block_pooling"]) for run in ablation.values()] == [
-        ("none", "last"), ("gbm", "last"), ("none", "weighted"), ("none", "mean"), ("gbm", "weighted"), ("none", "last"),
-    ]  # fmt: skip
-    assert (list(ablation["alone"].recipe["tasks"]), list(ablation["alone"].recipe["sources"])) == (
-        ["aspect"],
-        ["spans"],
-    )
+    rows = [f"{run.recipe['bridge']} {run.recipe['block_pooling']}" for run in ablation.values()]
+    assert rows == ["none last", "gbm last", "none weighted", "none mean", "gbm weighted", "none last"]
+    assert list(ablation["alone"].recipe["tasks"]) == ["aspect"]
     assert set(bridges) == set(BRIDGES)
     assert [run.recipe["num_blocks"] for run in blocks.values()] == [1, 2, 3, 4]
     shared = [(bridges["none"], "hard_sharing"), (bridges["gbm"], "bridge"), (blocks["3"], "full")]
@@ -70,6 +70,18 @@ def test_other_data_or_settings_make_another_run(recipe):
     data = recipe.with_name("moods.jsonl")
     data.write_text(data.read_text().replace("good", "bad", 1))
     assert plan(recipe, "blocks")["1"].folder != first
+
+
+def test_findings_are_corrected_and_a_lone_task_meets_the_baselines_peak(recipe):
+    made = []
+    for name, run in plan(recipe, "ablation").items():
+        for seed in range(3):
+            score = seed + 3 * (name != "hard_sharing")
+            record = runs.Record({"a": score, "b": score}, {"a": score + (name == "hard_sharing"), "b": score}, 1, None)
+            made.append(SimpleNamespace(row=run.row, seed=seed, folder=run.folder, record=record))
+    found = findings(made, ["a", "b"], ["a"])
+    assert [each.difference for each in found] == [None, 3, 3, 3, 3, 2]
+    assert (found[1].p, found[1].corrected_p) == pytest.approx((0.0213, 5 * 0.0213), abs=1e-3)
 
 
 def test_a_run_that_another_process_holds_is_left_to_it(recipe):
@@ -119,7 +131,11 @@ def test_the_probe_compares_a_real_neighbour_with_noise(study, tmp_path):
     assert [(each["split"], each["block"]) for each in found["probe"]] == [
         ("train", 1), ("train", 2), ("validation", 1), ("validation", 2),
     ]  # fmt: skip
-    assert all(0 != each["difference"] == each["random"]["mean"] - each["real"]["mean"] for each in found["probe"])
+    real = str(tmp_path / "runs" / found["rows"][0]["runs"][0])
+    texts = [Query(row["text"]) for row in tiny.reviews(16, seed=1)]
+    cosine = GateReader(load_model(real), load_tokenizer(real)).means(texts, "aspect", "similarity")[0, 0].item()
+    first = found["probe"][0]
+    assert (first["real"]["mean"], first["difference"]) == pytest.approx((cosine, first["random"]["mean"] - cosine))
     assert "no spread to test" in printed.out
 
 

@@ -10,6 +10,7 @@ from transformers import AutoTokenizer
 
 from data_scripts.batches import Collator
 from data_scripts.example import Example, Mark
+from data_scripts.sources import load_unlabelled
 from modeling_gbm_mtl.checkpoints import load_config
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.training.distillation import Teacher
@@ -76,6 +77,23 @@ def test_a_student_learns_from_unlabelled_text(checkpoint, encoders, cli, write_
     assert json.loads(printed.out)["test_aspect_f1"] > 0.8
     assert "was distilled from `model`" in (tmp_path / "a" / "README.md").read_text()
     assert yaml.safe_load((tmp_path / "a" / "recipe.yaml").read_text())["unlabelled"] == [str(tmp_path / "more.txt")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "pair"),
+    [
+        ("lines", "cold soup\n\ncold soup\n", None),
+        ("a.csv", "Review,stars\ncold soup,1\n,2\n", None),
+        ("a.csv", "sentence1,sentence2\ncold soup,fine\n", "fine"),
+        ("a.jsonl", '{"tokens": ["cold", "soup"], "tags": ["O", "B"]}\n', None),
+        ("a.txt", "cold soup####[([1], [0], 'NEG')]\n", None),
+        ("a.xml", "<sentences><sentence><text>cold soup</text></sentence></sentences>", None),
+    ],
+)
+def test_unlabelled_text_is_read_from_any_file(tmp_path, name, content, pair):
+    (tmp_path / name).write_text(content)
+    (example,) = load_unlabelled([tmp_path / name], text_column=None, encoding="utf-8").examples()
+    assert (example.text, example.text_pair, example.marks) == ("cold soup", pair, {})
 
 
 def test_without_a_recipe_the_student_takes_the_teachers_tasks(checkpoint, cli, tiny_flags, reviews_file, tmp_path):

@@ -14,7 +14,7 @@ from modeling_gbm_mtl import GbmMtlConfig
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.training import train
 from modeling_gbm_mtl.training.corpus import read_corpus
-from modeling_gbm_mtl.training.features import training_rows
+from modeling_gbm_mtl.training.features import Lesson, training_rows
 from modeling_gbm_mtl.training.recipe import load_recipe
 
 MOOD = {"mood": {"kind": "label"}}
