@@ -27,6 +27,8 @@ class TaskConfig:
     pair: bool | str = False  # True is the joint reading.
     value_range: tuple[float, float] | None = None
     losses: tuple[str, ...] = ()
+    all_words: bool = False
+    joint_threshold: float | None = None
 
     def __post_init__(self) -> None:
         for name in ("labels", "neighbours", "ignore", "value_range", "losses"):  # JSON gives lists.

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .annotations import Mark, Prediction, Text, Words
+from .annotations import Mark, Prediction, Range, TaskConfig, Text, Words
 from .encoding import EncodedText, Window
 from .task import Decoding, Result, Task, is_labelled, quoted
 
@@ -40,7 +40,7 @@ class LinkHead(nn.Module):
 class Links(Task):
     """Every pair of spans in a sentence is judged apart, so a span can have several links in either direction."""
 
-    settings = ("of", "to")
+    settings = ("of", "to", "all_words", "joint_threshold")
     required = ("of", "to")
     piece_dimensions = 2
 
@@ -55,9 +55,15 @@ class Links(Task):
         links = {(mark.span, mark.target) for mark in source.marks[self.name]}
         annotated = set(encoded.words.inside(source.annotated.get(self.name)))
         starts = [mark for mark in source.marks.get(of, ()) if encoded.words.touched_by(mark.span).start in annotated]
+        from_words = annotated.intersection(encoded.words.inside(source.annotated.get(of)))
+        to_words = set(encoded.words.inside(source.annotated.get(to)))
         targets = []
         for window, pairs in _pairs(starts, source.marks.get(to, ()), encoded):
             target = torch.full((len(window.input_ids),) * 2, torch.nan)
+            if self.config.all_words and pairs:
+                sources, sinks = _pieces(window, from_words.intersection(window.owned)), _pieces(window, to_words)
+                for _, _, (rows, columns) in pairs:
+                    target[rows, sinks] = target[sources[:, None], columns] = 0
             # Links go last, and so win where spans overlap.
             for start, end, cells in sorted(pairs, key=lambda pair: (pair[0].span, pair[1].span) in links):
                 target[cells] = float((start.span, end.span) in links)
@@ -65,7 +71,7 @@ class Links(Task):
         return targets
 
     def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
-        scores = {(link.span, link.target): link.score for link in self.decode(replace(teacher, threshold=0))}
+        scores = {(link.span, link.target): link.score for link in self._candidates(teacher)}
         starts, ends = (source.marks.get(parent, ()) for parent in self.config.parents)
         targets = []
         for window, pairs in _pairs(starts, ends, encoded):
@@ -79,16 +85,25 @@ class Links(Task):
         known = is_labelled(targets)
         return functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
 
+    def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
+        labelling = (other.name for other in others if other.of in self.config.parents and other.to is None)
+        return (*self.config.parents, *(labelling if self.config.joint_threshold is not None else ()))
+
     def decode(self, decoding: Decoding) -> list[Prediction]:
+        links, least = list(self._candidates(decoding)), self.config.joint_threshold
+        if least is not None:
+            sure: dict[Range | None, float] = defaultdict(lambda: 1.0)
+            for found in chain.from_iterable(decoding.found.values()):
+                sure[found.span] *= found.score
+            links = [replace(link, score=link.score * sure[link.span] * sure[link.target]) for link in links]
+        least = next(each for each in (decoding.threshold, least, 0.5) if each is not None)
+        return [link for link in links if link.score >= least]
+
+    def _candidates(self, decoding: Decoding) -> Iterator[Prediction]:
         starts, ends = (decoding.found[parent] for parent in self.config.parents)
-        threshold = 0.5 if decoding.threshold is None else decoding.threshold
-        found = []
         for (_, pairs), logits in zip(_pairs(starts, ends, decoding.encoded), decoding.logits, strict=True):
             for start, end, cells in pairs:
-                score = logits[cells].mean().sigmoid().item()
-                if score >= threshold:
-                    found.append(Prediction(span=start.span, target=end.span, score=score))
-        return found
+                yield Prediction(span=start.span, target=end.span, score=logits[cells].mean().sigmoid().item())
 
     def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
         linked = defaultdict(list)
@@ -113,6 +128,10 @@ def _pairs(
             for marks_at, among in ((starts_at, window.owned), (ends_at, window.words))
         )
         yield window, [(a, b, (row[:, None], column)) for (a, row), (b, column) in product(rows, columns) if a is not b]
+
+
+def _pieces(window: Window, words: set[int]) -> Tensor:
+    return torch.tensor([window.piece_of(word) for word in window.words if word in words], dtype=torch.long)
 
 
 def _by_first_word(marks: Sequence[Mark], words: Words) -> dict[int, list[tuple[Mark, range]]]:

@@ -16,7 +16,7 @@ from .encoding import TextEncoder, Window
 from .errors import UsageError
 from .kinds import build_tasks
 from .segmentation import Segmenter
-from .task import Decoding, Result, Task
+from .task import Decoding, Result
 
 RunBatch = Callable[[dict[str, Tensor], Sequence[str]], Mapping[str, Tensor]]
 
@@ -76,6 +76,7 @@ class Predictor:
     def __init__(self, config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase, run: RunBatch) -> None:
         self.config = config
         self.tasks = build_tasks(config.task_configs)
+        self._needs = {name: task.needs(config.task_configs) for name, task in self.tasks.items()}
         self.encode = text_encoder(config, tokenizer)
         self._pad_id = tokenizer.pad_token_id
         self._run = run
@@ -89,11 +90,10 @@ class Predictor:
         batch_size: int = DEFAULT_BATCH_SIZE,
         keep_logits: bool = False,
     ) -> list[Analysis]:
-        """Analyse `texts` for `tasks` and their parents. A text's marks are taken as given spans."""
-        names = self.tasks if tasks is None else {n for t in tasks for n in (t, *self.tasks[t].config.parents)}
-        parents_first = sorted(
-            (task for task in self.tasks.values() if task.name in names), key=lambda task: bool(task.config.parents)
-        )
+        """Analyse `texts` for `tasks` and those that they need. A text's marks are taken as given spans."""
+        names = self.tasks if tasks is None else {name for task in tasks for name in (task, *self._needs[task])}
+        in_order = (task for task in self.tasks.values() if task.name in names)
+        parents_first = sorted(in_order, key=lambda task: len(self._needs[task.name]))
         views = list(dict.fromkeys(task.view for task in parents_first))
         encodings = [
             self.encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
@@ -114,20 +114,23 @@ class Predictor:
             decodings = {}
             for task in parents_first:
                 own = [logits[task.view][window][task.name] for window in encoded.windows[task.view]]
-                decodings[task.name] = Decoding(encoded, own, found, text.marks.get(task.name), threshold)
-                found[task.name] = self._decoded(task, decodings[task.name])
+                needed = {name: found[name] for name in self._needs[task.name]}
+                given = text.marks.get(task.name)
+                decodings[task.name] = Decoding(encoded, own, needed, given, self._raw_threshold(task.name, threshold))
+                found[task.name] = task.decode(decodings[task.name])
+            # A given span is certain, and stays so.
+            marks = {name: each if name in text.marks else self._calibrated(name, each) for name, each in found.items()}
             sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
-            analyses.append(Analysis(text, encoded.words, sentences, found, decodings if keep_logits else {}))
+            analyses.append(Analysis(text, encoded.words, sentences, marks, decodings if keep_logits else {}))
         return analyses
 
-    def _decoded(self, task: Task, decoding: Decoding) -> list[Prediction]:
-        """Scores and the threshold are on the calibrated scale. A given span is certain, and stays so."""
-        if task.name not in self.config.calibration or decoding.given is not None:
-            return task.decode(decoding)
-        calibration = Calibration(*self.config.calibration[task.name])
-        if decoding.threshold is not None:
-            decoding = replace(decoding, threshold=calibration.raw(decoding.threshold))
-        return [replace(found, score=calibration.calibrated(found.score)) for found in task.decode(decoding)]
+    def _raw_threshold(self, task: str, threshold: float | None) -> float | None:
+        fit = self.config.calibration.get(task)
+        return Calibration(*fit).raw(threshold) if fit and threshold is not None else threshold
+
+    def _calibrated(self, task: str, found: list[Prediction]) -> list[Prediction]:
+        fit = self.config.calibration.get(task)
+        return [replace(each, score=Calibration(*fit).calibrated(each.score)) for each in found] if fit else found
 
     def embed(self, texts: Sequence[Text], task: str, batch_size: int = DEFAULT_BATCH_SIZE) -> list[Tensor | None]:
         """The normalised mean of what `run` gives for each text's windows, or None for an empty text."""

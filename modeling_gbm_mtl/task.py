@@ -22,7 +22,7 @@ class Decoding:
 
     encoded: EncodedText
     logits: Sequence[Tensor]  # For each window of the task's view.
-    found: Mapping[str, Sequence[Prediction]]  # Of the tasks decoded so far, which include its parents.
+    found: Mapping[str, Sequence[Prediction]]  # Of the tasks that it needs, with their raw scores.
     given: Sequence[Mark] | None = None
     threshold: float | None = None
 
@@ -56,6 +56,10 @@ class Task(ABC):
     def reads_apart(self) -> bool:
         """Whether the two texts of a pair pass through the model separately."""
         return False
+
+    def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
+        """The tasks whose predictions it decodes from."""
+        return self.config.parents
 
     def fault(self) -> str | None:
         """What is wrong with its settings, as the rest of a sentence about the task."""

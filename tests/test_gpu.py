@@ -8,8 +8,9 @@ from transformers import pipeline
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
+@pytest.mark.parametrize("balancer", ["fixed", "uncertainty", "pcgrad"])
 @pytest.mark.parametrize("precision", ["fp16", "bf16"])
-def test_training_learns_in_mixed_precision(encoder, write_jsonl, python, tmp_path, precision):
+def test_training_learns_in_mixed_precision(encoder, write_jsonl, python, tmp_path, precision, balancer):
     recipe = {
         "tasks": tiny.RECIPE_TASKS,
         "sources": {"own": {"train": str(write_jsonl(tmp_path / "r.jsonl", tiny.reviews(1200)))}},
@@ -19,7 +20,8 @@ def test_training_learns_in_mixed_precision(encoder, write_jsonl, python, tmp_pa
         f"""
 import json, torch
 from modeling_gbm_mtl.training import train
-results = train({recipe!r}, encoder={encoder!r}, {precision}=True, learning_rate=5e-3, freeze_embeddings=False)
+settings = dict({precision}=True, balancer={balancer!r}, learning_rate=5e-3, freeze_embeddings=False)
+results = train({recipe!r}, encoder={encoder!r}, log_gradient_cosines=True, **settings)
 print(json.dumps(results | {{"gpu_bytes": torch.cuda.max_memory_allocated()}}))
 """
     )

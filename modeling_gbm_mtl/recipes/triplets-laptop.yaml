@@ -2,7 +2,7 @@ tasks:
   aspect: {kind: spans, weight: 2}
   opinion: {kind: spans, weight: 2}
   polarity: {kind: span_label, of: aspect, weight: 0.5}
-  linked_opinions: {kind: links, of: aspect, to: opinion, weight: 0.5}
+  linked_opinions: {kind: links, of: aspect, to: opinion, all_words: true, weight: 6}
 sources:
   laptops: {dataset: triplets-laptop}
 select_by: [linked_opinions_triplet_f1]

@@ -49,6 +49,8 @@ class TaskRecipe(_Strict):
     pair: bool | str = Field(False, union_mode="left_to_right")
     value_range: tuple[float, float] | None = None
     losses: tuple[str, ...] = ()
+    all_words: bool = False
+    joint_threshold: float | None = Field(None, ge=0, le=1)
 
 
 class SourceRecipe(_Strict):

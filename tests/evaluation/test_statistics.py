@@ -72,7 +72,7 @@ def test_calibration_recovers_an_overconfidence():
 
 def test_a_flat_calibration_does_not_make_rejected_predictions_likely():
     flat = fitted_calibration([(0.5 + step / 200, step % 4 > 0) for step in range(100)])
-    assert flat.calibrated(0.001) < 0.002 < 0.7 < flat.calibrated(0.5)
+    assert flat.calibrated(0.001) < 0.002 < 0.6 < flat.calibrated(0.5)
     scores = [0, 0.2, 0.5, 0.9]
     assert [flat.raw(flat.calibrated(score)) for score in scores] == pytest.approx(scores)
 

@@ -1,0 +1,38 @@
+from dataclasses import replace
+
+import pytest
+import tiny
+import torch
+from transformers import AutoTokenizer
+
+from data_scripts.example import Example, Mark, join_words
+from modeling_gbm_mtl.link_tasks import Links
+from modeling_gbm_mtl.prediction import text_encoder
+
+TEXT, WORDS = join_words(["great", "pizza", "but", "cold", "soup"])
+GREAT, PIZZA, _, COLD, SOUP = WORDS
+MARKS = {
+    "aspect": [Mark(span=PIZZA), Mark(span=SOUP)],
+    "opinion": [Mark(span=GREAT), Mark(span=COLD)],
+    "linked_opinions": [Mark(None, PIZZA, GREAT), Mark(None, SOUP, COLD)],
+}
+
+
+@pytest.mark.parametrize(
+    ("all_words", "annotated", "expected"),
+    [
+        (False, {}, [".....", "1..0.", ".....", ".....", "0..1."]),
+        (True, {}, ["0..0.", "10000", "0..0.", "0..0.", "00010"]),
+        (True, {"linked_opinions": [PIZZA]}, [".....", "10000", ".....", ".....", "....."]),
+        (True, {"opinion": [GREAT, COLD]}, ["0..0.", "1..0.", "0..0.", "0..0.", "0..1."]),
+    ],
+)
+def test_which_pairs_of_words_are_taught(encoder, all_words, annotated, expected):
+    """Rows are the words that a link starts from, and a dot is a pair that adds no loss."""
+    config = tiny.make_model(encoder, num_blocks=0).config
+    example = Example(TEXT, MARKS, annotated, WORDS)
+    encoded = text_encoder(config, AutoTokenizer.from_pretrained(encoder))(example, ["words"])
+    (task,) = (task for task in tiny.TASKS if task.kind == "links")
+    (target,) = Links(replace(task, all_words=all_words)).targets(example, encoded)
+    assert ["".join("." if cell.isnan() else str(int(cell)) for cell in row) for row in target[1:-1, 1:-1]] == expected
+    assert torch.cat([target[[0, -1]], target[:, [0, -1]].T]).isnan().all()
