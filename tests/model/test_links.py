@@ -6,8 +6,9 @@ import torch
 from transformers import AutoTokenizer
 
 from data_scripts.example import Example, Mark, join_words
+from modeling_gbm_mtl.annotations import Query
 from modeling_gbm_mtl.link_tasks import Links
-from modeling_gbm_mtl.prediction import text_encoder
+from modeling_gbm_mtl.prediction import Predictor, text_encoder
 
 TEXT, WORDS = join_words(["great", "pizza", "but", "cold", "soup"])
 GREAT, PIZZA, _, COLD, SOUP = WORDS
@@ -36,3 +37,20 @@ def test_which_pairs_of_words_are_taught(encoder, all_words, annotated, expected
     (target,) = Links(replace(task, all_words=all_words)).targets(example, encoded)
     assert ["".join("." if cell.isnan() else str(int(cell)) for cell in row) for row in target[1:-1, 1:-1]] == expected
     assert torch.cat([target[[0, -1]], target[:, [0, -1]].T]).isnan().all()
+
+
+@pytest.mark.parametrize(("joint_threshold", "scores"), [(None, [0.9]), (0.4, [0.9 * 0.8 * 0.8 * 0.75]), (0.5, [])])
+def test_a_joint_threshold_counts_the_spans_and_their_label(encoder, joint_threshold, scores):
+    aspect, opinion, polarity, links = tiny.TASKS[:4]
+    tasks = [replace(links, joint_threshold=joint_threshold), aspect, opinion, polarity]
+    outside, begin = [0.8, 0.1, 0.1], [0.1, 0.8, 0.1]
+    logits = {
+        "aspect": torch.tensor([[outside, outside, begin, outside]]).log(),
+        "opinion": torch.tensor([[outside, begin, outside, outside]]).log(),
+        "polarity": torch.tensor([[[0.25, 0.75]] * 4]).log(),
+        "linked_opinions": torch.full((1, 4, 4), 0.9).logit(),
+    }
+    config = tiny.make_model(encoder, tasks, num_blocks=0).config
+    predictor = Predictor(config, AutoTokenizer.from_pretrained(encoder), lambda *_: logits)
+    (analysis,) = predictor([Query("great pizza", words=WORDS[:2])], tasks=["linked_opinions"])
+    assert [link.score for link in analysis.marks["linked_opinions"]] == pytest.approx(scores)

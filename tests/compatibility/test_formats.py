@@ -1,4 +1,4 @@
-"""What format version 1 stored still opens and means the same. Never edit the files in format_1/; add a version.
+"""What each format version stored still opens and means the same. Never edit the stored files; add a version.
 
 The weights are not stored. They follow from their names and shapes, which are.
 """
@@ -8,6 +8,7 @@ import shutil
 import zlib
 from pathlib import Path
 
+import pytest
 import torch
 from safetensors.torch import save_file
 from transformers import AutoModel
@@ -17,6 +18,8 @@ from modeling_gbm_mtl.training.recipe import load_recipe
 
 STORED = Path(__file__).with_name("format_1")
 INPUT_IDS = torch.tensor([[2, 9, 17, 30, 3]])
+SECOND = Path(__file__).with_name("format_2")
+PAIR_IDS = torch.tensor([[2, 9, 17, 3, 30, 11, 3]])
 
 
 def weight(name, shape):
@@ -24,14 +27,15 @@ def weight(name, shape):
     return (0.5 * torch.sin(ramp * ramp * 0.37)).reshape(shape).float()
 
 
-def test_a_checkpoint_opens_whole_and_gives_its_logits(tmp_path):
-    shutil.copy(STORED / "config.json", tmp_path)
-    shapes = json.loads((STORED / "shapes.json").read_text())
+@pytest.mark.parametrize(("stored", "ids"), [(STORED, INPUT_IDS), (SECOND, PAIR_IDS)], ids=["1", "2"])
+def test_a_checkpoint_opens_whole_and_gives_its_logits(tmp_path, stored, ids):
+    shutil.copy(stored / "config.json", tmp_path)
+    shapes = json.loads((stored / "shapes.json").read_text())
     save_file({name: weight(name, shape) for name, shape in shapes.items()}, tmp_path / "model.safetensors")
     model, info = AutoModel.from_pretrained(tmp_path, output_loading_info=True)
     assert not any(info.values())
-    expected = {task: torch.tensor(logits) for task, logits in json.loads((STORED / "logits.json").read_text()).items()}
-    torch.testing.assert_close(model(INPUT_IDS).task_logits, expected, atol=1e-3, rtol=1e-3)
+    expected = {task: torch.tensor(logits) for task, logits in json.loads((stored / "logits.json").read_text()).items()}
+    torch.testing.assert_close(model(ids).task_logits, expected, atol=1e-3, rtol=1e-3)
 
 
 def test_a_saved_recipe_opens_and_reads_its_data():
@@ -44,3 +48,10 @@ def test_a_saved_recipe_opens_and_reads_its_data():
     corpus = read_corpus(recipe)
     assert [task.name for task in corpus.tasks] == ["aspect", "opinion", "polarity", "linked_opinions"]
     assert (len(corpus.examples("train")), corpus.problems) == (360, [])
+
+
+def test_a_saved_recipe_of_version_2_opens():
+    recipe = load_recipe(SECOND / "recipe.yaml")
+    assert [task.pair for task in recipe.task_configs] == [False, "combined", "cosine"]
+    assert recipe.tasks["similarity"].losses == ("mse", "ranking")
+    assert (recipe.training["balancer"], recipe.sources["sts"].hold_out, recipe.score_test) == ("pcgrad", 0.05, False)
