@@ -60,8 +60,8 @@ class Run:
             self.recipe, threads=threads, output_dir=self.folder, resume_from_checkpoint=True
         )
         scores = {key.removeprefix("eval_"): value for key, value in results.items() if key.startswith("eval_")}
-        history = trainer.state.log_history
-        peaks = {key: max(entry.get(f"eval_{key}", value) for entry in (*history, {})) for key, value in scores.items()}
+        history: list[Scores] = [*trainer.state.log_history, {}]
+        peaks = {key: max(entry.get(f"eval_{key}", value) for entry in history) for key, value in scores.items()}
         record = Record(scores, peaks, trainer.model.num_parameters(), None if is_resumed else results["train_runtime"])
         draft = self.folder / f"{_RECORD_FILE}.partial"
         draft.write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")
