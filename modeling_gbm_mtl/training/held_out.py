@@ -4,8 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from transformers.utils import cached_file
-
 from data_scripts.example import Example
 from data_scripts.problems import DataError
 
@@ -14,7 +12,7 @@ from ..errors import UsageError
 from ..evaluation.scoring import labelled_tasks
 from ..kinds import require_known
 from .corpus import read_split, stop_at_errors
-from .recipe import RECIPE_FILE, load_recipe, read_yaml
+from .recipe import RECIPE_FILE, load_recipe, saved_recipe, saved_recipe_path
 
 
 def held_out_data(
@@ -27,8 +25,7 @@ def held_out_data(
     **flags: Any,
 ) -> dict[str, list[Example]]:
     """By source: `test_file`, or the `split` of the recipe `task`, or that of the model's own recipe."""
-    saved_path = cached_file(model, RECIPE_FILE, _raise_exceptions_for_missing_entries=False)
-    saved = read_yaml(Path(saved_path)) if saved_path else {}
+    saved = saved_recipe(model)
     # What made the model's own labels and validation set has to make these too.
     flags |= {key: saved[key] for key in ("pos_tags", "spacy_model") if key in saved}
     flags |= {key: value for key, value in saved.get("training", {}).items() if key == "data_seed"}
@@ -48,8 +45,8 @@ def held_out_data(
                     load_recipe({"sources": {"own": source | {"columns": own["columns"]}}}, **flags), config, split
                 )
                 recipe.sources["own"].columns = own["columns"]
-    elif task or saved_path:
-        recipe = load_recipe(task or saved_path, **flags)
+    elif task or saved:
+        recipe = load_recipe(task or saved_recipe_path(model), **flags)
     else:
         raise UsageError(f"{model} has no {RECIPE_FILE}. Name the data with --task or --test_file.")
     corpus = read_split(recipe, config, split)

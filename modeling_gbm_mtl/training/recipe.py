@@ -170,9 +170,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return settings
 
 
+def saved_recipe_path(checkpoint: str) -> str | None:
+    """That of a folder or a Hub id, if it has one."""
+    return cached_file(checkpoint, RECIPE_FILE, _raise_exceptions_for_missing_entries=False)
+
+
 def saved_recipe(checkpoint: str) -> dict[str, Any]:
-    """That of a folder or a Hub id; empty if it has none."""
-    path = cached_file(checkpoint, RECIPE_FILE, _raise_exceptions_for_missing_entries=False)
+    path = saved_recipe_path(checkpoint)
     return read_yaml(Path(path)) if path else {}
 
 
