@@ -27,8 +27,10 @@ class TaskConfig:
     pair: bool | str = False  # True is the joint reading.
     value_range: tuple[float, float] | None = None
     losses: tuple[str, ...] = ()
+    both_orders: bool = False
     all_words: bool = False
     joint_threshold: float | None = None
+    tune_threshold: bool = False
 
     def __post_init__(self) -> None:
         for name in ("labels", "neighbours", "ignore", "value_range", "losses"):  # JSON gives lists.

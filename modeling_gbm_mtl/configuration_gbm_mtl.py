@@ -9,7 +9,7 @@ from .errors import UsageError
 from .kinds import build_tasks, check_tasks, require_known
 from .towers import BLOCK_POOLINGS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class GbmMtlConfig(PreTrainedConfig):
@@ -17,7 +17,8 @@ class GbmMtlConfig(PreTrainedConfig):
 
     `tasks` is a list of `TaskConfig`s, or of dicts with their fields. `headless_towers` maps the towers that outlived
     their tasks in fine-tuning to their neighbours. With `learnt_weights`, the loss has an uncertainty for each task.
-    `calibration` has the `Calibration` that the pipeline applies to a task's scores.
+    `calibration` has the `Calibration` that the pipeline applies to a task's scores, and `thresholds` the least raw
+    score that it reports.
     """
 
     model_type = "gbm-mtl"
@@ -46,6 +47,7 @@ class GbmMtlConfig(PreTrainedConfig):
         random_neighbours: bool = False,
         learnt_weights: bool = False,
         calibration: dict[str, list[float]] | None = None,
+        thresholds: dict[str, float] | None = None,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
@@ -75,6 +77,7 @@ class GbmMtlConfig(PreTrainedConfig):
         self.random_neighbours = random_neighbours
         self.learnt_weights = learnt_weights
         self.calibration = calibration or {}
+        self.thresholds = thresholds or {}
         if self.tower_width % self.tower_heads:
             raise UsageError(
                 f"tower_width ({self.tower_width}) must be a multiple of tower_heads ({self.tower_heads})."

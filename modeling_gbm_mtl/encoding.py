@@ -35,7 +35,7 @@ class EncodedText:
     text: str
     words: Words
     sentences: list[range]
-    windows: dict[str, list[Window]]  # By view: "words" (a sentence at a time), "text" or "pair".
+    windows: dict[str, list[Window]]  # By view: "words" (a sentence at a time), "text", "pair" or "swapped_pair".
 
 
 class _Run(NamedTuple):
@@ -75,6 +75,8 @@ class TextEncoder:
             windows["text"] = self._text_windows(source.text)
         if "pair" in views:
             windows["pair"] = self._text_windows(source.text, source.text_pair) if source.text_pair else []
+        if "swapped_pair" in views:
+            windows["swapped_pair"] = self._text_windows(source.text_pair, source.text) if source.text_pair else []
         return EncodedText(source.text, words, sentences, windows)
 
     @property

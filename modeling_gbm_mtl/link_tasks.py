@@ -40,7 +40,7 @@ class LinkHead(nn.Module):
 class Links(Task):
     """Every pair of spans in a sentence is judged apart, so a span can have several links in either direction."""
 
-    settings = ("of", "to", "all_words", "joint_threshold")
+    settings = ("of", "to", "all_words", "joint_threshold", "tune_threshold")
     required = ("of", "to")
     piece_dimensions = 2
 

@@ -94,7 +94,7 @@ class Predictor:
         names = self.tasks if tasks is None else {name for task in tasks for name in (task, *self._needs[task])}
         in_order = (task for task in self.tasks.values() if task.name in names)
         parents_first = sorted(in_order, key=lambda task: len(self._needs[task.name]))
-        views = list(dict.fromkeys(task.view for task in parents_first))
+        views = list(dict.fromkeys(view for task in parents_first for view in task.predicted_views))
         encodings = [
             self.encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
             for text in texts
@@ -102,7 +102,7 @@ class Predictor:
         logits = {
             view: self.run_windows(
                 [window for encoded in encodings for window in encoded.windows[view]],
-                [task.name for task in parents_first if task.view == view],
+                [task.name for task in parents_first if view in task.predicted_views],
                 batch_size,
             )
             for view in views
@@ -113,7 +113,7 @@ class Predictor:
             found: dict[str, list[Prediction]] = {}
             decodings = {}
             for task in parents_first:
-                own = [logits[task.view][window][task.name] for window in encoded.windows[task.view]]
+                own = [logits[v][window][task.name] for v in task.predicted_views for window in encoded.windows[v]]
                 needed = {name: found[name] for name in self._needs[task.name]}
                 given = text.marks.get(task.name)
                 decodings[task.name] = Decoding(encoded, own, needed, given, self._raw_threshold(task.name, threshold))
@@ -125,8 +125,10 @@ class Predictor:
         return analyses
 
     def _raw_threshold(self, task: str, threshold: float | None) -> float | None:
+        if threshold is None:
+            return self.config.thresholds.get(task)
         fit = self.config.calibration.get(task)
-        return Calibration(*fit).raw(threshold) if fit and threshold is not None else threshold
+        return Calibration(*fit).raw(threshold) if fit else threshold
 
     def _calibrated(self, task: str, found: list[Prediction]) -> list[Prediction]:
         fit = self.config.calibration.get(task)

@@ -21,7 +21,7 @@ class Decoding:
     """What a task decodes one text from."""
 
     encoded: EncodedText
-    logits: Sequence[Tensor]  # For each window of the task's view.
+    logits: Sequence[Tensor]  # For each window of the task's predicted views.
     found: Mapping[str, Sequence[Prediction]]  # Of the tasks that it needs, with their raw scores.
     given: Sequence[Mark] | None = None
     threshold: float | None = None
@@ -51,6 +51,11 @@ class Task(ABC):
     def view(self) -> str:
         """Which of a text's windows it reads."""
         return "words"
+
+    @property
+    def predicted_views(self) -> tuple[str, ...]:
+        """Those that it decodes from, once trained."""
+        return (self.view,)
 
     @property
     def reads_apart(self) -> bool:

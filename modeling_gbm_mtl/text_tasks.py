@@ -16,7 +16,7 @@ from .text_heads import CombinedHead, CosineHead, CosineValueHead, TextHead
 
 
 class TextTask(Task):
-    settings: ClassVar[tuple[str, ...]] = ("pooling", "pair", "losses")
+    settings: ClassVar[tuple[str, ...]] = ("pooling", "pair", "both_orders", "losses")
     own_loss: ClassVar[str] = "cross_entropy"
 
     @property
@@ -24,10 +24,16 @@ class TextTask(Task):
         return "pair" if self.config.pair else "text"
 
     @property
+    def predicted_views(self) -> tuple[str, ...]:
+        return (self.view, "swapped_pair") if self.config.both_orders else (self.view,)
+
+    @property
     def reads_apart(self) -> bool:
         return self.config.pair in READ_APART
 
     def fault(self) -> str | None:
+        if self.config.both_orders and not self.config.pair:
+            return "reads one text, so it has no use for `both_orders`. Give it a `pair`, or leave that out."
         losses = [self.own_loss, *(EMBEDDING_LOSSES if self.config.pair == "cosine" else ())]
         for name in self.config.losses:
             if name not in losses:
@@ -103,7 +109,7 @@ class Label(TextTask):
 
 
 class Labels(TextTask):
-    settings = ("labels", "ignore", *TextTask.settings)
+    settings = ("labels", "ignore", "tune_threshold", *TextTask.settings)
 
     def fault(self) -> str | None:
         if self.config.pair == "cosine":

@@ -81,7 +81,7 @@ class WordTask(Task):
 class Spans(WordTask):
     """BIO spans. Untyped spans have the task's name as their one label."""
 
-    settings = ("labels",)
+    settings = ("labels", "tune_threshold")
     has_spans = True
 
     @property
@@ -127,7 +127,12 @@ class Spans(WordTask):
 class Tags(WordTask):
     """A label for each word. The `background` label is that of unmarked words, and is not reported."""
 
-    settings = ("labels", "background", "ignore")
+    settings = ("labels", "background", "ignore", "tune_threshold")
+
+    def fault(self) -> str | None:
+        if self.config.tune_threshold and self.config.background is None:
+            return "gives every word a label, so it has no threshold to tune. Give it a `background`."
+        return None
 
     def word_classes(self, source: Text, words: Words) -> list[int]:
         classes = [self.class_of(self.config.background)] * len(words)

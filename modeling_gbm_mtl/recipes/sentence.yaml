@@ -1,7 +1,7 @@
 tasks:
   sentiment: {kind: label, labels: [very negative, negative, neutral, positive, very positive]}
   paraphrase: {kind: label, pair: true, labels: [different, paraphrase]}
-  similarity: {kind: value, pair: true, value_range: [0, 5]}
+  similarity: {kind: value, pair: true, both_orders: true, value_range: [0, 5]}
 sources:
   sst: {dataset: sst, hold_out: 0.05}
   quora: {dataset: quora, hold_out: 0.05}

@@ -21,6 +21,10 @@ from .designs import Row
 
 _RECORD_FILE = "study_run.json"
 _NO_PART_IN_RESULT = ("logging_", "log_", "save_steps", "save_total_limit", "report_to", "disable_tqdm")
+_UNNAMED = {
+    "data_dir": None,
+    "format_version": 2,
+}  # Fixed, so that a run keeps its folder across machines and releases.
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ def planned_runs(recipe: Recipe, corpus: Corpus, rows: list[Row], seeds: range, 
             settings = _settings(recipe, corpus, row, seed)
             training = {k: v for k, v in settings["training"].items() if not k.startswith(_NO_PART_IN_RESULT)}
             identity = json.dumps(
-                [list(settings["tasks"]), settings | {"training": training, "data_dir": None}], sort_keys=True
+                [list(settings["tasks"]), settings | _UNNAMED | {"training": training}], sort_keys=True
             )
             name = hashlib.sha256(data.digest() + identity.encode()).hexdigest()[:16]
             runs.append(Run(row, seed, settings, runs_dir / name))

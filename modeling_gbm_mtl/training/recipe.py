@@ -18,7 +18,7 @@ from ..errors import UsageError
 from ..kinds import check_tasks, require_known
 from .arguments import ARGUMENT_NAMES, checked_arguments
 
-RECIPE_FORMAT_VERSION = 2
+RECIPE_FORMAT_VERSION = 3
 RECIPE_FILE = "recipe.yaml"
 BUILT_IN = Path(__file__).parents[1] / "recipes"
 ALIASES = {"absa": "absa-restaurant"}
@@ -49,8 +49,10 @@ class TaskRecipe(_Strict):
     pair: bool | str = Field(False, union_mode="left_to_right")
     value_range: tuple[float, float] | None = None
     losses: tuple[str, ...] = ()
+    both_orders: bool = False
     all_words: bool = False
     joint_threshold: float | None = Field(None, ge=0, le=1)
+    tune_threshold: bool = False
 
 
 class SourceRecipe(_Strict):

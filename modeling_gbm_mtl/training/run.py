@@ -89,6 +89,7 @@ def train_and_score(
     saved = load_model(trainer.args.output_dir).to(trainer.args.device)
     trainer.scores |= {f"eval_{key}": value for key, value in trainer.calibrate(saved).items()}
     trainer.model.config.calibration = saved.config.calibration
+    trainer.model.config.thresholds = saved.config.thresholds
     if trainer.args.should_save:
         trainer.model.config.save_pretrained(trainer.args.output_dir)
     if trainer.facts.recipe and trainer.facts.recipe.score_test:

@@ -17,7 +17,6 @@ from data_scripts.example import Example
 from data_scripts.sources import read_dataset
 
 from ..errors import UsageError
-from ..evaluation.confidence import fitted_calibration
 from ..evaluation.metrics import Scores
 from ..evaluation.scoring import Judged, all_scores, analyse, judge
 from ..prediction import Analysis, Predictor, run_in_torch, text_encoder
@@ -31,6 +30,7 @@ from .model_card import ModelFacts, write_model_card
 from .resume import complete_checkpoint
 from .selection import selection_keys
 from .steps import MultiTaskSteps
+from .tuning import RememberingPredictor, forget_tuning, tune
 
 Examples: TypeAlias = Dataset | Sequence[Example]
 Sources: TypeAlias = Examples | Mapping[str, Examples]
@@ -136,7 +136,7 @@ class GbmMtlTrainer(MultiTaskSteps):
         return super().create_scheduler(num_training_steps, optimizer)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
-        self.model.config.calibration = {}  # It was fitted to the weights as they were.
+        forget_tuning(self.model.config)  # It was fitted to the weights as they were.
         resume = self.args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint
         output = super().train(complete_checkpoint(resume, Path(self.args.output_dir)), **kwargs)
         if self.state.best_model_checkpoint and not self.args.load_best_model_at_end:
@@ -164,22 +164,16 @@ class GbmMtlTrainer(MultiTaskSteps):
         )
 
     def calibrate(self, model: Any) -> Scores:
-        """Fit the model's scores to the validation data, and return its scores there."""
-        model.config.calibration = {}
-        judged = self._judged(model, self.eval_dataset or {})
-        pooled = {task: [v for each in judged if each.task.name == task for v in each.verdicts] for task in model.tasks}
-        fits = {task: fit for task, verdicts in pooled.items() if (fit := fitted_calibration(verdicts))}
-        model.config.calibration = {task: list(fit) for task, fit in fits.items()}
-        return all_scores(
-            [each.calibrated(fits[each.task.name]) if each.task.name in fits else each for each in judged]
-        )
+        """Fit the model's thresholds and scores to the validation data, and return its scores there."""
+        predictor = RememberingPredictor(model.config, self.processing_class, run_in_torch(model.eval()))
+        return all_scores(tune(model.config, partial(self._judged, predictor, self.eval_dataset or {})))
 
     def score(self, model: Any, sources: Mapping[str, Sequence[Example]]) -> Scores:
-        return all_scores(self._judged(model, sources))
-
-    def _judged(self, model: Any, sources: Mapping[str, Sequence[Example]]) -> list[Judged]:
-        """Every process predicts its own stretch of the examples, so each one counts once."""
         predictor = Predictor(model.config, self.processing_class, run_in_torch(model.eval()))
+        return all_scores(self._judged(predictor, sources))
+
+    def _judged(self, predictor: Predictor, sources: Mapping[str, Sequence[Example]]) -> list[Judged]:
+        """Every process predicts its own stretch of the examples, so each one counts once."""
         rank, world_size = self.args.process_index, self.args.world_size
 
         def run(examples: Sequence[Example], tasks: Sequence[str]) -> list[Analysis]:

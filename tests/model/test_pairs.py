@@ -11,7 +11,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 from modeling_gbm_mtl import TaskConfig, UsageError
+from modeling_gbm_mtl.annotations import Query
 from modeling_gbm_mtl.pairs import PAIR_READINGS, cosine_embedding_loss, ranking_loss, split_pair
+from modeling_gbm_mtl.prediction import Predictor, run_in_torch
 from modeling_gbm_mtl.training import train
 
 FIRST, SECOND = ["the soup was cold but the lunch was great", "fine"], ["awful", "the wine list was lovely"]
@@ -71,12 +73,27 @@ def test_the_kinds_own_loss_reaches_the_embeddings_only_if_it_is_listed(encoder,
         (replace(SAME, labels=()), "needs two `labels`"),
         (replace(SAME, kind="labels"), "pair: combined"),
         (replace(SAME, pair=True, losses=("ranking",)), "needs `pair: cosine`"),
+        (replace(SAME, pair=False, both_orders=True), "no use for `both_orders`"),
         (replace(CLOSE, losses=("cross_entropy",)), "Choose from: mse, cosine_embedding, ranking"),
     ],
 )
 def test_impossible_pair_settings_are_refused(encoder, task, message):
     with pytest.raises(UsageError, match=message):
         tiny.make_model(encoder, [task])
+
+
+@pytest.mark.parametrize("reading", ["joint", "combined"])
+def test_both_orders_give_the_mean_of_the_two_readings(encoder, reading):
+    task = replace(CLOSE, pair=reading)
+    model = tiny.make_model(encoder, [task, replace(task, name="either", both_orders=True)], num_blocks=0)
+    model.heads["task_either"].load_state_dict(model.heads["task_close"].state_dict())
+    predictor = Predictor(model.config, AutoTokenizer.from_pretrained(encoder), run_in_torch(model))
+    queries = [Query("great pizza", "the soup was cold"), Query("the soup was cold", "great pizza"), Query("alone")]
+    there, back, alone = map(predictor.as_result, predictor(queries))
+    one_way = [each["close"]["value"] for each in (there, back)]
+    assert abs(one_way[0] - one_way[1]) > 1e-4
+    assert [each["either"]["value"] for each in (there, back)] == pytest.approx([sum(one_way) / 2] * 2, abs=1e-5)
+    assert alone["either"] is None
 
 
 @pytest.fixture(scope="module")
