@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser, output_help: str = "default: 
     parser.epilog = (
         "Every flag of transformers.TrainingArguments works too (--seed, --max_steps, --learning_rate, --bf16, "
         "--resume_from_checkpoint, --push_to_hub, ...), as do --tower_learning_rate, --freeze_encoder, "
-        "--freeze_embeddings, --freeze_layers, --batch_by_length, --step_decay_epochs, --step_decay_factor, "
-        "--schedule round_robin|sampled|summed, --sampling_temperature, --balancer fixed|uncertainty|pcgrad and "
-        "--log_gradient_cosines."
+        "--freeze_embeddings, --freeze_layers, --average_epochs, --batch_by_length, --step_decay_epochs, "
+        "--step_decay_factor, --schedule round_robin|sampled|summed, --sampling_temperature, "
+        "--balancer fixed|uncertainty|pcgrad and --log_gradient_cosines."
     )
     add_flag(parser, "task", help="a recipe file, or a built-in recipe such as sample, smi, absa or sentence")
     add_flag(parser, "preset", help="small (default), base or paper")

@@ -30,6 +30,7 @@ class TaskConfig:
     both_orders: bool = False
     all_words: bool = False
     joint_threshold: float | None = None
+    strongest_only: bool = False
     tune_threshold: bool = False
 
     def __post_init__(self) -> None:

@@ -40,7 +40,7 @@ class LinkHead(nn.Module):
 class Links(Task):
     """Every pair of spans in a sentence is judged apart, so a span can have several links in either direction."""
 
-    settings = ("of", "to", "all_words", "joint_threshold", "tune_threshold")
+    settings = ("of", "to", "all_words", "joint_threshold", "strongest_only", "tune_threshold")
     required = ("of", "to")
     piece_dimensions = 2
 
@@ -91,6 +91,8 @@ class Links(Task):
 
     def decode(self, decoding: Decoding) -> list[Prediction]:
         links, least = list(self._candidates(decoding)), self.config.joint_threshold
+        if self.config.strongest_only:
+            links = _strongest(links)
         if least is not None:
             sure: dict[Range | None, float] = defaultdict(lambda: 1.0)
             for found in chain.from_iterable(decoding.found.values()):
@@ -111,6 +113,15 @@ class Links(Task):
             linked[link.span].append(quoted(result["text"], link.target) | {"score": link.score})
         for parent in result[self.config.parents[0]]:
             parent[self.name] = linked[parent["start"], parent["end"]]
+
+
+def _strongest(links: Sequence[Prediction]) -> list[Prediction]:
+    """Those that are the likeliest link of at least one of their two spans."""
+    from_span: dict[Range | None, float] = {}
+    to_span: dict[Range | None, float] = {}
+    for link in sorted(links, key=lambda link: link.score):
+        from_span[link.span] = to_span[link.target] = link.score
+    return [link for link in links if link.score in (from_span[link.span], to_span[link.target])]
 
 
 def _pairs(

@@ -9,5 +9,5 @@ presets:
     tasks: {pos: {weight: 0.2}}
     training: {num_train_epochs: 3}
   base:
-    tasks: {pos: {weight: 0.2}}
-    training: {num_train_epochs: 3}
+    tasks: {metaphor: {tune_threshold: true}, pos: {weight: 0.2}}
+    training: {num_train_epochs: 3, average_epochs: 2, learning_rate: 6.0e-5, freeze_layers: 4}

@@ -13,7 +13,7 @@ _LEAST: dict[str, float] = dict.fromkeys(
     ["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1
 )
 _LEAST |= dict.fromkeys(["seed", "learning_rate", "tower_learning_rate", "weight_decay", "step_decay_epochs"], 0)
-_LEAST |= {"freeze_layers": 0, "uncertainty_learning_rate": 0, "sampling_temperature": 0.01}
+_LEAST |= {"freeze_layers": 0, "average_epochs": 0, "uncertainty_learning_rate": 0, "sampling_temperature": 0.01}
 _UNSUPPORTED = ("label_smoothing_factor", "dataloader_drop_last", "train_sampling_strategy")
 SCHEDULES = ("round_robin", "sampled", "summed")
 BALANCERS = ("fixed", "uncertainty", "pcgrad")
@@ -39,6 +39,9 @@ class GbmMtlTrainingArguments(TrainingArguments):
     freeze_layers: int = field(
         default=0, metadata={"help": "Leave this many of the encoder's lowest layers, and all below them, as they are."}
     )
+    average_epochs: int = field(
+        default=0, metadata={"help": "End with the mean weights of this many last epochs, not the best checkpoint."}
+    )
     schedule: str | None = field(
         default=None, metadata={"help": "How sources share the steps: round_robin (default), sampled or summed."}
     )
@@ -63,6 +66,7 @@ class GbmMtlTrainingArguments(TrainingArguments):
             if getattr(self, name) != getattr(TrainingArguments, name):
                 raise UsageError(f"{name} is not supported: the tasks have their own losses and their own sampler.")
         self._check_balancing()
+        self._check_sharding()
         super().__post_init__()
         is_reentrant = (self.activation_checkpointing_kwargs or {}).get("use_reentrant")
         self._refuse_with_task_gradients("use_reentrant checkpointing", is_reentrant)
@@ -82,8 +86,13 @@ class GbmMtlTrainingArguments(TrainingArguments):
                 f"The balancer pcgrad needs every task in each step, which the schedule {self.schedule} does not give. "
                 "Take --schedule summed."
             )
-        self._refuse_with_task_gradients("DeepSpeed", self.deepspeed or os.getenv("ACCELERATE_USE_DEEPSPEED") == "true")
-        self._refuse_with_task_gradients("FSDP", self.fsdp or os.getenv("ACCELERATE_USE_FSDP") == "true")
+
+    def _check_sharding(self) -> None:
+        for name, setting in (("DeepSpeed", self.deepspeed), ("FSDP", self.fsdp)):
+            is_on = setting or os.getenv(f"ACCELERATE_USE_{name.upper()}") == "true"
+            self._refuse_with_task_gradients(name, is_on)
+            if is_on and self.average_epochs:
+                raise UsageError(f"average_epochs needs whole weights, which {name} splits. Give --average_epochs 0.")
 
     def _refuse_with_task_gradients(self, name: str, is_on: object) -> None:
         if is_on and (self.balancer == "pcgrad" or self.log_gradient_cosines):

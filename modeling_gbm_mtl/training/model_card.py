@@ -71,6 +71,7 @@ def write_model_card(folder: Path, model: Any, arguments: Any, facts: ModelFacts
         config=model.config,
         parameters=model.num_parameters(),
         training=length | {key: getattr(arguments, key) for key in _SHOWN_ARGUMENTS},
+        averaged=arguments.average_epochs,
         sources=facts.sources,
         table=table,
         has_recipe=facts.recipe is not None,

@@ -52,6 +52,7 @@ class TaskRecipe(_Strict):
     both_orders: bool = False
     all_words: bool = False
     joint_threshold: float | None = Field(None, ge=0, le=1)
+    strongest_only: bool = False
     tune_threshold: bool = False
 
 

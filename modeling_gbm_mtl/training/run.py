@@ -129,10 +129,11 @@ def prepare(
 
     with arguments.main_process_first(desc="reading the data"):
         corpus = checked_corpus(recipe, adapt_tasks="train_file" in settings)
-    if "no" in (arguments.save_strategy, arguments.eval_strategy):
+    if "no" in (arguments.save_strategy, arguments.eval_strategy) and not arguments.average_epochs:
         logger.warning("Without saving and evaluating on the way, the last weights are kept, not the best.")
     if not corpus.split("validation"):
-        logger.warning("There is no validation data, so the last checkpoint is kept.")
+        kept = "mean of the last epochs" if arguments.average_epochs else "last checkpoint"
+        logger.warning("There is no validation data, so the %s is kept.", kept)
         arguments.eval_strategy = type(arguments.eval_strategy)("no")
 
     threads = use_threads(threads)

@@ -21,6 +21,7 @@ from ..evaluation.metrics import Scores
 from ..evaluation.scoring import Judged, all_scores, analyse, judge
 from ..prediction import Analysis, Predictor, run_in_torch, text_encoder
 from .arguments import GbmMtlTrainingArguments
+from .averaging import WeightAverage
 from .callbacks import CheckpointEachEvaluation, Progress
 from .corpus import fields_of, stop_at_errors
 from .distillation import Teacher
@@ -39,7 +40,8 @@ Sources: TypeAlias = Examples | Mapping[str, Examples]
 class GbmMtlTrainer(MultiTaskSteps):
     """`train_dataset` and `eval_dataset` are `datasets.Dataset`s in the native shape, or dicts of them by source.
 
-    `eval_score`, the mean of the scores named in `select_by`, picks the checkpoint that is loaded when training ends.
+    `eval_score`, the mean of the scores named in `select_by`, picks the checkpoint that is loaded when training ends,
+    unless `average_epochs` is set.
     """
 
     def __init__(
@@ -98,6 +100,7 @@ class GbmMtlTrainer(MultiTaskSteps):
         self.remove_callback(ProgressCallback)
         self.add_callback(Progress(self.selection_keys))
         self.add_callback(CheckpointEachEvaluation())
+        self._average: WeightAverage | None = None
 
     def _as_sources(self, data: Sources | None) -> dict[str, Sequence[Example]]:
         sources: dict[str, Any] = {} if data is None else dict(data) if isinstance(data, Mapping) else {"data": data}
@@ -138,8 +141,17 @@ class GbmMtlTrainer(MultiTaskSteps):
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
         forget_tuning(self.model.config)  # It was fitted to the weights as they were.
         resume = self.args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint
-        output = super().train(complete_checkpoint(resume, Path(self.args.output_dir)), **kwargs)
-        if self.state.best_model_checkpoint and not self.args.load_best_model_at_end:
+        checkpoint = complete_checkpoint(resume, Path(self.args.output_dir))
+        if self.args.average_epochs:
+            self.remove_callback(WeightAverage)
+            self._average = WeightAverage(self.model, self.args.average_epochs)
+            self.add_callback(self._average)
+            if checkpoint:
+                self._average.load(Path(checkpoint))
+        output = super().train(checkpoint, **kwargs)
+        if self._average and self._average.count:
+            self._average.put_into_model()
+        elif self.state.best_model_checkpoint and not self.args.load_best_model_at_end:
             self.accelerator.wait_for_everyone()
             self._load_best_model()
         return output
@@ -181,6 +193,11 @@ class GbmMtlTrainer(MultiTaskSteps):
             return gather_object(analyse(predictor, share, tasks, self.args.per_device_eval_batch_size))
 
         return judge(sources, self.task_configs, run)
+
+    def _save_optimizer_and_scheduler(self, output_dir: str) -> None:
+        super()._save_optimizer_and_scheduler(output_dir)
+        if self._average and self.args.should_save:
+            self._average.save(Path(output_dir))
 
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         super()._save(output_dir, state_dict)

@@ -39,6 +39,25 @@ def test_which_pairs_of_words_are_taught(encoder, all_words, annotated, expected
     assert torch.cat([target[[0, -1]], target[:, [0, -1]].T]).isnan().all()
 
 
+@pytest.mark.parametrize(
+    ("chances", "kept"),
+    [
+        ([[0.9, 0.6], [0.7, 0.8]], {(PIZZA, GREAT), (SOUP, COLD)}),
+        ([[0.9, 0.1], [0.7, 0.2]], {(PIZZA, GREAT), (SOUP, GREAT)}),
+        ([[0.9, 0.6], [0.2, 0.1]], {(PIZZA, GREAT), (PIZZA, COLD)}),
+    ],
+    ids=["crossing links go", "a shared opinion stays", "two opinions stay"],
+)
+def test_strongest_only_keeps_each_spans_best_link(encoder, chances, kept):
+    aspect, opinion, _, links = tiny.TASKS[:4]
+    config = tiny.make_model(encoder, [aspect, opinion, replace(links, strongest_only=True)], num_blocks=0).config
+    logits = dict.fromkeys(["aspect", "opinion"], torch.zeros(1, 7, 3)) | {"linked_opinions": torch.zeros(1, 7, 7)}
+    logits["linked_opinions"][0, [[2], [5]], [1, 4]] = torch.tensor(chances).logit()
+    predictor = Predictor(config, AutoTokenizer.from_pretrained(encoder), lambda *_: logits)
+    (analysis,) = predictor([Query(TEXT, None, WORDS, {name: MARKS[name] for name in ("aspect", "opinion")})])
+    assert {(link.span, link.target) for link in analysis.marks["linked_opinions"]} == kept
+
+
 @pytest.mark.parametrize(("joint_threshold", "scores"), [(None, [0.9]), (0.4, [0.9 * 0.8 * 0.8 * 0.75]), (0.5, [])])
 def test_a_joint_threshold_counts_the_spans_and_their_label(encoder, joint_threshold, scores):
     aspect, opinion, polarity, links = tiny.TASKS[:4]

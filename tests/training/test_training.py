@@ -101,6 +101,20 @@ def test_a_killed_run_resumes_to_the_same_weights(unbroken, cli, tmp_path, last_
     assert scores(tmp_path) == scores(unbroken)
 
 
+def test_the_last_epochs_are_averaged_also_across_a_kill(recipe, tiny_flags, cli, tmp_path):
+    whole, killed = tmp_path / "whole", tmp_path / "killed"
+    flags = ["--average_epochs", 2, "--save_steps", 5, "--save_total_limit", 9, "--eval_strategy", "no"]
+    cli("train", "--task", recipe, *tiny_flags, *flags, "--output_dir", whole)
+    second, third = weights(whole / "checkpoint-20"), weights(whole / "checkpoint-30")
+    torch.testing.assert_close(weights(whole), {name: (second[name] + third[name]) / 2 for name in second})
+    assert "mean of the last 2 epochs" in (whole / "README.md").read_text()
+
+    shutil.copytree(whole / "checkpoint-20", killed / "checkpoint-20")
+    shutil.copy(whole / "recipe.yaml", killed)
+    cli("train", "--resume_from_checkpoint", killed)
+    torch.testing.assert_close(weights(killed), weights(whole), rtol=0, atol=0)
+
+
 def test_the_saved_recipe_repeats_the_run_in_a_fresh_folder(unbroken, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs" / "recipe-1").mkdir(parents=True)
