@@ -71,7 +71,7 @@ _FREE_ON_RESUME = (
 def train(task: str | Path | Mapping[str, Any] | None = None, *, threads: int | None = None, **settings: Any) -> Scores:
     """What `gbm-mtl train` does. `task` is a built-in recipe, a file or a dict, and `settings` are the flags.
 
-    Returns the scores of the best checkpoint, which is left at the top of `output_dir`.
+    Returns the scores of the best or averaged weights, which are left at the top of `output_dir`.
     """
     return train_and_score(task, threads=threads, **settings)[1]
 

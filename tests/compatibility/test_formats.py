@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import save_file
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel
 
 from modeling_gbm_mtl.training.corpus import read_corpus
 from modeling_gbm_mtl.training.recipe import load_recipe
@@ -19,6 +19,7 @@ from modeling_gbm_mtl.training.recipe import load_recipe
 STORED = Path(__file__).with_name("format_1")
 INPUT_IDS = torch.tensor([[2, 9, 17, 30, 3]])
 SECOND = Path(__file__).with_name("format_2")
+THIRD = Path(__file__).with_name("format_3")
 PAIR_IDS = torch.tensor([[2, 9, 17, 3, 30, 11, 3]])
 
 
@@ -27,7 +28,9 @@ def weight(name, shape):
     return (0.5 * torch.sin(ramp * ramp * 0.37)).reshape(shape).float()
 
 
-@pytest.mark.parametrize(("stored", "ids"), [(STORED, INPUT_IDS), (SECOND, PAIR_IDS)], ids=["1", "2"])
+@pytest.mark.parametrize(
+    ("stored", "ids"), [(STORED, INPUT_IDS), (SECOND, PAIR_IDS), (THIRD, PAIR_IDS)], ids=list("123")
+)
 def test_a_checkpoint_opens_whole_and_gives_its_logits(tmp_path, stored, ids):
     shutil.copy(stored / "config.json", tmp_path)
     shapes = json.loads((stored / "shapes.json").read_text())
@@ -55,3 +58,12 @@ def test_a_saved_recipe_of_version_2_opens():
     assert [task.pair for task in recipe.task_configs] == [False, "combined", "cosine"]
     assert recipe.tasks["similarity"].losses == ("mse", "ranking")
     assert (recipe.training["balancer"], recipe.sources["sts"].hold_out, recipe.score_test) == ("pcgrad", 0.05, False)
+
+
+def test_version_3_keeps_its_decoding_and_averaging():
+    config = AutoConfig.from_pretrained(THIRD)
+    aspect, _, links, similarity = config.task_configs
+    assert config.thresholds == {"aspect": 0.8, "links": 0.7}
+    assert (aspect.tune_threshold, links.strongest_only, similarity.both_orders) == (True, True, True)
+    recipe = load_recipe(THIRD / "recipe.yaml")
+    assert (recipe.training["average_epochs"], recipe.tasks["linked_opinions"].strongest_only) == (6, True)
