@@ -81,6 +81,10 @@ class Links(Task):
             targets.append(target)
         return targets
 
+    def softened(self, target: Tensor, taught: Tensor, share: float) -> Tensor:
+        """The teacher judges only pairs of spans, so the other cells of `all_words` keep their gold."""
+        return torch.where(is_labelled(taught), target.lerp(taught, share), target)
+
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         known = is_labelled(targets)
         return functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")

@@ -30,7 +30,7 @@ _UNNAMED = {
 @dataclass(frozen=True)
 class Record:
     scores: Scores  # On validation.
-    peaks: Scores  # The highest of each in any evaluation.
+    peaks: Scores  # The highest of each in any evaluation during training.
     parameters: int
     seconds: float | None  # None for a run that was resumed, of which only the end was timed.
 
@@ -64,8 +64,11 @@ class Run:
             self.recipe, threads=threads, output_dir=self.folder, resume_from_checkpoint=True
         )
         scores = {key.removeprefix("eval_"): value for key, value in results.items() if key.startswith("eval_")}
-        history: list[Scores] = [*trainer.state.log_history, {}]
-        peaks = {key: max(entry.get(f"eval_{key}", value) for entry in history) for key, value in scores.items()}
+        # Without the final score, whose tuned thresholds only the chosen epoch has.
+        history = {
+            key: [log[f"eval_{key}"] for log in trainer.state.log_history if f"eval_{key}" in log] for key in scores
+        }
+        peaks = {key: max(history[key], default=value) for key, value in scores.items()}
         record = Record(scores, peaks, trainer.model.num_parameters(), None if is_resumed else results["train_runtime"])
         draft = self.folder / f"{_RECORD_FILE}.partial"
         draft.write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")

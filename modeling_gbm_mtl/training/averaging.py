@@ -1,5 +1,6 @@
 """The mean of the weights at the ends of the last epochs, which varies less from run to run than any one of them."""
 
+import logging
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 from torch.optim.swa_utils import AveragedModel
 from transformers import TrainerCallback
+
+logger = logging.getLogger(__name__)
 
 AVERAGE_FILE = "average.safetensors"
 
@@ -22,6 +25,14 @@ class WeightAverage(TrainerCallback):
     @property
     def count(self) -> int:
         return int(self._mean.n_averaged)
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if 1 < state.num_train_epochs <= self._epochs:
+            logger.warning(
+                "average_epochs is %d, and the run has %d, so the first epoch's weights go into the mean. "
+                "Give fewer, or --average_epochs 0 for the best checkpoint.",
+                *(self._epochs, state.num_train_epochs),
+            )
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # Not on_epoch_end, which comes after a checkpoint that --save_steps takes at this step.

@@ -28,7 +28,9 @@ class ModelFacts:
     sources: Sequence[Source] = ()
 
 
-def write_model_card(folder: Path, model: Any, arguments: Any, facts: ModelFacts, scores: Scores) -> None:
+def write_model_card(
+    folder: Path, model: Any, arguments: Any, facts: ModelFacts, scores: Scores, averaged: int
+) -> None:
     name = arguments.hub_model_id or Path(arguments.output_dir).resolve().name
     origin = (facts.recipe.init_from or facts.recipe.encoder) if facts.recipe else None
     is_on_hub = origin is not None and not Path(origin).is_absolute()
@@ -71,7 +73,7 @@ def write_model_card(folder: Path, model: Any, arguments: Any, facts: ModelFacts
         config=model.config,
         parameters=model.num_parameters(),
         training=length | {key: getattr(arguments, key) for key in _SHOWN_ARGUMENTS},
-        averaged=arguments.average_epochs,
+        averaged=averaged,
         sources=facts.sources,
         table=table,
         has_recipe=facts.recipe is not None,

@@ -204,8 +204,12 @@ class GbmMtlTrainer(MultiTaskSteps):
         if self.args.should_save:
             folder = Path(output_dir or self.args.output_dir)
             (folder / TRAINING_ARGS_NAME).unlink()  # A pickle that resuming does not read, and may hold a Hub token.
-            write_model_card(folder, self.model, self.args, self.facts, self.scores)
+            self._write_card(folder)
 
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:
         if self.is_world_process_zero():
-            write_model_card(Path(self.args.output_dir), self.model, self.args, self.facts, self.scores)
+            self._write_card(Path(self.args.output_dir))
+
+    def _write_card(self, folder: Path) -> None:
+        averaged = self._average.count if self._average else 0
+        write_model_card(folder, self.model, self.args, self.facts, self.scores, averaged)

@@ -39,6 +39,12 @@ def test_which_pairs_of_words_are_taught(encoder, all_words, annotated, expected
     assert torch.cat([target[[0, -1]], target[:, [0, -1]].T]).isnan().all()
 
 
+def test_a_teacher_leaves_the_gold_of_pairs_that_it_does_not_judge():
+    gold, taught = torch.tensor([1, 0, torch.nan]), torch.tensor([0.6, torch.nan, 0.3])
+    softened = Links(replace(tiny.TASKS[3], all_words=True)).softened(gold, taught, 0.5)
+    torch.testing.assert_close(softened, torch.tensor([0.8, 0, torch.nan]), equal_nan=True)
+
+
 @pytest.mark.parametrize(
     ("chances", "kept"),
     [

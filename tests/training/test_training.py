@@ -115,6 +115,13 @@ def test_the_last_epochs_are_averaged_also_across_a_kill(recipe, tiny_flags, cli
     torch.testing.assert_close(weights(killed), weights(whole), rtol=0, atol=0)
 
 
+def test_a_run_shorter_than_its_average_says_so(recipe, tiny_flags, cli, tmp_path, caplog):
+    flags = ["--average_epochs", 6, "--max_steps", 12, "--eval_strategy", "no"]
+    cli("train", "--task", recipe, *tiny_flags, *flags, "--output_dir", tmp_path / "short")
+    assert "average_epochs is 6, and the run has 2" in caplog.text
+    assert "mean of the last 2 epochs" in (tmp_path / "short" / "README.md").read_text()
+
+
 def test_the_saved_recipe_repeats_the_run_in_a_fresh_folder(unbroken, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs" / "recipe-1").mkdir(parents=True)
