@@ -20,7 +20,7 @@ class WeightAverage(TrainerCallback):
     def __init__(self, model: nn.Module, epochs: int) -> None:
         self._epochs = epochs
         self._trained = nn.ParameterList(parameter for parameter in model.parameters() if parameter.requires_grad)
-        self._mean = AveragedModel(self._trained, device="cpu")
+        self._mean = AveragedModel(self._trained, device=torch.device("cpu"))
 
     @property
     def count(self) -> int:
