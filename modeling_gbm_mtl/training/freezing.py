@@ -20,7 +20,9 @@ def freeze(encoder: Any, args: GbmMtlTrainingArguments) -> None:
                 f"freeze_layers is {args.freeze_layers}, but the encoder has {len(layers)}. Give --freeze_layers 0."
             )
         # With the positions frozen too, the backward pass stops above these layers, which is what saves the time.
-        for module in (getattr(encoder, "embeddings", encoder.get_input_embeddings()), layers[: args.freeze_layers]):
+        # MPNet keeps its relative positions beside the layers, not among its embeddings.
+        tables = (module for module in encoder.modules() if isinstance(module, nn.Embedding))
+        for module in (getattr(encoder, "embeddings", nn.Identity()), *tables, layers[: args.freeze_layers]):
             module.requires_grad_(False)
 
 

@@ -4,7 +4,7 @@ import datasets
 import pytest
 import tiny
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from modeling_gbm_mtl import TaskConfig, UsageError
 from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments
@@ -150,6 +150,13 @@ def test_frozen_layers_and_all_below_them_stay(encoder, tmp_path):
     freeze(deep, GbmMtlTrainingArguments(tmp_path, freeze_layers=2, use_cpu=True))
     learning = [name for name, each in deep.named_parameters() if each.requires_grad]
     assert learning == [name for name, _ in deep.named_parameters() if name.startswith(("encoder.layer.2", "pooler"))]
+
+
+def test_relative_positions_are_frozen_with_the_lowest_layers(tmp_path):
+    sizes = {"vocab_size": 9, "hidden_size": 4, "intermediate_size": 4, "num_attention_heads": 1}
+    mpnet = AutoModel.from_config(AutoConfig.for_model("mpnet", num_hidden_layers=2, **sizes), add_pooling_layer=False)
+    freeze(mpnet, GbmMtlTrainingArguments(tmp_path, freeze_layers=1, use_cpu=True))
+    assert all(each.requires_grad == name.startswith("encoder.layer.1") for name, each in mpnet.named_parameters())
 
 
 @pytest.mark.parametrize(
