@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from modeling_gbm_mtl import GbmMtlForTokenClassification, TaskConfig
 
-FAMILIES = ["bert", "roberta", "xlm-roberta", "distilbert", "modernbert"]
+FAMILIES = ["bert", "roberta", "xlm-roberta", "distilbert", "modernbert", "mpnet"]
 ASPECTS = {"soup": "food", "pizza": "food", "lunch": "food", "wine list": "food", "garden": "place", "pool": "place"}
 OPINIONS = {
     "great": "positive",
@@ -105,6 +105,9 @@ def _tokenizer(family):
         pieces = dict.fromkeys([*specials, *words, *characters, *(f"##{c}" for c in characters)])
         kind = transformers.BertTokenizer if family == "bert" else transformers.DistilBertTokenizer
         return kind(vocab={piece: index for index, piece in enumerate(pieces)})
+    if family == "mpnet":  # Its model counts on 1 as the padding id.
+        pieces = ["<s>", "<pad>", "</s>", "[UNK]", "<mask>", *words, *characters, *(f"##{c}" for c in characters)]
+        return transformers.MPNetTokenizer(vocab={piece: index for index, piece in enumerate(dict.fromkeys(pieces))})
     if family == "xlm-roberta":
         pieces = [(piece, 0.0) for piece in ("<s>", "<pad>", "</s>", "<unk>", "<mask>")]
         pieces += [(f"▁{word}", -1.0) for word in words] + [

@@ -49,7 +49,9 @@ def test_int8_serves_as_a_model(checkpoint, exported, reviews_file, cli, tmp_pat
     assert "is not empty" in cli("export", checkpoint, tmp_path / "int8", code=2).err
 
 
-@pytest.mark.parametrize(("family", "bridge"), [("roberta", "gbm"), ("modernbert", "attention")])
+@pytest.mark.parametrize(
+    ("family", "bridge"), [("roberta", "gbm"), ("modernbert", "attention"), ("mpnet", "gbm_residual")]
+)
 def test_other_encoders_and_bridges_export(encoders, family, bridge, tmp_path):
     tasks = [tiny.TASKS[0], TaskConfig(name="same?", kind="label", labels=("a", "b"), pair=True)]
     model = tiny.make_model(encoders[family], tasks, bridge=bridge, num_blocks=2)
