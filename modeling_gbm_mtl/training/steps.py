@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader
 from transformers import Trainer
 
@@ -98,8 +99,13 @@ class MultiTaskSteps(Trainer):
 
     def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Tensor:
         parts = inputs.get(_PARTS, [inputs])
-        if self.args.balancer == "pcgrad":
-            return self._step_with_surgery(parts)
+        # On a CPU, the fused attention kernel is slower than the plain one at going backward in bf16.
+        with sdpa_kernel(SDPBackend.MATH) if self.args.bf16 and self.args.device.type == "cpu" else nullcontext():
+            if self.args.balancer == "pcgrad":
+                return self._step_with_surgery(parts)
+            return self._plain_step(model, parts, num_items_in_batch)
+
+    def _plain_step(self, model: Any, parts: Sequence[dict[str, Any]], num_items_in_batch: Any) -> Tensor:
         losses = []
         for part in parts:
             with nullcontext() if part is parts[-1] else self.accelerator.no_sync(model):
