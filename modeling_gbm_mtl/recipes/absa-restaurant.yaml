@@ -7,10 +7,11 @@ sources:
 select_by: [aspect_polarity_f1]
 presets:
   base:
+    encoder: sentence-transformers/all-mpnet-base-v2
     tasks:
       aspect: {tune_threshold: true}
       opinion: {weight: 2, tune_threshold: true}
       polarity: {weight: 1}
-    training: {num_train_epochs: 6, learning_rate: 6.0e-5, freeze_layers: 4}
+    training: {num_train_epochs: 5, learning_rate: 1.0e-4, freeze_layers: 4}
   paper:
     tasks: {aspect: {weight: 0.5}, opinion: {weight: 0.5}, polarity: {weight: 2}}
