@@ -10,4 +10,4 @@ presets:
     training: {num_train_epochs: 3}
   base:
     tasks: {metaphor: {tune_threshold: true}, pos: {weight: 0.2}}
-    training: {num_train_epochs: 3, average_epochs: 2, learning_rate: 6.0e-5, freeze_layers: 4}
+    training: {num_train_epochs: 3, average_epochs: 2, learning_rate: 1.0e-4, freeze_layers: 4}
