@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from data_scripts.example import Example
-from modeling_gbm_mtl.annotations import Prediction, Words
+from modeling_gbm_mtl.annotations import Example, Mark, Words
 from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
 from modeling_gbm_mtl.prediction import Analysis
 from modeling_gbm_mtl.training import train
@@ -36,7 +35,7 @@ def for_flair(example: Example) -> dict[str, Any]:
 
 def from_flair(example: Example, spans: Sequence[tuple[int, int, str]]) -> Analysis:
     words = Words(example.words or [])
-    found = [Prediction(label, words.span(start, stop - 1)) for start, stop, label in spans]
+    found = [Mark(label, words.span(start, stop - 1)) for start, stop, label in spans]
     return Analysis(example, words, [], {"aspect": [], "opinion": [], "polarity": found})
 
 

@@ -11,7 +11,7 @@ import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from data_scripts.public import DATA_SETS
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.serving.runtime import open_predictor
 
 from .machine import print_table
@@ -33,8 +33,8 @@ def measure(device: str, dtype: str, folder: Path, encoder: BertConfig, steps: i
     trained = subprocess.check_output([sys.executable, "-m", "gbm_mtl_commands", "train", *map(str, flags)])
 
     predictor = open_predictor(str(folder / dtype), device=device, dtype=dtype)
-    predictor([Query(text) for text in texts], batch_size=256)
-    queries = [Query(f"{words[number % len(words)]} {texts[number % len(texts)]}") for number in range(20 * steps)]
+    predictor([Example(text) for text in texts], batch_size=256)
+    queries = [Example(f"{words[number % len(words)]} {texts[number % len(texts)]}") for number in range(20 * steps)]
     start = time.perf_counter()
     predictor(queries, batch_size=256)
     rate = len(queries) / (time.perf_counter() - start)

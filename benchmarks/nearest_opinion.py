@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from modeling_gbm_mtl.annotations import Prediction, TaskConfig
+from modeling_gbm_mtl.annotations import Mark
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.prediction import Analysis
 from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.task_config import TaskConfig
 from modeling_gbm_mtl.training.held_out import held_out_data
 
 
@@ -19,13 +20,11 @@ def with_nearest_links(analysis: Analysis, task: TaskConfig) -> Analysis:
     """Distance counts the words between two spans, and the earlier span wins a tie."""
     starts, ends = (analysis.marks[parent] for parent in task.parents)
 
-    def distance(start: Prediction, end: Prediction) -> int:
+    def distance(start: Mark, end: Mark) -> int:
         a, b = analysis.words.touched_by(start.span), analysis.words.touched_by(end.span)
         return max(a.start - b.stop, b.start - a.stop)
 
-    links = [
-        Prediction(span=start.span, target=min(ends, key=partial(distance, start)).span) for start in starts if ends
-    ]
+    links = [Mark(span=start.span, target=min(ends, key=partial(distance, start)).span) for start in starts if ends]
     return replace(analysis, marks=analysis.marks | {task.name: links})
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from transformers import AutoModelForTokenClassification, pipeline
 
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.checkpoints import load_model, load_tokenizer
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.serving.export import export
@@ -39,7 +39,7 @@ def our_seconds(model: str, texts: Sequence[str]) -> float:
 
     def run() -> object:
         predictor = predictors.pop()
-        return list(map(predictor.as_result, predictor([Query(text) for text in texts])))
+        return list(map(predictor.as_result, predictor([Example(text) for text in texts])))
 
     return seconds_of(run)
 

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
-from .example import Example, Field, Range
+from modeling_gbm_mtl.annotations import Example, Range
+from modeling_gbm_mtl.task_config import TaskConfig
+
 from .problems import Problem
 
 SplitText = Callable[[str], list[list[Range]]]
@@ -20,10 +22,10 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def span_problems(examples: Iterable[Example], fields: Sequence[Field], split: SplitText) -> Iterator[Problem]:
+def span_problems(examples: Iterable[Example], fields: Sequence[TaskConfig], split: SplitText) -> Iterator[Problem]:
     """One warning for each task whose spans overlap or cut words, with a count."""
     places: dict[tuple[str, str], list[str]] = defaultdict(list)
-    own_spans = [field.task for field in fields if field.of is None]
+    own_spans = [field.name for field in fields if field.of is None]
     for example in examples:
         if not any(mark.span for marks in example.marks.values() for mark in marks):
             continue
@@ -78,17 +80,17 @@ def leak_problem(leaked: Sequence[Example], total: int, what: str) -> Problem:
     )
 
 
-def link_problems(examples: Iterable[Example], link: Field, split: SplitText) -> Iterator[Problem]:
+def link_problems(examples: Iterable[Example], link: TaskConfig, split: SplitText) -> Iterator[Problem]:
     """One warning for the links that a model can neither learn nor find."""
     places = []
     for example in examples:
-        if marks := example.marks.get(link.task):
+        if marks := example.marks.get(link.name):
             ends = [words[-1][1] for words in ([example.words] if example.words else split(example.text))]
             pairs = ((mark.span, mark.target) for mark in marks if mark.span and mark.target)
             places += [example.place for a, b in pairs if bisect_right(ends, a[0]) != bisect_right(ends, b[0])]
     if places:
         message = (
-            f"{len(places)} link(s) of '{link.task}' join two sentences, so they are not learnt, and count as missed"
+            f"{len(places)} link(s) of '{link.name}' join two sentences, so they are not learnt, and count as missed"
         )
         yield Problem(places[0], message + _also_at(places), is_error=False)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from statistics import median_low
 from typing import Any
 
-from data_scripts.problems import DataError, suggest
+from data_scripts.problems import DataError
+from modeling_gbm_mtl.errors import suggest
 
 OTHER_TEXT_NAMES = ("review", "sentence", "comment", "content", "body")
 TOKEN_NAMES = ("tokens", "words")

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from .example import Example
-from .problems import Problem, suggest
+from modeling_gbm_mtl.annotations import Example
+from modeling_gbm_mtl.errors import suggest
+
+from .problems import Problem
 
 _RARE_SHARE = 0.2  # Of the count of the label that it resembles.
 

@@ -6,8 +6,9 @@ from itertools import chain
 import spacy
 from spacy.tokens import Doc
 
+from modeling_gbm_mtl.annotations import Example, Mark
+
 from .checks import SplitText
-from .example import Example, Mark
 from .problems import DataError
 
 POS_TASK = "pos"

@@ -1,8 +1,6 @@
 """What can be wrong with data, in words for the person who has to mend it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 
 class DataError(ValueError):
@@ -19,12 +17,3 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{'error' if self.is_error else 'warning'}: {self.place}: {self.message}"
-
-
-def suggest(name: str, valid: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest valid one, and the others."""
-    names = list(valid)
-    nearest = get_close_matches(name, names, n=1)
-    listed = ", ".join(names) if len(names) <= 30 else ""
-    hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
-    return (hint + (f"Choose from: {listed}." if listed else "")).strip()

@@ -8,23 +8,26 @@ from typing import Any
 
 import datasets
 
+from modeling_gbm_mtl.annotations import Example
+from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.task_config import TaskConfig
+
 from .checks import text_key
-from .example import Example, Field
 from .formats import Reading, read_file, read_records
 from .formats.detection import detect
 from .formats.reading import Request
-from .problems import DataError, Problem, suggest
+from .problems import DataError, Problem
 from .public import DATA_SETS, SPLITS, Terms
 from .tables import read_rows
 
-_NO_TASK = Field("(no task)", "label")  # Asking for a task that no file has reads the texts alone.
+_NO_TASK = TaskConfig("(no task)", "label")  # Asking for a task that no file has reads the texts alone.
 
 
 @dataclass
 class Source:
     name: str
     splits: dict[str, list[Example]] = field(default_factory=dict)
-    fields: list[Field] = field(default_factory=list)  # The tasks that it labels.
+    fields: list[TaskConfig] = field(default_factory=list)  # The tasks that it labels.
     problems: list[Problem] = field(default_factory=list)
     origins: dict[str, str] = field(default_factory=dict)  # For people: where each split came from.
     terms: Terms | None = None
@@ -49,7 +52,7 @@ def load_source(
     name: str,
     *,
     splits: Mapping[str, Any],
-    fields: Sequence[Field],
+    fields: Sequence[TaskConfig],
     dataset: str | None = None,
     subset: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -76,7 +79,7 @@ def load_source(
         fields = fields or reading.fields  # What is inferred from the first split holds for the others.
         source.splits[split] = reading.examples
         source.problems += reading.problems
-        source.fields += [field for field in reading.fields if field.task not in {f.task for f in source.fields}]
+        source.fields += [field for field in reading.fields if field.name not in {f.name for f in source.fields}]
     return source
 
 
@@ -99,7 +102,9 @@ def load_unlabelled(paths: Sequence[Path], *, text_column: str | None, encoding:
     return source
 
 
-def read_dataset(data: datasets.Dataset, name: str, *, fields: Sequence[Field], columns: Mapping[str, str]) -> Reading:
+def read_dataset(
+    data: datasets.Dataset, name: str, *, fields: Sequence[TaskConfig], columns: Mapping[str, str]
+) -> Reading:
     features = {column: getattr(feature, "feature", feature) for column, feature in data.features.items()}
     class_names = {column: each.names for column, each in features.items() if isinstance(each, datasets.ClassLabel)}
     return read_records(data.with_format(None), name, fields=fields, columns=columns, class_names=class_names)

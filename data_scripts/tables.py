@@ -25,7 +25,8 @@ from data_scripts.headers import (
     width,
 )
 from data_scripts.lines import Record, json_lines, open_bytes, placed_lines, read_lines, source_name
-from data_scripts.problems import DataError, suggest
+from data_scripts.problems import DataError
+from modeling_gbm_mtl.errors import suggest
 
 logger = logging.getLogger(__name__)
 

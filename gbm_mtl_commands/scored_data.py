@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .flags import add_data_flags, add_flag, given, positive
 
 if TYPE_CHECKING:
-    from data_scripts.example import Example
+    from modeling_gbm_mtl.annotations import Example
     from modeling_gbm_mtl.evaluation.scoring import Judged
 
 

@@ -71,8 +71,7 @@ def _training_flags(words: Sequence[str]) -> dict[str, Any]:
     """Only those that were given, so that the recipe decides the others."""
     from transformers import HfArgumentParser
 
-    from data_scripts.problems import suggest
-    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.errors import UsageError, suggest
     from modeling_gbm_mtl.training.arguments import ARGUMENT_NAMES, GbmMtlTrainingArguments
     from modeling_gbm_mtl.training.recipe import Recipe
 

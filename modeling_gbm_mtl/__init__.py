@@ -3,10 +3,10 @@
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .annotations import TaskConfig
 from .configuration_gbm_mtl import GbmMtlConfig
 from .errors import UsageError
 from .modeling_gbm_mtl import GbmMtlForTokenClassification, GbmMtlOutput
+from .task_config import TaskConfig
 
 __all__ = ["GbmMtlConfig", "GbmMtlForTokenClassification", "GbmMtlOutput", "TaskConfig", "UsageError"]
 

@@ -1,92 +1,67 @@
-"""What the task kinds exchange with the rest: a task's settings, gold marks and predictions."""
+"""A text and its marks: the one form in which readers, task kinds, scorers and writers exchange annotations."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, NamedTuple
 
 Range = tuple[int, int]
 
-RESERVED_NAMES = ("text", "text_pair", "start", "end", "label", "score", "value", "meta", "words", "annotated")
 
+class Choice(NamedTuple):
+    """A further label of a tuple. The label is None where none fits."""
 
-@dataclass(frozen=True, kw_only=True)
-class TaskConfig:
-    """One task of a model. docs/recipes.md describes each setting."""
-
-    name: str
-    kind: str
-    labels: tuple[str, ...] = ()
-    neighbours: tuple[str, ...] | None = None  # None, for every other task, is resolved by the model's config.
-    weight: float = 1.0
-    of: str | None = None
-    to: str | None = None
-    background: str | None = None
-    ignore: tuple[str, ...] = ()
-    pooling: str = "mean"
-    pair: bool | str = False  # True is the joint reading.
-    value_range: tuple[float, float] | None = None
-    losses: tuple[str, ...] = ()
-    both_orders: bool = False
-    all_words: bool = False
-    joint_threshold: float | None = None
-    strongest_only: bool = False
-    tune_threshold: bool = False
-
-    def __post_init__(self) -> None:
-        for name in ("labels", "neighbours", "ignore", "value_range", "losses"):  # JSON gives lists.
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, tuple(getattr(self, name)))
-
-    @property
-    def parents(self) -> tuple[str, ...]:
-        """The tasks whose spans this one describes."""
-        return tuple(name for name in (self.of, self.to) if name is not None)
-
-
-class Mark(Protocol):
-    """An annotation, gold or predicted: a label for the text or for `span`, or a link from `span` to `target`."""
-
-    @property
-    def label(self) -> str | None: ...
-    @property
-    def span(self) -> Range | None: ...
-    @property
-    def target(self) -> Range | None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Prediction:
-    label: str | None = None
-    span: Range | None = None
-    target: Range | None = None
+    label: str | None
     score: float = 1.0
 
 
-class Text(Protocol):
-    """What the model reads of an example. Marks are targets in training, and given spans in prediction."""
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One annotation, gold or predicted. Ranges count characters (code points) of the text, end excluded.
 
-    @property
-    def text(self) -> str: ...
-    @property
-    def text_pair(self) -> str | None: ...
-    @property
-    def words(self) -> Sequence[Range] | None: ...
-    @property
-    def marks(self) -> Mapping[str, Sequence[Mark]]: ...
-    @property
-    def annotated(self) -> Mapping[str, Sequence[Range]]: ...
+    LABEL, LABELS  `label` alone
+    NUMBER         `value`; in gold, `label` is that number as its file wrote it
+    SPANS          `span`, and `label` if the spans are typed
+    TAGS           `label`, for every word in `span`; words without a mark have the task's background label
+    SPAN_LABEL     `label`, for the other task's span at `span`; a span without a mark is not annotated
+    LINKS          from the span at `span` to the one at `target`
+    TUPLES         the aspect at `span` and the opinion at `target`, each None if unstated, and the polarity as `label`
+    """
+
+    label: str | None = None
+    span: Range | None = None
+    target: Range | None = None
+    _: KW_ONLY
+    score: float = 1.0
+    value: float | None = None
+    label_score: float = 1.0  # This and the rest belong to tuples.
+    category: Choice | None = None
+    topic: Choice | None = None
+    sentence: Range | None = None
 
 
-@dataclass(frozen=True)
-class Query:
-    """A text to analyse, with any spans that the caller supplies."""
+@dataclass
+class Example:
+    """A text and its marks, which are targets in training, and given spans in prediction.
+
+    A task that is absent from `marks` is not annotated; an empty list means there is nothing to find. `annotated`
+    limits a task to some ranges (for links: to the spans that they start from). `unknown` has, by task, what the
+    example's source never labels, such as the classes of another source. Given `words` keep a tokenisation, and make
+    the text one sentence.
+    """
 
     text: str
+    marks: dict[str, list[Mark]] = field(default_factory=dict)
+    annotated: dict[str, list[Range]] = field(default_factory=dict)
+    words: list[Range] | None = None
     text_pair: str | None = None
-    words: Sequence[Range] | None = None
-    marks: Mapping[str, Sequence[Mark]] = field(default_factory=dict)
-    annotated: Mapping[str, Sequence[Range]] = field(default_factory=dict)
+    meta: dict[str, Any] = field(default_factory=dict)
+    place: str = ""  # Such as "reviews.csv, line 12".
+    unknown: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    def unmarked(self) -> "Example":
+        """What a model may see of it when it is scored."""
+        return Example(self.text, words=self.words, text_pair=self.text_pair)
 
 
 class Words:
@@ -114,3 +89,12 @@ class Words:
 
     def span(self, first: int, last: int) -> Range:
         return self._starts[first], self._ends[last]
+
+
+def join_words(words: Sequence[str]) -> tuple[str, list[Range]]:
+    """The words with a space between them, and where each one lies."""
+    ranges, start = [], 0
+    for word in words:
+        ranges.append((start, start + len(word)))
+        start += len(word) + 1
+    return " ".join(words), ranges

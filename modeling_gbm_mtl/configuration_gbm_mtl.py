@@ -3,13 +3,13 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 
-from .annotations import TaskConfig
 from .bridges import BRIDGES
-from .errors import UsageError
-from .kinds import build_tasks, check_tasks, require_known
+from .errors import UsageError, require_known
+from .kinds import build_tasks, check_tasks
+from .task_config import TaskConfig
 from .towers import BLOCK_POOLINGS
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class GbmMtlConfig(PreTrainedConfig):

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from transformers import PreTrainedTokenizerBase
 
-from .annotations import Range, Text, Words
+from .annotations import Example, Range, Words
 
 
 class SplitsText(Protocol):
@@ -61,7 +61,7 @@ class TextEncoder:
         self._frames = {1: self._frame("a"), 2: self._frame("a", "b")}
         self._word_pieces: Callable[[str], list[int]] = lru_cache(maxsize=50_000)(self._pieces_of_word)
 
-    def __call__(self, source: Text, views: Sequence[str], *, keep_whole: Sequence[Range] = ()) -> EncodedText:
+    def __call__(self, source: Example, views: Sequence[str], *, keep_whole: Sequence[Range] = ()) -> EncodedText:
         sentence_words: Sequence[Sequence[Range]] = []
         if "words" in views:
             sentence_words = self._split(source.text, keep_whole=keep_whole) if source.words is None else [source.words]

@@ -2,26 +2,32 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
-from difflib import get_close_matches
+from graphlib import TopologicalSorter
 
-from .annotations import RESERVED_NAMES, TaskConfig
-from .errors import UsageError
+from .errors import UsageError, require_known
 from .link_tasks import Links
 from .pairs import PAIR_READINGS
 from .task import Task
+from .task_config import RESERVED_NAMES, SHAPE_OF_KIND, Shape, TaskConfig
 from .text_heads import TEXT_POOLINGS
 from .text_tasks import Label, Labels, Value
 from .word_tasks import SpanLabel, Spans, Tags
 
-KINDS: dict[str, type[Task]] = {
-    "spans": Spans,
-    "tags": Tags,
-    "span_label": SpanLabel,
-    "links": Links,
-    "label": Label,
-    "labels": Labels,
-    "value": Value,
-}
+KINDS: dict[str, type[Task]] = {}
+
+
+def register_kind(name: str, kind: type[Task]) -> None:
+    """Let recipes name this kind. Its shape tells the readers, the scorers, the writers and the report the rest."""
+    KINDS[name], SHAPE_OF_KIND[name] = kind, kind.shape
+
+
+register_kind("spans", Spans)
+register_kind("tags", Tags)
+register_kind("span_label", SpanLabel)
+register_kind("links", Links)
+register_kind("label", Label)
+register_kind("labels", Labels)
+register_kind("value", Value)
 
 _SETTINGS_OF_EVERY_KIND = ("name", "kind", "neighbours", "weight")
 
@@ -30,11 +36,10 @@ def build_tasks(configs: Iterable[TaskConfig]) -> dict[str, Task]:
     return {config.name: KINDS[config.kind](config) for config in configs}
 
 
-def require_known(name: str, valid: Collection[str], what: str) -> None:
-    if name not in valid:
-        nearest = get_close_matches(name, list(valid), n=1)
-        hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-        raise UsageError(f"{what}: '{name}' is unknown.{hint} Choose from: {', '.join(valid) or '(none)'}.")
+def decoding_order(configs: Sequence[TaskConfig]) -> dict[str, tuple[str, ...]]:
+    """Each task with the tasks that it decodes from, which come before it."""
+    needs = {name: task.needs(configs) for name, task in build_tasks(configs).items()}
+    return {name: needs[name] for name in TopologicalSorter(needs).static_order()}
 
 
 def check_tasks(tasks: Sequence[TaskConfig], *, other_towers: Collection[str] = ()) -> None:
@@ -47,7 +52,7 @@ def check_tasks(tasks: Sequence[TaskConfig], *, other_towers: Collection[str] = 
             )
         require_known(task.kind, KINDS, f"The kind of task '{task.name}'")
         _check_settings(task)
-    with_spans = [task.name for task in tasks if KINDS[task.kind].has_spans]
+    with_spans = [task.name for task in tasks if task.shape is Shape.SPANS]
     for task in tasks:
         for parent in task.parents:
             require_known(parent, with_spans, f"Task '{task.name}' must name a task of the kind spans in `of` and `to`")

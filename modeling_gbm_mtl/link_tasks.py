@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .annotations import Mark, Prediction, Range, TaskConfig, Text, Words
+from .annotations import Example, Mark, Range, Words
 from .encoding import EncodedText, Window
-from .task import Decoding, Result, Task, is_labelled, quoted
+from .task import Decoding, Task, is_labelled
+from .task_config import Shape, TaskConfig
 
 
 class LinkHead(nn.Module):
@@ -40,17 +41,18 @@ class LinkHead(nn.Module):
 class Links(Task):
     """Every pair of spans in a sentence is judged apart, so a span can have several links in either direction."""
 
+    shape = Shape.LINKS
     settings = ("of", "to", "all_words", "joint_threshold", "strongest_only", "tune_threshold")
     required = ("of", "to")
     piece_dimensions = 2
 
-    def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
+    def fitted(self, seen: Sequence[Mark]) -> dict[str, Any]:
         return {}
 
     def head(self, width: int) -> nn.Module:
         return LinkHead(width)
 
-    def targets(self, source: Text, encoded: EncodedText) -> list[Tensor]:
+    def targets(self, source: Example, encoded: EncodedText) -> list[Tensor]:
         of, to = self.config.parents
         links = {(mark.span, mark.target) for mark in source.marks[self.name]}
         annotated = set(encoded.words.inside(source.annotated.get(self.name)))
@@ -70,7 +72,7 @@ class Links(Task):
             targets.append(target)
         return targets
 
-    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+    def taught_targets(self, source: Example, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
         scores = {(link.span, link.target): link.score for link in self._candidates(teacher)}
         starts, ends = (source.marks.get(parent, ()) for parent in self.config.parents)
         targets = []
@@ -90,10 +92,11 @@ class Links(Task):
         return functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
 
     def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
-        labelling = (other.name for other in others if other.of in self.config.parents and other.to is None)
-        return (*self.config.parents, *(labelling if self.config.joint_threshold is not None else ()))
+        ends = self.config.parents
+        labelling = (other.name for other in others if other.shape is Shape.SPAN_LABEL and other.of in ends)
+        return (*ends, *(labelling if self.config.joint_threshold is not None else ()))
 
-    def decode(self, decoding: Decoding) -> list[Prediction]:
+    def decode(self, decoding: Decoding) -> list[Mark]:
         links, least = list(self._candidates(decoding)), self.config.joint_threshold
         if self.config.strongest_only:
             links = _strongest(links)
@@ -105,21 +108,14 @@ class Links(Task):
         least = next(each for each in (decoding.threshold, least, 0.5) if each is not None)
         return [link for link in links if link.score >= least]
 
-    def _candidates(self, decoding: Decoding) -> Iterator[Prediction]:
+    def _candidates(self, decoding: Decoding) -> Iterator[Mark]:
         starts, ends = (decoding.found[parent] for parent in self.config.parents)
         for (_, pairs), logits in zip(_pairs(starts, ends, decoding.encoded), decoding.logits, strict=True):
             for start, end, cells in pairs:
-                yield Prediction(span=start.span, target=end.span, score=logits[cells].mean().sigmoid().item())
-
-    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
-        linked = defaultdict(list)
-        for link in predictions:
-            linked[link.span].append(quoted(result["text"], link.target) | {"score": link.score})
-        for parent in result[self.config.parents[0]]:
-            parent[self.name] = linked[parent["start"], parent["end"]]
+                yield Mark(span=start.span, target=end.span, score=logits[cells].mean().sigmoid().item())
 
 
-def _strongest(links: Sequence[Prediction]) -> list[Prediction]:
+def _strongest(links: Sequence[Mark]) -> list[Mark]:
     """Those that are the likeliest link of at least one of their two spans."""
     from_span: dict[Range | None, float] = {}
     to_span: dict[Range | None, float] = {}

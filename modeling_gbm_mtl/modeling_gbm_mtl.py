@@ -13,7 +13,8 @@ from transformers.utils import ModelOutput
 
 from .checkpoint_files import carry_companions, declare_code, push_folder
 from .configuration_gbm_mtl import GbmMtlConfig
-from .kinds import build_tasks, require_known
+from .errors import require_known
+from .kinds import build_tasks
 from .pairs import split_pair
 from .task import is_labelled
 from .towers import Tower, TowerLayer, Towers, module_key

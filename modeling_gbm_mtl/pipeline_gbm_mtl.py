@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from transformers import AutoTokenizer, Pipeline
 
-from .annotations import Query
-from .errors import UsageError
-from .kinds import require_known
+from .annotations import Example
+from .errors import UsageError, require_known
 from .prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, check_options, in_chunks, run_in_torch
 from .queries import read_query
-from .task import Result
+from .results import Result
+from .task_config import Shape
 from .towers import module_key
 
 
@@ -71,16 +71,16 @@ class GbmMtlPipeline(Pipeline):
     def _embedder(self) -> Predictor:
         return Predictor(self.model.config, self.tokenizer, run_in_torch(self.model, "task_embeddings"))
 
-    def _results(self, queries: Iterable[Query], threshold: float | None, batch_size: int) -> Iterator[Result]:
+    def _results(self, queries: Iterable[Example], threshold: float | None, batch_size: int) -> Iterator[Result]:
         for chunk in in_chunks(queries, lambda query: query):
             yield from self.postprocess(self._forward(chunk, threshold=threshold, batch_size=batch_size))
 
-    def preprocess(self, inputs: Any) -> Iterator[Query]:
-        span_tasks = [name for name, task in self.predictor.tasks.items() if task.has_spans]
+    def preprocess(self, inputs: Any) -> Iterator[Example]:
+        span_tasks = [name for name, task in self.predictor.tasks.items() if task.shape is Shape.SPANS]
         for number, item in enumerate(inputs, start=1):
             yield read_query(item, span_tasks=span_tasks, place=f"Input {number} (index {number - 1})")
 
-    def _forward(self, queries: list[Query], **options: Any) -> list[Analysis]:
+    def _forward(self, queries: list[Example], **options: Any) -> list[Analysis]:
         with self.device_placement():
             return self.predictor(queries, **options)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -9,14 +10,16 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import PreTrainedTokenizerBase
 
-from .annotations import Prediction, Range, Text, Words
+from .annotations import Example, Mark, Range, Words
 from .calibration import Calibration
 from .configuration_gbm_mtl import GbmMtlConfig
 from .encoding import TextEncoder, Window
 from .errors import UsageError
-from .kinds import build_tasks
+from .kinds import build_tasks, decoding_order
+from .results import Result, to_result
 from .segmentation import Segmenter
-from .task import Decoding, Result
+from .task import Decoding
+from .task_config import TaskConfig
 
 RunBatch = Callable[[dict[str, Tensor], Sequence[str]], Mapping[str, Tensor]]
 
@@ -31,14 +34,19 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Analysis:
-    source: Text
+    source: Example
     words: Words
     sentences: list[Range]
-    marks: dict[str, list[Prediction]]
+    marks: dict[str, list[Mark]]
     decodings: dict[str, Decoding] = field(default_factory=dict)  # What they were read from, if that was asked for.
 
+    @property
+    def found(self) -> Example:
+        """The text with the predictions as its marks."""
+        return replace(self.source, marks=self.marks)
 
-def in_chunks(items: Iterable[Item], text_of: Callable[[Item], Text]) -> Iterator[list[Item]]:
+
+def in_chunks(items: Iterable[Item], text_of: Callable[[Item], Example]) -> Iterator[list[Item]]:
     chunk: list[Item] = []
     characters = 0
     for item in items:
@@ -64,26 +72,34 @@ def text_encoder(config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase) -> Te
 
 
 def run_in_torch(model: Any, output_name: str = "task_logits") -> RunBatch:
-    @torch.no_grad()
-    def run(batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
-        output = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}, tasks=tasks)
-        return {name: logits.float().cpu() for name, logits in output[output_name].items()}
+    return partial(_run_model, model, output_name)
 
-    return run
+
+@torch.no_grad()
+def _run_model(model: Any, output_name: str, batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
+    output = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}, tasks=tasks)
+    return {name: logits.float().cpu() for name, logits in output[output_name].items()}
 
 
 class Predictor:
     def __init__(self, config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase, run: RunBatch) -> None:
         self.config = config
-        self.tasks = build_tasks(config.task_configs)
-        self._needs = {name: task.needs(config.task_configs) for name, task in self.tasks.items()}
+        # Not `config.task_configs`: transformers may have loaded the config with another copy of this code.
+        self.task_configs = [TaskConfig(**task) for task in config.tasks]
+        self.tasks = build_tasks(self.task_configs)
+        self._needs = decoding_order(self.task_configs)
         self.encode = text_encoder(config, tokenizer)
+        self._tokenizer = tokenizer
         self._pad_id = tokenizer.pad_token_id
         self._run = run
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled without its caches and spaCy's rules, which are built again."""
+        return type(self), (self.config, self._tokenizer, self._run)
+
     def __call__(
         self,
-        texts: Sequence[Text],
+        texts: Sequence[Example],
         *,
         tasks: Sequence[str] | None = None,
         threshold: float | None = None,
@@ -92,8 +108,7 @@ class Predictor:
     ) -> list[Analysis]:
         """Analyse `texts` for `tasks` and those that they need. A text's marks are taken as given spans."""
         names = self.tasks if tasks is None else {name for task in tasks for name in (task, *self._needs[task])}
-        in_order = (task for task in self.tasks.values() if task.name in names)
-        parents_first = sorted(in_order, key=lambda task: len(self._needs[task.name]))
+        parents_first = [self.tasks[name] for name in self._needs if name in names]
         views = list(dict.fromkeys(view for task in parents_first for view in task.predicted_views))
         encodings = [
             self.encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
@@ -110,7 +125,7 @@ class Predictor:
 
         analyses = []
         for text, encoded in zip(texts, encodings, strict=True):
-            found: dict[str, list[Prediction]] = {}
+            found: dict[str, list[Mark]] = {}
             decodings = {}
             for task in parents_first:
                 own = [logits[v][window][task.name] for v in task.predicted_views for window in encoded.windows[v]]
@@ -130,11 +145,11 @@ class Predictor:
         fit = self.config.calibration.get(task)
         return Calibration(*fit).raw(threshold) if fit else threshold
 
-    def _calibrated(self, task: str, found: list[Prediction]) -> list[Prediction]:
+    def _calibrated(self, task: str, found: list[Mark]) -> list[Mark]:
         fit = self.config.calibration.get(task)
         return [replace(each, score=Calibration(*fit).calibrated(each.score)) for each in found] if fit else found
 
-    def embed(self, texts: Sequence[Text], task: str, batch_size: int = DEFAULT_BATCH_SIZE) -> list[Tensor | None]:
+    def embed(self, texts: Sequence[Example], task: str, batch_size: int = DEFAULT_BATCH_SIZE) -> list[Tensor | None]:
         """The normalised mean of what `run` gives for each text's windows, or None for an empty text."""
         windows = [self.encode(text, ["text"]).windows["text"] for text in texts]
         found = self.run_windows([window for own in windows for window in own], [task], batch_size)
@@ -143,12 +158,7 @@ class Predictor:
         ]
 
     def as_result(self, analysis: Analysis) -> Result:
-        result: Result = {"text": analysis.source.text}
-        if analysis.source.text_pair is not None:
-            result["text_pair"] = analysis.source.text_pair
-        for name, predictions in analysis.marks.items():
-            self.tasks[name].write(result, predictions)
-        return result
+        return to_result(analysis.found, self.task_configs)
 
     def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Tensor]]:
         waiting = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids))

@@ -6,23 +6,23 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from .annotations import Prediction, Query, Range
+from .annotations import Example, Mark, Range
 from .errors import UsageError
 
 MAX_CHARACTERS = 1_000_000
 
 
-def read_query(item: Any, *, span_tasks: Collection[str], place: str) -> Query:
+def read_query(item: Any, *, span_tasks: Collection[str], place: str) -> Example:
     """`item` is a string, None (an empty cell), or a mapping with "text"; its other keys are ignored unless known."""
     fields = item if isinstance(item, Mapping) else {"text": item}
     if "text" not in fields:
         raise UsageError(f'{place}: expected a "text" key, found {list(fields)}.')
     text = _checked_text(fields["text"], place)
     given = {task: _spans(text, fields[task], f"{place}, {task}") for task in span_tasks if _is_given(fields.get(task))}
-    return Query(
+    return Example(
         text=text,
         text_pair=_checked_text(fields["text_pair"], place) if "text_pair" in fields else None,
-        marks={task: [Prediction(span=span) for span in spans] for task, spans in given.items()},
+        marks={task: [Mark(span=span) for span in spans] for task, spans in given.items()},
     )
 
 

@@ -1,4 +1,4 @@
-"""What every task kind provides: a head, targets, a loss, decoding, and its place in a result."""
+"""What every task kind provides: a head, targets, a loss and decoding."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -8,12 +8,11 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .annotations import Mark, Prediction, Range, TaskConfig, Text
+from .annotations import Example, Mark
 from .encoding import EncodedText
+from .task_config import Shape, TaskConfig
 
 UNLABELLED = -100  # Float targets use NaN.
-
-Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Decoding:
 
     encoded: EncodedText
     logits: Sequence[Tensor]  # For each window of the task's predicted views.
-    found: Mapping[str, Sequence[Prediction]]  # Of the tasks that it needs, with their raw scores.
+    found: Mapping[str, Sequence[Mark]]  # Of the tasks that it needs, with their raw scores.
     given: Sequence[Mark] | None = None
     threshold: float | None = None
 
@@ -38,9 +37,9 @@ class Head(nn.Linear):
 
 
 class Task(ABC):
+    shape: ClassVar[Shape]
     settings: ClassVar[tuple[str, ...]] = ()  # The optional fields of TaskConfig that this kind reads.
     required: ClassVar[tuple[str, ...]] = ()
-    has_spans: ClassVar[bool] = False  # Whether other tasks may name it in `of` and `to`, and callers give its spans.
     piece_dimensions: ClassVar[int] = 0  # How many of a target's dimensions run over pieces.
 
     def __init__(self, config: TaskConfig) -> None:
@@ -80,9 +79,16 @@ class Task(ABC):
         """The classes as `id2label` gives them to the stock pipelines."""
         return ["O" if name == self.config.background else name for name in self.classes]
 
-    def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
-        """The settings that are read from the training data, given the label of each of its marks."""
-        return {} if self.config.labels else {"labels": self._label_names(seen)}
+    def fitted(self, seen: Sequence[Mark]) -> dict[str, Any]:
+        """The settings that are read from the training data, given all its marks there."""
+        return {} if self.config.labels else {"labels": self._label_names([self.label_of(mark) for mark in seen])}
+
+    def label_of(self, mark: Mark) -> str | None:
+        return mark.label
+
+    def unknown_to(self, own: Sequence[Mark], seen: Sequence[Mark]) -> frozenset[str]:
+        """`Example.unknown` of a source with the marks `own`, where all sources together have `seen`."""
+        return frozenset()
 
     def _label_names(self, seen: Sequence[str | None]) -> tuple[str, ...]:
         background = [self.config.background] if self.config.background else []
@@ -93,7 +99,7 @@ class Task(ABC):
         return Head(width, len(self.classes))
 
     @abstractmethod
-    def targets(self, source: Text, encoded: EncodedText) -> list[Tensor]:
+    def targets(self, source: Example, encoded: EncodedText) -> list[Tensor]:
         """A target for each window of the task's view."""
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
@@ -104,7 +110,7 @@ class Task(ABC):
         return -(logits.log_softmax(-1)[known] * targets[known]).sum() * logits.shape[-1]
 
     @abstractmethod
-    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+    def taught_targets(self, source: Example, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
         """A teacher's probabilities or value for each window. Its own pieces and windows may be others."""
 
     def softened(self, target: Tensor, taught: Tensor, share: float) -> Tensor:
@@ -115,24 +121,11 @@ class Task(ABC):
         return target.lerp(taught, share)
 
     @abstractmethod
-    def decode(self, decoding: Decoding) -> list[Prediction]: ...
-
-    @abstractmethod
-    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
-        """Put the predictions into the JSON result, which already holds the text and the parents' spans."""
+    def decode(self, decoding: Decoding) -> list[Mark]: ...
 
 
 def is_labelled(targets: Tensor) -> Tensor:
     return ~targets.isnan() if targets.is_floating_point() else targets != UNLABELLED
-
-
-def quoted(text: str, span: Range | None) -> Result:
-    assert span is not None
-    return {"text": text[span[0] : span[1]], "start": span[0], "end": span[1]}
-
-
-def labelled(prediction: Prediction) -> Result:
-    return {"label": prediction.label, "score": prediction.score}
 
 
 def most_likely(probabilities: Sequence[float], among: Sequence[int] | None = None) -> int:

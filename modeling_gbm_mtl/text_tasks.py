@@ -1,17 +1,18 @@
 """The kinds that judge a whole text or a pair: `label`, `labels` and `value`. Long texts average over windows."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .annotations import Prediction, Text
+from .annotations import Example, Mark
 from .encoding import EncodedText
 from .pairs import EMBEDDING_LOSSES, READ_APART, Sides
-from .task import UNLABELLED, Decoding, Result, Task, is_labelled, labelled, most_likely
+from .task import UNLABELLED, Decoding, Task, is_labelled, most_likely
+from .task_config import Shape
 from .text_heads import CombinedHead, CosineHead, CosineValueHead, TextHead
 
 
@@ -62,29 +63,30 @@ class TextTask(Task):
         return targets[:, 1] > 0.5 if targets.is_floating_point() else targets == 1
 
     @abstractmethod
-    def target(self, labels: Sequence[str]) -> Tensor: ...
+    def target(self, marks: Sequence[Mark], unknown: Collection[str]) -> Tensor: ...
 
     @abstractmethod
     def expected(self, logits: Tensor) -> Tensor:
         """The probabilities, or the value."""
 
     @abstractmethod
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]: ...
+    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]: ...
 
-    def targets(self, source: Text, encoded: EncodedText) -> list[Tensor]:
-        target = self.target([mark.label for mark in source.marks[self.name] if mark.label is not None])
+    def targets(self, source: Example, encoded: EncodedText) -> list[Tensor]:
+        target = self.target(source.marks[self.name], source.unknown.get(self.name, ()))
         return [target] * len(encoded.windows[self.view])
 
-    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+    def taught_targets(self, source: Example, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
         return [self.expected(torch.stack(list(teacher.logits)).mean(0))] * len(encoded.windows[self.view])
 
-    def decode(self, decoding: Decoding) -> list[Prediction]:
+    def decode(self, decoding: Decoding) -> list[Mark]:
         if not decoding.logits:
             return []
         return self.predictions(torch.stack(list(decoding.logits)).mean(0), decoding.threshold)
 
 
 class Label(TextTask):
+    shape = Shape.LABEL
     settings = ("labels", "ignore", *TextTask.settings)
 
     def fault(self) -> str | None:
@@ -92,23 +94,21 @@ class Label(TextTask):
             return "reads a cosine, so it needs two `labels` in this order: that of unlike pairs, that of alike ones."
         return super().fault()
 
-    def target(self, labels: Sequence[str]) -> Tensor:
-        known = [self.config.labels.index(label) for label in labels if label in self.config.labels]
+    def target(self, marks: Sequence[Mark], unknown: Collection[str]) -> Tensor:
+        known = [self.config.labels.index(mark.label) for mark in marks if mark.label in self.config.labels]
         return torch.tensor(known[0] if known else UNLABELLED)
 
     def expected(self, logits: Tensor) -> Tensor:
         return logits.softmax(-1)
 
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]:
+    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]:
         probabilities = self.expected(logits).tolist()
         best = most_likely(probabilities)
-        return [Prediction(self.config.labels[best], score=probabilities[best])]
-
-    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
-        result[self.name] = labelled(predictions[0]) if predictions else None
+        return [Mark(self.config.labels[best], score=probabilities[best])]
 
 
 class Labels(TextTask):
+    shape = Shape.LABELS
     settings = ("labels", "ignore", "tune_threshold", *TextTask.settings)
 
     def fault(self) -> str | None:
@@ -116,8 +116,12 @@ class Labels(TextTask):
             return "has several labels, which one cosine cannot tell. Take `pair: combined` or `pair: joint`."
         return super().fault()
 
-    def target(self, labels: Sequence[str]) -> Tensor:
-        return torch.tensor([float(label in labels) for label in self.config.labels])
+    def target(self, marks: Sequence[Mark], unknown: Collection[str]) -> Tensor:
+        labels = {mark.label for mark in marks}
+        return torch.tensor([torch.nan if label in unknown else float(label in labels) for label in self.config.labels])
+
+    def unknown_to(self, own: Sequence[Mark], seen: Sequence[Mark]) -> frozenset[str]:
+        return frozenset(mark.label for mark in seen if mark.label) - {mark.label for mark in own}
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         known = is_labelled(targets)
@@ -127,19 +131,17 @@ class Labels(TextTask):
     def expected(self, logits: Tensor) -> Tensor:
         return logits.sigmoid()
 
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]:
+    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]:
         scores = zip(self.config.labels, self.expected(logits).tolist(), strict=True)
         least = 0.5 if threshold is None else threshold
-        found = [Prediction(label, score=score) for label, score in scores if score >= least]
+        found = [Mark(label, score=score) for label, score in scores if score >= least]
         return sorted(found, key=lambda prediction: -prediction.score)
-
-    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
-        result[self.name] = [labelled(prediction) for prediction in predictions]
 
 
 class Value(TextTask):
     """A number. The head and the loss work in fifths of `value_range`, so stars and prices train alike."""
 
+    shape = Shape.NUMBER
     settings = ("value_range", *TextTask.settings)
     own_loss = "mse"
 
@@ -152,8 +154,8 @@ class Value(TextTask):
         low, high = self.config.value_range or (0, 5)
         return (high - low) / 5 or 1.0
 
-    def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
-        values = [float(label) for label in seen if label is not None]
+    def fitted(self, seen: Sequence[Mark]) -> dict[str, Any]:
+        values = [mark.value for mark in seen if mark.value is not None]
         return {"value_range": (min(values), max(values))} if values and not self.config.value_range else {}
 
     def head(self, width: int) -> nn.Module:
@@ -167,8 +169,8 @@ class Value(TextTask):
     def alike(self, targets: Tensor) -> Tensor:
         return targets[:, 0] > sum(self.config.value_range or (0, 5)) / 2
 
-    def target(self, labels: Sequence[str]) -> Tensor:
-        return torch.tensor([float(labels[0]) if labels else torch.nan])
+    def target(self, marks: Sequence[Mark], unknown: Collection[str]) -> Tensor:
+        return torch.tensor([marks[0].value if marks else torch.nan])
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         known = is_labelled(targets)
@@ -177,8 +179,5 @@ class Value(TextTask):
     def expected(self, logits: Tensor) -> Tensor:
         return logits
 
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Prediction]:
-        return [Prediction(repr(logits.item()))]
-
-    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
-        result[self.name] = {"value": float(predictions[0].label or "nan")} if predictions else None
+    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]:
+        return [Mark(value=logits.item())]

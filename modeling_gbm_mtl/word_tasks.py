@@ -8,9 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .annotations import Mark, Prediction, Range, Text, Words
+from .annotations import Example, Mark, Range, Words
 from .encoding import EncodedText
-from .task import UNLABELLED, Decoding, Result, Task, labelled, most_likely, quoted
+from .task import UNLABELLED, Decoding, Task, most_likely
+from .task_config import Shape
 
 OUTSIDE = 0  # Then B and I of each type in turn: B is odd, and its I follows it.
 
@@ -39,10 +40,10 @@ class WordTask(Task):
     piece_dimensions = 1
 
     @abstractmethod
-    def word_classes(self, source: Text, words: Words) -> list[int]:
+    def word_classes(self, source: Example, words: Words) -> list[int]:
         """The class of each word."""
 
-    def targets(self, source: Text, encoded: EncodedText) -> list[Tensor]:
+    def targets(self, source: Example, encoded: EncodedText) -> list[Tensor]:
         classes = self.word_classes(source, encoded.words)
         annotated = set(encoded.words.inside(source.annotated.get(self.name)))
         targets = []
@@ -53,7 +54,7 @@ class WordTask(Task):
             targets.append(torch.tensor(target))
         return targets
 
-    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+    def taught_targets(self, source: Example, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
         probabilities = torch.tensor(self.word_probabilities(teacher))
         targets = []
         for window in encoded.windows[self.view]:
@@ -74,33 +75,33 @@ class WordTask(Task):
             probabilities += (pieces[window.piece_of(word)] for word in window.owned)
         return probabilities
 
-    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
-        result[self.name] = [quoted(result["text"], found.span) | labelled(found) for found in predictions]
-
 
 class Spans(WordTask):
     """BIO spans. Untyped spans have the task's name as their one label."""
 
+    shape = Shape.SPANS
     settings = ("labels", "tune_threshold")
-    has_spans = True
 
     @property
     def classes(self) -> list[str]:
         return ["O", *(f"{prefix}-{label}" for label in self.config.labels for prefix in "BI")]
 
-    def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
-        return super().fitted([label or self.name for label in seen] or [self.name])
+    def fitted(self, seen: Sequence[Mark]) -> dict[str, Any]:
+        return super().fitted(seen or [Mark()])
 
-    def word_classes(self, source: Text, words: Words) -> list[int]:
+    def label_of(self, mark: Mark) -> str:
+        return mark.label or self.name
+
+    def word_classes(self, source: Example, words: Words) -> list[int]:
         classes = [OUTSIDE] * len(words)
         for mark, touched in longest_first(source.marks[self.name], words):
-            type_index = self.class_of(mark.label or self.name)
+            type_index = self.class_of(self.label_of(mark))
             for word in touched:
                 is_inside = word != touched.start
                 classes[word] = UNLABELLED if type_index == UNLABELLED else 1 + 2 * type_index + is_inside
         return classes
 
-    def decode(self, decoding: Decoding) -> list[Prediction]:
+    def decode(self, decoding: Decoding) -> list[Mark]:
         probabilities = self.word_probabilities(decoding)
         words = decoding.encoded.words
         if decoding.given is not None:
@@ -113,20 +114,21 @@ class Spans(WordTask):
                 score = fmean(rows[word][classes[word]] for word in range(first, last + 1))
                 if decoding.keeps(score):
                     span = words.span(sentence[first], sentence[last])
-                    found.append(Prediction(self.config.labels[classes[first] // 2], span, score=score))
+                    found.append(Mark(self.config.labels[classes[first] // 2], span, score=score))
         return found
 
-    def _typed(self, span: Range | None, probabilities: Sequence[Sequence[float]], words: Words) -> Prediction:
+    def _typed(self, span: Range | None, probabilities: Sequence[Sequence[float]], words: Words) -> Mark:
         """A given span, which is certain but for its type."""
         row = probabilities[words.touched_by(span).start]
         types = [begin + inside + 1e-12 for begin, inside in zip(row[1::2], row[2::2], strict=True)]
         best = most_likely(types)
-        return Prediction(self.config.labels[best], span, score=types[best] / sum(types))
+        return Mark(self.config.labels[best], span, score=types[best] / sum(types))
 
 
 class Tags(WordTask):
     """A label for each word. The `background` label is that of unmarked words, and is not reported."""
 
+    shape = Shape.TAGS
     settings = ("labels", "background", "ignore", "tune_threshold")
 
     def fault(self) -> str | None:
@@ -134,16 +136,16 @@ class Tags(WordTask):
             return "gives every word a label, so it has no threshold to tune. Give it a `background`."
         return None
 
-    def word_classes(self, source: Text, words: Words) -> list[int]:
+    def word_classes(self, source: Example, words: Words) -> list[int]:
         classes = [self.class_of(self.config.background)] * len(words)
         for mark, touched in longest_first(source.marks[self.name], words):
-            classes[touched.start : touched.stop] = [self.class_of(mark.label or self.name)] * len(touched)
+            classes[touched.start : touched.stop] = [self.class_of(self.label_of(mark))] * len(touched)
         return classes
 
-    def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
-        return super().fitted([label or self.name for label in seen])
+    def label_of(self, mark: Mark) -> str:
+        return mark.label or self.name
 
-    def decode(self, decoding: Decoding) -> list[Prediction]:
+    def decode(self, decoding: Decoding) -> list[Mark]:
         labels = self.config.labels
         reported = [index for index, label in enumerate(labels) if label != self.config.background]
         found = []
@@ -151,38 +153,35 @@ class Tags(WordTask):
             # With a threshold the background does not compete, so that 0 gives every word's probability.
             best = most_likely(row, None if decoding.threshold is None else reported)
             if best in reported and decoding.keeps(row[best]):
-                found.append(Prediction(labels[best], span, score=row[best]))
+                found.append(Mark(labels[best], span, score=row[best]))
         return found
 
 
 class SpanLabel(WordTask):
     """A label for each span of the task `of`: trained on the span's words, and read from its first."""
 
+    shape = Shape.SPAN_LABEL
     settings = ("labels", "of", "background", "ignore")
     required = ("of",)
 
-    def word_classes(self, source: Text, words: Words) -> list[int]:
+    def word_classes(self, source: Example, words: Words) -> list[int]:
         classes = [self.class_of(self.config.background)] * len(words)
-        # A span without a label is not annotated, which is not the same as background.
-        unlabelled = [Prediction(span=mark.span) for mark in source.marks.get(self.config.parents[0], ())]
-        for mark, touched in longest_first([*source.marks[self.name], *unlabelled], words):
-            classes[touched.start : touched.stop] = [self.class_of(mark.label)] * len(touched)
+        own = source.marks[self.name]
+        for mark, touched in longest_first([*own, *source.marks.get(self.config.parents[0], ())], words):
+            # A span without a label is not annotated, which is not the same as background.
+            classes[touched.start : touched.stop] = [self.class_of(mark.label if mark in own else None)] * len(touched)
         return classes
 
     @property
     def stock_classes(self) -> list[str]:
         return self.classes
 
-    def decode(self, decoding: Decoding) -> list[Prediction]:
+    def decode(self, decoding: Decoding) -> list[Mark]:
         spans = decoding.found[self.config.parents[0]]
         probabilities = self.word_probabilities(decoding) if spans else []
         found = []
         for parent in spans:
             row = probabilities[decoding.encoded.words.touched_by(parent.span).start]
             best = most_likely(row)
-            found.append(Prediction(self.config.labels[best], parent.span, score=row[best]))
+            found.append(Mark(self.config.labels[best], parent.span, score=row[best]))
         return found
-
-    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
-        for parent, found in zip(result[self.config.parents[0]], predictions, strict=True):
-            parent[self.name] = labelled(found)

@@ -6,14 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from data_scripts.example import Field
 from data_scripts.formats import apc, aste, atepc, conll, conllu, doccano, label_studio, metaphor_tsv, semeval, setfit
 from data_scripts.formats import records as by_column
 from data_scripts.formats.detection import EXTENSIONS, detect, table_format
 from data_scripts.formats.reading import Reading, Request
 from data_scripts.lines import Record, json_records, read_lines
-from data_scripts.problems import DataError, suggest
+from data_scripts.problems import DataError
 from data_scripts.tables import TABLES, delimited_records, json_value, parquet_class_names
+from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.task_config import TaskConfig
 
 __all__ = ["FORMATS", "Reading", "read_file", "read_records"]
 
@@ -66,7 +67,7 @@ FORMATS: dict[str, Callable[[Path, Request], Reading]] = {
 def read_file(
     path: Path,
     *,
-    fields: Sequence[Field] = (),
+    fields: Sequence[TaskConfig] = (),
     columns: Mapping[str, str] = {},
     format: str | None = None,
     encoding: str = "utf-8",
@@ -89,7 +90,7 @@ def read_records(
     records: Iterable[Mapping[str, Any]],
     name: str,
     *,
-    fields: Sequence[Field] = (),
+    fields: Sequence[TaskConfig] = (),
     columns: Mapping[str, str] = {},
     class_names: Mapping[str, Sequence[str]] = {},
 ) -> Reading:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from data_scripts.example import Example, Mark, Range
 from data_scripts.formats.cells import parsed
 from data_scripts.formats.offsets import spaced_words
 from data_scripts.formats.reading import Reading, Request, spell_polarity
 from data_scripts.lines import placed_lines
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example, Mark, Range
 
 SEPARATOR = "####"
 

@@ -8,12 +8,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from data_scripts.example import Field, Mark, Range
 from data_scripts.formats.offsets import checked_span, find_spans, occurrences, tagged_spans
 from data_scripts.formats.reading import span_type
 from data_scripts.headers import cell_text, find_column, is_blank
 from data_scripts.lines import Record
-from data_scripts.problems import DataError, suggest
+from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Mark, Range
+from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
 NO_TAG = (None, "_", "-100")
 
@@ -98,7 +100,7 @@ def text_marks(kind: str, cell: Any, names: Sequence[str] | None = None) -> list
         labels = many_labels(cell, names)
         return None if labels is None else [Mark(label) for label in labels]
     label = number(cell) if kind == "value" else one_label(cell, names)
-    return None if label is None else [Mark(label)]
+    return None if label is None else [Mark(label, value=float(label) if kind == "value" else None)]
 
 
 def span_items(text: str, cell: Any) -> list[Any]:
@@ -136,22 +138,22 @@ def is_tag_column(cell: Any) -> bool:
 
 
 def tag_marks(
-    given: Field, cell: Sequence[Any], words: Sequence[Range], names: Sequence[str] | None
+    given: TaskConfig, cell: Sequence[Any], words: Sequence[Range], names: Sequence[str] | None
 ) -> tuple[list[Mark], list[Range]]:
     """The marks of a column with a tag for each word, and the words that do have one."""
     if len(cell) != len(words):
         raise DataError(f"{len(cell)} tags for {len(words)} words. Give each word one tag.")
     tags = [None if (tag := one_label(item, names)) in NO_TAG else tag for item in cell]
     known = [(word, tag) for word, tag in zip(words, tags, strict=True) if tag is not None]
-    if given.kind == "tags":
+    if given.shape is Shape.TAGS:
         # Where there is a background, O and 0 are it, and a column of 0 and 1 marks words with the task's name.
         is_binary = all(tag in ("0", "1") for _, tag in known) and given.background not in ("0", "1")
-        meanings = {"0": given.background, "1": given.task} if is_binary else {"O": given.background}
+        meanings = {"0": given.background, "1": given.name} if is_binary else {"O": given.background}
         marks = [Mark(meanings.get(tag, tag) if given.background else tag, word) for word, tag in known]
         marks = [mark for mark in marks if mark.label != given.background]
     elif numbered := [tag for _, tag in known if tag.isdigit()]:
         raise DataError(f"tag {numbered[0]} has no name. Write tags such as B-PER, or make the column a ClassLabel.")
     else:
         found = tagged_spans([tag or "O" for tag in tags], words)
-        marks = [Mark(span_type(label, given.task), span) for span, label in found]
+        marks = [Mark(span_type(label, given.name), span) for span, label in found]
     return marks, [word for word, _ in known]

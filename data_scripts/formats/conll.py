@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from data_scripts.example import Example
 from data_scripts.formats import regions
 from data_scripts.formats.offsets import TAG, place_words, tagged_spans
 from data_scripts.formats.reading import Reading, Request
 from data_scripts.formats.regions import Document, Region
 from data_scripts.lines import placed_lines
 from data_scripts.problems import DataError, Problem
+from modeling_gbm_mtl.annotations import Example
 
 COMMENT = re.compile(r"#\s*(\w[\w .]* =( |$)|new(doc|par)\b)")
 NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # The ID of a range or an empty node.

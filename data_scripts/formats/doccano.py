@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from data_scripts.example import Example
 from data_scripts.formats import regions
 from data_scripts.formats.offsets import checked_span
 from data_scripts.formats.reading import Reading, Request
 from data_scripts.formats.regions import Document, Region, trimmed
 from data_scripts.lines import Record, json_records
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example
 
 LAYERS = ("label", "labels", "entities", "cats")
 

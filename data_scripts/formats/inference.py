@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from data_scripts.example import Field
 from data_scripts.formats.cells import NO_TAG, is_tag_column, one_label, parsed, split_cell
 from data_scripts.formats.offsets import TAG, occurrences
 from data_scripts.formats.reading import STANDARD_FIELDS, Request, renamed
 from data_scripts.headers import cell_text, fold, is_blank
+from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
 # A task cannot have a name that results use as a key, so these columns give their task another.
 RESERVED_COLUMNS = {"label": "class", "score": "rating", "value": "number"}
@@ -27,7 +27,7 @@ Cells = list[tuple[str, Any]]  # The filled cells of a column, each after its ro
 
 def infer_fields(
     rows: Sequence[Mapping[str, Any]], texts: Mapping[str, str], request: Request
-) -> tuple[list[Field], dict[str, str]]:
+) -> tuple[list[TaskConfig], dict[str, str]]:
     """The fields, and the column of each. `texts` are the columns of text, text_pair and words."""
     filled: dict[str, Cells] = {}
     for row in rows:
@@ -50,15 +50,18 @@ def infer_fields(
     fields = []
     for column, kind in kinds.items():
         standard = STANDARD_FIELDS.get(fold(request.task(column)))
-        if standard and standard.kind == "span_label" and span_columns:
+        if standard and standard.shape is Shape.SPAN_LABEL and span_columns:
             of = next((other for other in span_columns if fold(other) == standard.of), span_columns[0])
-            fields.append(Field(column, "span_label", of=of))
-        elif standard and standard.kind == "tags" and kind in ("spans", "tags"):
-            fields.append(replace(standard, task=column))
+            fields.append(TaskConfig(column, "span_label", of=of))
+        elif standard and standard.shape is Shape.TAGS and kind in ("spans", "tags"):
+            fields.append(replace(standard, name=column))
         else:
-            fields += [Field(column, kind), *(_nested_fields(column, span_columns, filled) if kind == "spans" else [])]
-    fields = list({found.task: found for found in reversed(fields)}.values())[::-1]
-    names = {found.task: _task_name(found.task, request) for found in fields}
+            fields += [
+                TaskConfig(column, kind),
+                *(_nested_fields(column, span_columns, filled) if kind == "spans" else []),
+            ]
+    fields = list({found.name: found for found in reversed(fields)}.values())[::-1]
+    names = {found.name: _task_name(found.name, request) for found in fields}
     request = replace(request, columns={**request.columns, **{task: column for column, task in names.items()}})
     return [renamed(found, request) for found in fields], dict(request.columns)
 
@@ -82,7 +85,7 @@ def _kind(name: str, found: Cells, has_tokens: bool, names: Sequence[str] | None
         return next((kind for key, kind in keys.items() if key in objects[0]), None)
     if any(isinstance(item, list) or (isinstance(item, dict) and item.keys() & {"start", "text"}) for item in items):
         return "spans"
-    if (standard and standard.kind == "spans") or (not standard and names is None and _is_quoted(found)):
+    if (standard and standard.shape is Shape.SPANS) or (not standard and names is None and _is_quoted(found)):
         return "spans"
     if any(isinstance(cell, list) for cell in values):
         if not items:
@@ -120,7 +123,7 @@ def _objects(found: Cells) -> list[tuple[str, dict[str, Any]]]:
     return [(text, item) for text, cell in found if isinstance(cell, list) for item in cell if isinstance(item, dict)]
 
 
-def _nested_fields(column: str, span_columns: Sequence[str], filled: Mapping[str, Cells]) -> list[Field]:
+def _nested_fields(column: str, span_columns: Sequence[str], filled: Mapping[str, Cells]) -> list[TaskConfig]:
     """The tasks that the span objects of a column carry as keys."""
     nested: dict[str, Cells] = {}
     for text, item in _objects(filled[column]):
@@ -130,7 +133,7 @@ def _nested_fields(column: str, span_columns: Sequence[str], filled: Mapping[str
     fields = []
     for key, found in nested.items():
         if not any(isinstance(said, list) for _, said in found):
-            fields.append(Field(key, "span_label", of=column))
+            fields.append(TaskConfig(key, "span_label", of=column))
             continue
         targets = {(text, str(item.get("start"))) for text, item in _objects(found)}
         shared = Counter(dict.fromkeys(sorted(span_columns, key=lambda other: other == column), 0))
@@ -138,5 +141,5 @@ def _nested_fields(column: str, span_columns: Sequence[str], filled: Mapping[str
             shared[other] += sum((text, str(item.get("start"))) in targets for text, item in _objects(filled[other]))
         to, count = shared.most_common(1)[0]
         if count or to != column:
-            fields.append(Field(key, "links", of=column, to=to))
+            fields.append(TaskConfig(key, "links", of=column, to=to))
     return fields

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from data_scripts.example import Example, Field, Range
 from data_scripts.formats import regions
 from data_scripts.formats.offsets import checked_span, whole_number
-from data_scripts.formats.reading import TEXT_KINDS, WORD_KINDS, Reading, Request
+from data_scripts.formats.reading import Reading, Request
 from data_scripts.formats.regions import Document, Region, trimmed
 from data_scripts.headers import find_column, find_text_column
 from data_scripts.lines import Record, json_records
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example, Range
+from modeling_gbm_mtl.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
 
 # An export does not say which controls were on the screen, so a task with nothing marked would look unannotated.
 OFFERED = "gbm_mtl_tasks"
@@ -96,78 +97,78 @@ def _span(text: str, value: Mapping[str, Any]) -> Range:
     return trimmed(text, checked_span(text, start, end, quoted))
 
 
-def pre_annotation(result: Mapping[str, Any], fields: Sequence[Field]) -> dict[str, Any]:
+def pre_annotation(result: Mapping[str, Any], fields: Sequence[TaskConfig]) -> dict[str, Any]:
     """One result of the pipeline as a Label Studio task, with its predictions."""
     # The editor shows CRLF as one character. A space for the CR keeps every offset in step with it.
     text = re.sub("\r(?=\n)", " ", result["text"]).replace("\r", "\n")
     items: list[dict[str, Any]] = []
     links: list[dict[str, Any]] = []
 
-    def add(given: Field, kind: str, value: Mapping[str, Any], said: Mapping[str, Any], identity: str) -> None:
-        item = {"id": identity, "from_name": given.task, "to_name": "text", "type": kind, "value": value}
+    def add(given: TaskConfig, kind: str, value: Mapping[str, Any], said: Mapping[str, Any], identity: str) -> None:
+        item = {"id": identity, "from_name": given.name, "to_name": "text", "type": kind, "value": value}
         items.append(item | ({"score": said["score"]} if "score" in said else {}))
 
     ids = {
-        (given.task, span["start"], span["end"]): f"r{number}_{index}"
+        (given.name, span["start"], span["end"]): f"r{number}_{index}"
         for number, given in enumerate(fields)
-        if given.kind in WORD_KINDS
-        for index, span in enumerate(result.get(given.task) or [])
+        if given.shape in WORD_SHAPES
+        for index, span in enumerate(result.get(given.name) or [])
     }
     for number, given in enumerate(fields):
-        said = result.get(given.task)
+        said = result.get(given.name)
         if not said:
             continue
-        if given.kind == "value":
+        if given.shape is Shape.NUMBER:
             add(given, "number", {"number": said["value"]}, said, f"t{number}")
-        elif given.kind == "label":
+        elif given.shape is Shape.LABEL:
             add(given, "choices", {"choices": [said["label"]]}, said, f"t{number}")
-        elif given.kind == "labels":
+        elif given.shape is Shape.LABELS:
             add(given, "choices", {"choices": [one["label"] for one in said]}, {}, f"t{number}")
-        for span in said if given.kind in WORD_KINDS else []:
-            identity = ids[given.task, span["start"], span["end"]]
+        for span in said if given.shape in WORD_SHAPES else []:
+            identity = ids[given.name, span["start"], span["end"]]
             where = {"start": span["start"], "end": span["end"], "text": text[span["start"] : span["end"]]}
-            add(given, "labels", where | {"labels": [span.get("label") or given.task]}, span, identity)
-            for child in (child for child in fields if child.of == given.task and span.get(child.task)):
-                if child.kind == "span_label":
-                    add(child, "choices", where | {"choices": [span[child.task]["label"]]}, span[child.task], identity)
+            add(given, "labels", where | {"labels": [span.get("label") or given.name]}, span, identity)
+            for child in (child for child in fields if child.of == given.name and span.get(child.name)):
+                if child.shape is Shape.SPAN_LABEL:
+                    add(child, "choices", where | {"choices": [span[child.name]["label"]]}, span[child.name], identity)
                     continue
-                targets = (ids.get((child.to or "", one["start"], one["end"])) for one in span[child.task])
-                relation = {"type": "relation", "from_id": identity, "direction": "right", "labels": [child.task]}
+                targets = (ids.get((child.to or "", one["start"], one["end"])) for one in span[child.name])
+                relation = {"type": "relation", "from_id": identity, "direction": "right", "labels": [child.name]}
                 links += [relation | {"to_id": target} for target in targets if target]
     data = {"text": text, **{key: result[key] for key in ("text_pair", "meta") if result.get(key)}}
-    data[OFFERED] = [given.task for given in fields]
+    data[OFFERED] = [given.name for given in fields]
     prediction: dict[str, Any] = {"model_version": "gbm-mtl", "result": items + links}
     if scores := [item["score"] for item in items if "score" in item]:
         prediction["score"] = min(scores)  # Sorting by it puts the doubtful texts first.
     return {"data": data, "predictions": [prediction]}
 
 
-def labeling_config(fields: Sequence[Field], labels: Mapping[str, Sequence[str]], *, pairs: bool = False) -> str:
+def labeling_config(fields: Sequence[TaskConfig], labels: Mapping[str, Sequence[str]], *, pairs: bool = False) -> str:
     """The labelling interface for `pre_annotation`'s tasks. `labels` are by task; untyped spans need none."""
     view = Element("View")
 
-    def control(tag: str, given: Field, option: str, **attributes: str) -> None:
-        element = SubElement(view, tag, {"name": given.task, "toName": "text", **attributes})
-        names = [name for name in labels.get(given.task, ()) if name != given.background]
-        for name in names or ([given.task] if given.kind in WORD_KINDS else []):
+    def control(tag: str, given: TaskConfig, option: str, **attributes: str) -> None:
+        element = SubElement(view, tag, {"name": given.name, "toName": "text", **attributes})
+        names = [name for name in labels.get(given.name, ()) if name != given.background]
+        for name in names or ([given.name] if given.shape in WORD_SHAPES else []):
             SubElement(element, option, value=name)
 
     for given in fields:
-        if given.kind in WORD_KINDS:
+        if given.shape in WORD_SHAPES:
             control("Labels", given, "Label")
     SubElement(view, "Text", name="text", value="$text")
     if pairs:
         SubElement(view, "Text", name="text_pair", value="$text_pair")
     for given in fields:
-        if given.kind == "span_label":
+        if given.shape is Shape.SPAN_LABEL:
             control("Choices", given, "Choice", perRegion="true", showInline="true")
-        elif given.kind in TEXT_KINDS:
-            SubElement(view, "Header", value=given.task)
-            if given.kind == "value":
-                SubElement(view, "Number", name=given.task, toName="text", step="0.01")
+        elif given.shape in TEXT_SHAPES:
+            SubElement(view, "Header", value=given.name)
+            if given.shape is Shape.NUMBER:
+                SubElement(view, "Number", name=given.name, toName="text", step="0.01")
             else:
-                control("Choices", given, "Choice", choice="multiple" if given.kind == "labels" else "single")
-    if links := [given.task for given in fields if given.kind == "links"]:
+                control("Choices", given, "Choice", choice="multiple" if given.shape is Shape.LABELS else "single")
+    if links := [given.name for given in fields if given.shape is Shape.LINKS]:
         SubElement(view, "Relations").extend(Element("Relation", value=task) for task in links)
     indent(view)
     return tostring(view, encoding="unicode") + "\n"

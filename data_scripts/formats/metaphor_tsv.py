@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from data_scripts.example import Example, Mark
 from data_scripts.formats.cells import one_label, table_rows
 from data_scripts.formats.offsets import spaced_words, whole_number
 from data_scripts.formats.reading import Reading, Request
 from data_scripts.headers import cell_text, find_column, fold
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example, Mark
 
 COLUMNS = ("sentence", "label", "w_index")
 LABELS = {"1": "metaphor", "0": "literal", "metaphor": "metaphor", "literal": "literal"}

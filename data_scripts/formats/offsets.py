@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from data_scripts.example import Range, join_words
 from data_scripts.headers import cell_text
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Range, join_words
 
 TAG = re.compile(r"O|([BIESLUMT])(?:[-_](.+))?")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean do not set every word apart.

@@ -5,24 +5,26 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from data_scripts.example import Example, Field
 from data_scripts.headers import find_column, fold
 from data_scripts.lines import Record
-from data_scripts.problems import DataError, Problem, suggest
+from data_scripts.problems import DataError, Problem
+from modeling_gbm_mtl.annotations import Example
+from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
 WORD_KINDS = ("spans", "tags")
 TEXT_KINDS = ("label", "labels", "value")
 # The tasks of the formats whose meaning is fixed. A column of one of these names is presumed to be that task.
 STANDARD_FIELDS = {
-    standard.task: standard
+    standard.name: standard
     for standard in (
-        Field("aspect", "spans"),
-        Field("opinion", "spans"),
-        Field("polarity", "span_label", of="aspect"),
-        Field("linked_opinions", "links", of="aspect", to="opinion"),
-        Field("category", "labels"),
-        Field("metaphor", "tags", background="literal"),
-        Field("pos", "tags"),
+        TaskConfig("aspect", "spans"),
+        TaskConfig("opinion", "spans"),
+        TaskConfig("polarity", "span_label", of="aspect"),
+        TaskConfig("linked_opinions", "links", of="aspect", to="opinion"),
+        TaskConfig("category", "labels"),
+        TaskConfig("metaphor", "tags", background="literal"),
+        TaskConfig("pos", "tags"),
     )
 }
 POLARITIES = {
@@ -35,7 +37,7 @@ POLARITIES = {
 class Request:
     """What to read from a source. With no `fields`, they are inferred."""
 
-    fields: Sequence[Field] = ()
+    fields: Sequence[TaskConfig] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     encoding: str = "utf-8"
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -53,7 +55,7 @@ class Request:
 
     def check_columns(self, present: Collection[str], source: str) -> None:
         """Refuse a mapping of the text, or of a task that is asked for, to a column that is not there."""
-        asked = {"text", "text_pair", "words", *(given.task for given in self.fields)}
+        asked = {"text", "text_pair", "words", *(given.name for given in self.fields)}
         for task, column in self.columns.items():
             if (task in asked or not self.fields) and find_column(present, column) is None:
                 hint = suggest(column, present)
@@ -66,7 +68,7 @@ class Reading:
 
     examples: list[Example] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    fields: list[Field] = field(default_factory=list)
+    fields: list[TaskConfig] = field(default_factory=list)
     format: str = ""
     _spoiled: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
@@ -110,29 +112,29 @@ class Reading:
             first.meta = {key: value for key, value in first.meta.items() if example.meta.get(key) == value}
         self.examples = [example for example in merged.values() if example.text not in self._spoiled]
 
-    def finish(self, fields: Iterable[Field]) -> "Reading":
+    def finish(self, fields: Iterable[TaskConfig]) -> "Reading":
         """Keep the fields that some example labels, and put each example's marks in order."""
         labelled = {task for example in self.examples for task in example.marks}
-        self.fields = [given for given in fields if given.task in labelled]
+        self.fields = [given for given in fields if given.name in labelled]
         for example in self.examples:
             for given in self.fields:
                 if given.of and example.marks.get(given.of) == []:
-                    example.marks.setdefault(given.task, [])
-                if given.task in example.marks:
+                    example.marks.setdefault(given.name, [])
+                if given.name in example.marks:
                     self._settle(example, given)
         return self
 
-    def _settle(self, example: Example, given: Field) -> None:
-        task = given.task
+    def _settle(self, example: Example, given: TaskConfig) -> None:
+        task = given.name
         marks = sorted(dict.fromkeys(example.marks[task]), key=lambda mark: (mark.span or (), mark.target or ()))
         disputed = set()
-        if given.kind in ("span_label", "label", "value") or (given.kind == "tags" and task in example.annotated):
+        if given.kind in ("span_label", "label", "value") or (given.shape is Shape.TAGS and task in example.annotated):
             disputed = {span for span, count in Counter(mark.span for mark in marks).items() if count > 1}
         for span in sorted(disputed, key=lambda span: span or ()):
             labels = " and ".join(str(mark.label) for mark in marks if mark.span == span)
             subject = repr(example.text[span[0] : span[1]]) if span else "the text"
             self.warn(example.place, f"{subject} is both {labels}, so its {task} counts as not annotated.")
-        if given.kind == "tags" and given.background is not None:
+        if given.shape is Shape.TAGS and given.background is not None:
             marks = [mark for mark in marks if fold(mark.label or "") != fold(given.background)]
         example.marks[task] = [mark for mark in marks if mark.span not in disputed]
         if None in disputed:
@@ -140,21 +142,21 @@ class Reading:
         if task in example.annotated:
             ranges = set(example.annotated[task]) - disputed
             example.annotated[task] = sorted(ranges)
-            if given.kind == "links" and ranges == {mark.span for mark in example.marks.get(given.of or "", [])}:
+            if given.shape is Shape.LINKS and ranges == {mark.span for mark in example.marks.get(given.of or "", [])}:
                 del example.annotated[task]
 
     def bind(self, request: Request, source: str) -> "Reading":
         """Finish a reading of the standard tasks: keep those that are asked for, under the names they have there."""
-        own = {standard.task: standard for standard in self.finish(STANDARD_FIELDS.values()).fields}
+        own = {standard.name: standard for standard in self.finish(STANDARD_FIELDS.values()).fields}
         if self.examples:
             request.check_columns([*own, "text", "words"], source)
         self.fields = [renamed(standard, request) for standard in own.values()] if not request.fields else []
-        self.fields += [given for given in request.fields if find_column(own, request.column(given.task))]
-        sources = {given.task: fold(request.column(given.task)) for given in self.fields}
+        self.fields += [given for given in request.fields if find_column(own, request.column(given.name))]
+        sources = {given.name: fold(request.column(given.name)) for given in self.fields}
         for given in self.fields:
-            if given.kind != (kind := own[sources[given.task]].kind):
+            if given.kind != (kind := own[sources[given.name]].kind):
                 raise DataError(
-                    f"{source}: this format's {sources[given.task]} is of kind {kind}, but task '{given.task}' is of "
+                    f"{source}: this format's {sources[given.name]} is of kind {kind}, but task '{given.name}' is of "
                     f"kind {given.kind}. Change the task's kind, or its name."
                 )
         for example in self.examples:
@@ -164,10 +166,10 @@ class Reading:
         return self
 
 
-def renamed(inferred: Field, request: Request) -> Field:
+def renamed(inferred: TaskConfig, request: Request) -> TaskConfig:
     """An inferred field under the task names that `columns` gives."""
     of, to = (name and request.task(name) for name in (inferred.of, inferred.to))
-    return replace(inferred, task=request.task(inferred.task), of=of, to=to)
+    return replace(inferred, name=request.task(inferred.name), of=of, to=to)
 
 
 def spell_polarity(label: str) -> str:

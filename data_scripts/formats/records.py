@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from data_scripts.example import Example, Field, Mark, Range
 from data_scripts.formats import cells
 from data_scripts.formats.inference import RESERVED_COLUMNS, infer_fields
 from data_scripts.formats.offsets import checked_span, nth_occurrence, place_words, whole_number
-from data_scripts.formats.reading import TEXT_KINDS, WORD_KINDS, Reading, Request, span_type
+from data_scripts.formats.reading import Reading, Request, span_type
 from data_scripts.headers import TOKEN_NAMES, cell_text, find_column, find_text_column, is_blank
 from data_scripts.lines import Record
-from data_scripts.problems import DataError, suggest
+from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example, Mark, Range
+from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
 
 PAIRS = (("sentence1", "sentence2"), ("question1", "question2"), ("premise", "hypothesis"), ("text1", "text2"))
 OFFSET_COLUMNS = (("start", "end"), ("from", "to"))
@@ -69,7 +71,7 @@ def _text_columns(present: Sequence[str], source: str, request: Request) -> dict
         if found["text"] is None and find_column(present, first) and find_column(present, second):
             found |= {"text": find_column(present, first), "text_pair": find_column(present, second)}
     if found["text"] is None and found["words"] is None:
-        taken = {find_column(present, request.column(given.task)) for given in request.fields}
+        taken = {find_column(present, request.column(given.name)) for given in request.fields}
         free = [column for column in present if column not in taken] or present
         found["text"] = find_text_column(free, None, source, "`columns: {text: NAME}` in a recipe, or call it text")
     return {name: column for name, column in found.items() if column is not None}
@@ -79,16 +81,16 @@ def _task_columns(present: Sequence[str], texts: Mapping[str, str], request: Req
     free = [column for column in present if column not in texts.values()]
     found = {}
     for given in request.fields:
-        names = [request.column(given.task), f"{given.task}_tags", given.task.replace("_", " ")]
-        names += [column for column, task in RESERVED_COLUMNS.items() if task == given.task]
+        names = [request.column(given.name), f"{given.name}_tags", given.name.replace("_", " ")]
+        names += [column for column, task in RESERVED_COLUMNS.items() if task == given.name]
         if column := next(filter(None, (find_column(free, name) for name in names)), None):
-            found[given.task] = column
+            found[given.name] = column
     return found
 
 
 def _locators(present: Sequence[str], request: Request) -> tuple[str, ...]:
     """The columns that say which occurrence a row's span is: two offsets, or an ordinal."""
-    if any(given.kind in WORD_KINDS for given in request.fields):
+    if any(given.shape in WORD_SHAPES for given in request.fields):
         for names in (*OFFSET_COLUMNS, ("ordinal",)):
             found = tuple(column for name in names if (column := find_column(present, name)))
             if len(found) == len(names):
@@ -113,7 +115,7 @@ class _Layout:
 
     def is_one_of_several(self, row: Mapping[str, Any]) -> bool:
         """Whether the row gives a bare span, as a table does that repeats a text for each of its spans."""
-        found = (self.cell(row, given.task) for given in self.request.fields if given.kind in WORD_KINDS)
+        found = (self.cell(row, given.name) for given in self.request.fields if given.shape in WORD_SHAPES)
         return any(not is_blank(cell) and not isinstance(cell, list | dict) for cell in found)
 
     def examples(self, record: Record) -> list[Example]:
@@ -122,26 +124,26 @@ class _Layout:
         example, has_tokens = self._text(row)
         example.place = record.place
         if not example.text.strip():
-            said = (self.cell(row, given.task) for given in self.request.fields)
+            said = (self.cell(row, given.name) for given in self.request.fields)
             if any(not is_blank(cell) and cell != [] for cell in said):
                 raise DataError("the text is empty, but has labels. Add the text, or remove the record.")
             return []
         for given in self.request.fields:
-            cell = self.cell(row, given.task)
+            cell = self.cell(row, given.name)
             if is_blank(cell):
                 continue
             try:
-                if given.kind in TEXT_KINDS:
-                    if (marks := cells.text_marks(given.kind, cell, self.names(given.task))) is not None:
-                        example.marks[given.task] = marks
-                elif given.kind in WORD_KINDS and has_tokens and cells.is_tag_column(cell):
+                if given.shape in TEXT_SHAPES:
+                    if (marks := cells.text_marks(given.kind, cell, self.names(given.name))) is not None:
+                        example.marks[given.name] = marks
+                elif given.shape in WORD_SHAPES and has_tokens and cells.is_tag_column(cell):
                     self._add_tags(example, given, cell)
-                elif given.kind in WORD_KINDS:
+                elif given.shape in WORD_SHAPES:
                     self._add_spans(example, given, row)
                 elif cell != [] and is_blank(self.cell(row, given.of or "")):
                     raise DataError(f"it is given, but there is no {given.of} for it to describe. Add one.")
             except DataError as error:
-                raise DataError(f"{given.task}: {error}") from None
+                raise DataError(f"{given.name}: {error}") from None
         self._add_limits(example, row)
         used = {*self.columns.values(), *self.locators, "annotated"}
         example.meta = {column: cell for column, cell in row.items() if column not in used}
@@ -169,40 +171,42 @@ class _Layout:
         example.words = ranges or None
         return example, False
 
-    def _add_tags(self, example: Example, given: Field, cell: list[Any]) -> None:
-        marks, known = cells.tag_marks(given, cell, example.words or [], self.names(given.task))
+    def _add_tags(self, example: Example, given: TaskConfig, cell: list[Any]) -> None:
+        marks, known = cells.tag_marks(given, cell, example.words or [], self.names(given.name))
         if known:
-            example.marks[given.task] = marks
+            example.marks[given.name] = marks
         if known and known != example.words:
-            example.annotated[given.task] = known
+            example.annotated[given.name] = known
 
-    def _add_spans(self, example: Example, given: Field, row: Mapping[str, Any]) -> None:
+    def _add_spans(self, example: Example, given: TaskConfig, row: Mapping[str, Any]) -> None:
         """The spans of one task, and what other tasks say of each: inside its object, or in a column beside it."""
         text = example.text
-        children = [child for child in self.request.fields if child.of == given.task]
+        children = [child for child in self.request.fields if child.of == given.name]
         items = self._items(text, given, row)
-        beside = {child.task: self._beside(child, row, len(items)) for child in children}
-        marks = example.marks.setdefault(given.task, [])
+        beside = {child.name: self._beside(child, row, len(items)) for child in children}
+        marks = example.marks.setdefault(given.name, [])
         for index, item in enumerate(items):
             for span, keys in cells.item_spans(text, item):
                 label = cells.one_label(keys.get("label"))
-                if given.kind == "tags":
-                    marks.append(Mark(label or given.task, span))
+                if given.shape is Shape.TAGS:
+                    marks.append(Mark(label or given.name, span))
                 else:
-                    marks.append(Mark(span_type(label, given.task, self.request.column(given.task)), span))
+                    marks.append(Mark(span_type(label, given.name, self.request.column(given.name)), span))
                 for child in children:
-                    key = find_column(keys, self.request.column(child.task))
-                    said = beside[child.task][index] if key is None else keys[key]
-                    if child.kind == "links" and not is_blank(said):
+                    key = find_column(keys, self.request.column(child.name))
+                    said = beside[child.name][index] if key is None else keys[key]
+                    if child.shape is Shape.LINKS and not is_blank(said):
                         links = [Mark(None, span, target) for target in self._targets(text, child, said, row)]
-                        example.marks.setdefault(child.task, []).extend(links)
-                        example.annotated.setdefault(child.task, []).append(span)
-                    elif (label := cells.one_label(said, self.names(child.task))) is not None:
-                        example.marks.setdefault(child.task, []).append(Mark(label, span))
+                        example.marks.setdefault(child.name, []).extend(links)
+                        example.annotated.setdefault(child.name, []).append(span)
+                    elif (label := cells.one_label(said, self.names(child.name))) is not None:
+                        example.marks.setdefault(child.name, []).append(Mark(label, span))
 
-    def _items(self, text: str, given: Field, row: Mapping[str, Any]) -> list[Any]:
-        cell = self.cell(row, given.task)
-        first = next(other for other in self.request.fields if other.kind in WORD_KINDS and other.task in self.columns)
+    def _items(self, text: str, given: TaskConfig, row: Mapping[str, Any]) -> list[Any]:
+        cell = self.cell(row, given.name)
+        first = next(
+            other for other in self.request.fields if other.shape in WORD_SHAPES and other.name in self.columns
+        )
         where = [row.get(column) for column in self.locators]
         if given != first or isinstance(cell, list | dict) or all(map(is_blank, where)):
             return cells.span_items(text, cell)
@@ -210,26 +214,26 @@ class _Layout:
             return [nth_occurrence(text, cell_text(cell), whole_number(where[0], "the ordinal"))]
         return [{"start": where[0], "end": where[1], "text": cell_text(cell).strip()}]
 
-    def _beside(self, child: Field, row: Mapping[str, Any], count: int) -> list[Any]:
+    def _beside(self, child: TaskConfig, row: Mapping[str, Any], count: int) -> list[Any]:
         """What the child task's own column says of each of the row's `count` spans."""
-        cell = self.cell(row, child.task)
-        if is_blank(cell) or count == 0 or (count == 1 and child.kind == "links"):
+        cell = self.cell(row, child.name)
+        if is_blank(cell) or count == 0 or (count == 1 and child.shape is Shape.LINKS):
             return [cell] * count
         said = cell if isinstance(cell, list) else cells.split_cell(cell) if isinstance(cell, str) else [cell]
         if count == 1 and not isinstance(cell, list):
             return [cell]
         if len(said) not in (1, count):
-            raise DataError(f"{count} spans, but {child.task} has {len(said)} entries. Give one, or one for each.")
+            raise DataError(f"{count} spans, but {child.name} has {len(said)} entries. Give one, or one for each.")
         return said * count if len(said) == 1 else said
 
-    def _targets(self, text: str, child: Field, said: Any, row: Mapping[str, Any]) -> list[Range]:
+    def _targets(self, text: str, child: TaskConfig, said: Any, row: Mapping[str, Any]) -> list[Range]:
         listed = self.cell(row, child.to or "")
         allowed = None if is_blank(listed) else {span for span, _ in cells.spans(text, listed)}
         targets = []
         for item in cells.span_items(text, said):
             found = [span for span, _ in cells.item_spans(text, item) if allowed is None or span in allowed]
             if not found:
-                raise DataError(f"{child.task} names {item!r}, which is not under {child.to}. Add it there.")
+                raise DataError(f"{child.name} names {item!r}, which is not under {child.to}. Add it there.")
             targets += found
         return targets
 
@@ -239,7 +243,7 @@ class _Layout:
             return
         if not isinstance(limits, dict):
             raise DataError('`annotated` must map tasks to ranges, as in {"metaphor": [[0, 5]]}.')
-        tasks = {self.request.column(given.task): given for given in self.request.fields}
+        tasks = {self.request.column(given.name): given for given in self.request.fields}
         for name, cell in limits.items():
             column = find_column(tasks, name)
             if cell is not None and column is None and find_column(row, name) is None:
@@ -248,8 +252,8 @@ class _Layout:
             if cell is None or column is None:
                 continue
             given, ranges = tasks[column], [span for span, _ in cells.spans(example.text, cell)]
-            if given.kind == "links":
-                starts = example.annotated.get(given.task, [])
+            if given.shape is Shape.LINKS:
+                starts = example.annotated.get(given.name, [])
                 ranges = [span for span in starts if any(start <= span[0] and span[1] <= end for start, end in ranges)]
-            if given.task in example.marks:
-                example.annotated[given.task] = ranges
+            if given.name in example.marks:
+                example.annotated[given.name] = ranges

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from data_scripts.example import Example, Field, Mark, Range
 from data_scripts.formats.cells import text_marks
 from data_scripts.formats.inference import RESERVED_COLUMNS
 from data_scripts.formats.reading import (
@@ -19,8 +18,10 @@ from data_scripts.formats.reading import (
 )
 from data_scripts.headers import fold
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example, Mark, Range
+from modeling_gbm_mtl.task_config import WORD_SHAPES, Shape, TaskConfig
 
-Route = list[tuple[Field, str | None]]  # The tasks that a region gives a mark, each with the mark's label.
+Route = list[tuple[TaskConfig, str | None]]  # The tasks that a region gives a mark, each with the mark's label.
 
 
 @dataclass(frozen=True)
@@ -111,87 +112,87 @@ class _Router:
         free = [given for given in self._of_kind(WORD_KINDS) if given not in self._routed()]
         unread = [layer for layer in layers if not self._routed(layer)]
         # A standard task beside others is never guessed: a file of aspects and entities has no opinions.
-        if len(free) == 1 and unread and (not self.routes or free[0].task not in STANDARD_FIELDS):
+        if len(free) == 1 and unread and (not self.routes or free[0].name not in STANDARD_FIELDS):
             self.routes |= {(unread[-1], label): [self._typed(free[0], label)] for label in layers[unread[-1]]}
         self.labelled = [*self._routed(), *self.attributes.values(), *self.choices.values()]
 
-    def _of_kind(self, kinds: Collection[str]) -> list[Field]:
+    def _of_kind(self, kinds: Collection[str]) -> list[TaskConfig]:
         return [given for given in self.request.fields if given.kind in kinds]
 
-    def _named(self, name: str, kinds: Collection[str]) -> Field | None:
+    def _named(self, name: str, kinds: Collection[str]) -> TaskConfig | None:
         for given in self._of_kind(kinds):
-            if name and span_type(name, self.request.column(given.task)) is None:
+            if name and span_type(name, self.request.column(given.name)) is None:
                 return given
         return None
 
-    def _match(self, layers: Collection[str], kinds: Collection[str]) -> dict[str, Field]:
+    def _match(self, layers: Collection[str], kinds: Collection[str]) -> dict[str, TaskConfig]:
         found = {layer: given for layer in layers if (given := self._named(layer, kinds))}
         fields = self._of_kind(kinds)
         return found or (dict(zip(layers, fields, strict=True)) if len(layers) == len(fields) == 1 else {})
 
-    def _routed(self, layer: str | None = None) -> list[Field]:
+    def _routed(self, layer: str | None = None) -> list[TaskConfig]:
         routes = (route for (name, _), route in self.routes.items() if layer in (None, name))
         return list(dict.fromkeys(given for route in routes for given, _ in route))
 
-    def _typed(self, given: Field, label: str) -> tuple[Field, str | None]:
-        if given.kind == "tags":
-            return given, given.background if label == "O" and given.background else label or given.task
-        return given, span_type(label, given.task, self.request.column(given.task))
+    def _typed(self, given: TaskConfig, label: str) -> tuple[TaskConfig, str | None]:
+        if given.shape is Shape.TAGS:
+            return given, given.background if label == "O" and given.background else label or given.name
+        return given, span_type(label, given.name, self.request.column(given.name))
 
     def _route(self, layer: str, label: str, labels: Sequence[str]) -> Route:
         owner = self._named(layer, WORD_KINDS)
         rater = self._named(layer, ("span_label",))
         raters = [given for given in self._of_kind(("span_label",)) if given not in self.attributes.values()]
         if rater is None and _is_polarity(label) and (owner is None or all(map(_is_polarity, labels))):
-            raters = [given for given in raters if owner is None or given.of == owner.task]
+            raters = [given for given in raters if owner is None or given.of == owner.name]
             rater = raters[0] if len(raters) == 1 else self._named("polarity", ("span_label",)) if raters else None
         if rater:
-            holders: Route = [(given, None) for given in self.request.fields if given.task == rater.of]
+            holders: Route = [(given, None) for given in self.request.fields if given.name == rater.of]
             return [*holders, (rater, spell_polarity(label))]
         if owner:
             return [self._typed(owner, label)]
         if named := self._named(label, WORD_KINDS):
-            return [(named, named.task if named.kind == "tags" else None)]
+            return [(named, named.name if named.shape is Shape.TAGS else None)]
         if _is_polarity(label) and (aspect := self._named("aspect", ("spans",))):
             return [(aspect, None)]
         return [(given, label) for given in self._of_kind(("tags",)) if given.background == label]
 
     def example(self, document: Document) -> Example:
         example = document.example
-        offered = [given for given in self.request.fields if self.request.column(given.task) in document.offered]
-        marks = example.marks = {given.task: [] for given in (*self.labelled, *offered)}
+        offered = [given for given in self.request.fields if self.request.column(given.name) in document.offered]
+        marks = example.marks = {given.name: [] for given in (*self.labelled, *offered)}
         for region in document.regions:
             for given, label in self.routes.get((region.layer, region.label), []):
-                marks[given.task].append(Mark(label, region.span))
+                marks[given.name].append(Mark(label, region.span))
         spans = {task: {mark.span for mark in found} for task, found in marks.items()}
         for region in document.attributes:
             if (rater := self.attributes.get(region.layer)) and region.span in spans.get(rater.of or "", ()):
-                marks[rater.task].append(Mark(region.label, region.span))
+                marks[rater.name].append(Mark(region.label, region.span))
         self._add_links(document, spans)
         for layer, given in self.choices.items():
             if chosen := document.choices.get(layer):
-                marks[given.task] = text_marks(given.kind, chosen[0] if given.kind == "value" else chosen) or []
+                marks[given.name] = text_marks(given.kind, chosen[0] if given.shape is Shape.NUMBER else chosen) or []
         for given in self._of_kind(("label", "value")):
-            if not marks.get(given.task):
-                marks.pop(given.task, None)
+            if not marks.get(given.name):
+                marks.pop(given.name, None)
         for layer, ranges in document.annotated.items():
             for given in self._routed(layer):
                 if not ranges:
-                    marks.pop(given.task, None)
-                elif given.kind in WORD_KINDS:
-                    example.annotated[given.task] = ranges
+                    marks.pop(given.name, None)
+                elif given.shape in WORD_SHAPES:
+                    example.annotated[given.name] = ranges
         return example
 
     def _add_links(self, document: Document, spans: dict[str, set[Range | None]]) -> None:
         """A relation may be drawn either way round, as long as it joins the two tasks of a link."""
         text, marks = document.example.text, document.example.marks
         links = [given for given in self._of_kind(("links",)) if given.of in marks and given.to in marks]
-        marks |= {given.task: [] for given in (self.links.values() or links) if self.has_relations}
+        marks |= {given.name: [] for given in (self.links.values() or links) if self.has_relations}
         for name, source, target in document.relations:
             # Once any relation is named after a task, those with other names are something else.
             meant = [self.links[name]] if name in self.links else [] if name and self.links else links
             fitting = [
-                (given.task, Mark(None, start, end))
+                (given.name, Mark(None, start, end))
                 for start, end in ((source, target), (target, source))
                 for given in meant
                 if start in spans.get(given.of or "", ()) and end in spans.get(given.to or "", ())
@@ -209,42 +210,44 @@ def _infer(
     choices: Collection[str],
     tag_layers: Collection[str],
     request: Request,
-) -> list[Field]:
-    fields: list[Field] = []
+) -> list[TaskConfig]:
+    fields: list[TaskConfig] = []
     for layer, labels in layers.items():
         meant = [
             "polarity" if _is_polarity(label) else "aspect" if fold(label) == "asp" else fold(label) for label in labels
         ]
-        if layer in STANDARD_FIELDS and STANDARD_FIELDS[layer].kind in WORD_KINDS:
+        if layer in STANDARD_FIELDS and STANDARD_FIELDS[layer].shape in WORD_SHAPES:
             fields.append(STANDARD_FIELDS[layer])
             fields += [STANDARD_FIELDS["polarity"]] if layer == "aspect" and set(meant) == {"polarity"} else []
         elif set(meant) <= {"aspect", "opinion", "polarity", "metaphor", "literal"}:
             meant += ["aspect"] if "polarity" in meant else []
             fields += [standard for name, standard in STANDARD_FIELDS.items() if name in meant]
         elif layer in tag_layers:
-            fields.append(Field(layer, "tags", background="O" if "O" in labels else None))
+            fields.append(TaskConfig(layer, "tags", background="O" if "O" in labels else None))
         else:
-            fields.append(Field("entity" if layer == "label" and request.task(layer) == layer else layer, "spans"))
+            fields.append(TaskConfig("entity" if layer == "label" and request.task(layer) == layer else layer, "spans"))
 
     def holder(layer: str, label: str) -> str:
-        tasks = [found.task for found in fields if found.kind == "spans"]
+        tasks = [found.name for found in fields if found.shape is Shape.SPANS]
         names = (layer, "aspect" if _is_polarity(label) else fold(label))
         return next((name for name in names if name in tasks), tasks[-1] if tasks else "")
 
     for document in documents:
         holders = {region.span: holder(region.layer, region.label) for region in document.regions}
-        fields += [Field(region.layer, "span_label", of=holders.get(region.span)) for region in document.attributes]
+        fields += [
+            TaskConfig(region.layer, "span_label", of=holders.get(region.span)) for region in document.attributes
+        ]
         for name, source, target in document.relations:
             ends = holders.get(source), holders.get(target)
             if set(ends) == {"aspect", "opinion"}:
                 fields.append(STANDARD_FIELDS["linked_opinions"])
             else:
-                fields.append(Field(name or "links", "links", of=ends[0], to=ends[1]))
+                fields.append(TaskConfig(name or "links", "links", of=ends[0], to=ends[1]))
         fields = list(dict.fromkeys(fields))
     for layer in choices:
         chosen = [document.choices.get(layer, []) for document in documents]
         is_value = any(isinstance(value, float) for found in chosen for value in found)
         kind = "value" if is_value else "labels" if max(map(len, chosen)) > 1 or layer == "category" else "label"
-        fields.append(Field(RESERVED_COLUMNS.get(layer, layer) if request.task(layer) == layer else layer, kind))
-    named = {found.task: found for found in reversed(fields) if found.kind not in ("span_label", "links") or found.of}
+        fields.append(TaskConfig(RESERVED_COLUMNS.get(layer, layer) if request.task(layer) == layer else layer, kind))
+    named = {found.name: found for found in reversed(fields) if found.kind not in ("span_label", "links") or found.of}
     return [renamed(found, request) for found in reversed(named.values())]

@@ -6,11 +6,11 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from data_scripts.example import Example, Mark
 from data_scripts.formats.offsets import checked_span
 from data_scripts.formats.reading import Reading, Request, spell_polarity
 from data_scripts.lines import open_bytes, read_lines
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example, Mark
 
 OPINION_TAGS = ("aspectTerm", "aspectCategory", "Opinion")
 DECLARES_OTHER = re.compile(rb"<\?xml[^>]*encoding\s*=\s*.(?!utf-?8)", re.IGNORECASE)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from data_scripts.example import Example, Mark
 from data_scripts.formats.cells import one_label, table_rows
 from data_scripts.formats.offsets import nth_occurrence, whole_number
 from data_scripts.formats.reading import Reading, Request, spell_polarity
 from data_scripts.headers import cell_text, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import Example, Mark
 
 COLUMNS = ("text", "span", "label", "ordinal")
 

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from data_scripts.example import Example
 from data_scripts.headers import cell_text, find_column
-from data_scripts.problems import suggest
 
-from ..annotations import Range
-from ..errors import UsageError
+from ..annotations import Example, Range
+from ..errors import UsageError, suggest
 from .metrics import SCORERS, Scores, by_label
 from .outcomes import Outcome
 from .scoring import Judged
@@ -33,13 +31,13 @@ class Mistake:
 
 
 def label_scores(judged: Judged) -> dict[str, Scores]:
-    tallies = by_label(judged.all_outcomes) if SCORERS[judged.task.kind].has_labels else {}
+    tallies = by_label(judged.all_outcomes) if SCORERS[judged.task.shape].has_labels else {}
     return {label: tally.scores() | {"support": tally.gold} for label, tally in tallies.items()}
 
 
 def confusion(judged: Judged) -> dict[str, dict[str, int]]:
     """Counts by gold label, then by predicted label."""
-    outcomes = judged.all_outcomes if SCORERS[judged.task.kind].has_labels else []
+    outcomes = judged.all_outcomes if SCORERS[judged.task.shape].has_labels else []
     counts = Counter((outcome.gold or NOTHING, outcome.predicted or NOTHING) for outcome in outcomes)
     labels = sorted({label for pair in counts for label in pair}, key=lambda label: (label == NOTHING, label))
     return {gold: {predicted: counts[gold, predicted] for predicted in labels} for gold in labels}

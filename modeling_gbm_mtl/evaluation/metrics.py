@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from scipy.stats import rankdata
 
-from ..annotations import TaskConfig
+from ..task_config import Shape, TaskConfig, labelling_task
 from . import outcomes as compare
 from .outcomes import Compare, Outcome, Tasks
 
@@ -103,7 +103,7 @@ def _score_span_labels(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcom
 
 
 def _score_links(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
-    labelling = compare.labelling_task(task, tasks)
+    labelling = labelling_task(task, tasks.values())
     labelled = micro(outcomes)
     pairs = Tally(_size(matched(outcomes)), labelled.gold, labelled.predicted).scores(f"{task.name}_")
     if labelling is None:
@@ -117,7 +117,7 @@ def _score_sets(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> 
 
 
 def _score_values(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
-    rows = np.array([(float(each.gold or "nan"), float(each.predicted or "nan")) for each in outcomes]).reshape(-1, 2)
+    rows = np.array([(each.gold, each.predicted) for each in outcomes], dtype=float).reshape(-1, 2)
     gold, predicted = rows.repeat([outcome.count for outcome in outcomes], axis=0).T
     pearson = spearman = 0.0
     if outcomes and np.ptp(gold) and np.ptp(predicted):
@@ -137,16 +137,16 @@ class Scorer:
 
 
 SCORERS = {
-    "spans": Scorer(compare.compare_spans, _score_spans),
-    "tags": Scorer(compare.compare_tags, _score_classes),
-    "span_label": Scorer(compare.compare_span_labels, _score_span_labels),
-    "links": Scorer(compare.compare_links, _score_links),
-    "label": Scorer(compare.compare_one, _score_classes),
-    "labels": Scorer(compare.compare_sets, _score_sets),
-    "value": Scorer(compare.compare_one, _score_values, has_labels=False),
+    Shape.SPANS: Scorer(compare.compare_spans, _score_spans),
+    Shape.TAGS: Scorer(compare.compare_tags, _score_classes),
+    Shape.SPAN_LABEL: Scorer(compare.compare_span_labels, _score_span_labels),
+    Shape.LINKS: Scorer(compare.compare_links, _score_links),
+    Shape.LABEL: Scorer(compare.compare_one, _score_classes),
+    Shape.LABELS: Scorer(compare.compare_sets, _score_sets),
+    Shape.NUMBER: Scorer(compare.compare_numbers, _score_values, has_labels=False),
 }
 
 
 def score_keys(task: TaskConfig, tasks: Tasks) -> list[str]:
     """The names of a task's scores, the main one first."""
-    return list(SCORERS[task.kind].score(task, tasks, []))
+    return list(SCORERS[task.shape].score(task, tasks, []))

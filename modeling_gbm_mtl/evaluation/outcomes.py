@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
-from data_scripts.example import Example
-
-from ..annotations import Mark, Range, TaskConfig
+from ..annotations import Example, Mark, Range
 from ..prediction import Analysis
+from ..task_config import TaskConfig, labelling_task
 
 Key = tuple[Range | None, Range | None]
 
@@ -17,8 +17,8 @@ Key = tuple[Range | None, Range | None]
 class Outcome:
     """`gold` is None for something found that is not there, and `predicted` for something missed."""
 
-    gold: str | None
-    predicted: str | None
+    gold: Any  # A label, or a number.
+    predicted: Any
     span: Range | None = None
     target: Range | None = None
     count: int = 1  # How many like decisions it stands for, in a resample.
@@ -87,16 +87,11 @@ def compare_span_labels(task: TaskConfig, tasks: Tasks, example: Example, analys
             yield outcome
 
 
-def labelling_task(task: TaskConfig, tasks: Tasks) -> TaskConfig | None:
-    """The task that labels the spans from which links start, and so makes triplets of them."""
-    return next((other for other in tasks.values() if other.of == task.of and other.to is None), None)
-
-
 def compare_links(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
     """A link's label is that of the span that it starts from, unless the gold link has its own."""
     if not _describes_spans(task, example):
         return
-    labelling = labelling_task(task, tasks)
+    labelling = labelling_task(task, tasks.values())
 
     def links(marks: Mapping[str, Sequence[Mark]]) -> list[tuple[Key, str]]:
         labels = {mark.span: mark.label for mark in marks.get(labelling.name, ())} if labelling else {}
@@ -115,10 +110,15 @@ def compare_one(task: TaskConfig, tasks: Tasks, example: Example, analysis: Anal
             yield Outcome(gold.label, predicted.label)
 
 
+def compare_numbers(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    for gold, predicted in zip(example.marks.get(task.name, ()), analysis.marks[task.name], strict=False):
+        yield Outcome(gold.value, predicted.value)
+
+
 def compare_sets(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
     if task.name in example.marks:
         gold, predicted = ({mark.label for mark in marks[task.name]} for marks in (example.marks, analysis.marks))
-        for label in sorted(map(str, (gold | predicted) - {*task.ignore})):
+        for label in sorted(map(str, (gold | predicted) - {*task.ignore, *example.unknown.get(task.name, ())})):
             yield Outcome(label if label in gold else None, label if label in predicted else None)
 
 

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from data_scripts.example import Example
-
-from ..annotations import Query, TaskConfig
+from ..annotations import Example
 from ..calibration import Calibration
 from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
+from ..task_config import TaskConfig
 from .confidence import Verdict, calibration_error
 from .metrics import SCORERS, Scores
 from .outcomes import Outcome, Tasks, verdicts
@@ -32,7 +31,7 @@ class Judged:
     @property
     def all_scores(self) -> Scores:
         scores = self.score(self.all_outcomes)
-        if SCORERS[self.task.kind].has_labels:
+        if SCORERS[self.task.shape].has_labels:
             scores[f"{self.task.name}_calibration_error"] = calibration_error(self.verdicts)
         return scores
 
@@ -40,7 +39,7 @@ class Judged:
         return replace(self, verdicts=[(calibration.calibrated(score), right) for score, right in self.verdicts])
 
     def score(self, outcomes: Sequence[Outcome]) -> Scores:
-        return SCORERS[self.task.kind].score(self.task, self.tasks, outcomes)
+        return SCORERS[self.task.shape].score(self.task, self.tasks, outcomes)
 
 
 def labelled_tasks(examples: Sequence[Example], tasks: Tasks) -> list[str]:
@@ -51,7 +50,7 @@ def analyse(
     predictor: Predictor, examples: Sequence[Example], tasks: Sequence[str], batch_size: int = DEFAULT_BATCH_SIZE
 ) -> list[Analysis]:
     """Predictions that have seen nothing of the gold but its tokenisation."""
-    queries = [Query(example.text, example.text_pair, example.words) for example in examples]
+    queries = [example.unmarked() for example in examples]
     chunks = in_chunks(queries, lambda query: query)
     return [analysis for chunk in chunks for analysis in predictor(chunk, tasks=tasks, batch_size=batch_size)]
 
@@ -68,9 +67,9 @@ def judge(
         names = labelled_tasks(examples, tasks)
         analyses = run(examples, names) if names else []
         for task in map(tasks.__getitem__, names):
-            compare = SCORERS[task.kind].compare
+            compare = SCORERS[task.shape].compare
             outcomes = [list(compare(task, tasks, *pair)) for pair in zip(examples, analyses, strict=True)]
-            scored = zip(outcomes, analyses, strict=True) if SCORERS[task.kind].has_labels else ()
+            scored = zip(outcomes, analyses, strict=True) if SCORERS[task.shape].has_labels else ()
             found = [verdict for pair in scored for verdict in verdicts(task, *pair)]
             judged.append(Judged(source, task, tasks, examples, outcomes, found))
     return judged

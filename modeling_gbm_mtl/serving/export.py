@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..annotations import Query
+from ..annotations import Example
 from ..checkpoint_files import carry_companions
 from ..checkpoints import load_model, load_tokenizer
 from ..errors import UsageError
@@ -113,5 +113,5 @@ def differences(model: Any, tokenizer: Any, exported: RunBatch) -> dict[str, flo
 
     predictor = Predictor(model.config, tokenizer, both)
     for batch_size in (1, 64):
-        predictor([Query(text, _PROBES[1]) for text in _PROBES], batch_size=batch_size)
+        predictor([Example(text, text_pair=_PROBES[1]) for text in _PROBES], batch_size=batch_size)
     return {task: (error / size).sqrt().item() for task, (error, size) in squares.items()}

@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from data_scripts.headers import cell_text, find_column
-from data_scripts.problems import suggest
 from data_scripts.tables import TABLE_EXTENSIONS, Row, read_rows
 
-from ..annotations import Query
+from ..annotations import Example
 from ..configuration_gbm_mtl import GbmMtlConfig
-from ..errors import UsageError
-from ..kinds import KINDS, require_known
+from ..errors import UsageError, require_known, suggest
 from ..queries import read_query
-from ..task import Result
+from ..results import Result
+from ..task_config import Shape
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +23,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Item:
     number: int  # Counts the input's rows from 1, without its header.
-    query: Query
+    query: Example
     meta: dict[str, Any]
 
 
@@ -45,7 +44,7 @@ class Input:
 
     def items(self, config: GbmMtlConfig) -> Iterator[Item]:
         for task in self.given:
-            require_known(task, [t.name for t in config.task_configs if KINDS[t.kind].has_spans], "--given takes spans")
+            require_known(task, [t.name for t in config.task_configs if t.shape is Shape.SPANS], "--given takes spans")
         tasks = config.task_configs
         needs_pair = self.pair_column is not None or all(task.pair for task in tasks)
         reads_pair = needs_pair or any(task.pair for task in tasks)

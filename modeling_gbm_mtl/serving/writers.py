@@ -13,12 +13,12 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from data_scripts.example import Field
 from data_scripts.formats.label_studio import labeling_config, pre_annotation
 
-from ..annotations import Range, TaskConfig
+from ..annotations import Range
 from ..kinds import build_tasks
-from ..task import Result
+from ..results import Result
+from ..task_config import Shape, TaskConfig
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-?\d+([.,]\d+)?\Z)[=+\-@]")
 _MOST_CONTEXT = 500  # Characters on each side of a span: every span's row repeats them.
@@ -88,17 +88,13 @@ class CsvWriter(Writer):
 class LabelStudioWriter(Writer):
     opening, closing = "[\n", "]\n"
 
-    @property
-    def _fields(self) -> list[Field]:
-        return [Field(task.name, task.kind, task.of, task.to, task.background) for task in self.tasks]
-
     def text(self, answer: Answer) -> str:
         separator = "," if answer.number > 1 else ""
-        return separator + json.dumps(pre_annotation(answer.result, self._fields), ensure_ascii=False) + "\n"
+        return separator + json.dumps(pre_annotation(answer.result, self.tasks), ensure_ascii=False) + "\n"
 
     def side_files(self) -> dict[str, str]:
         labels = {task.name: task.labels for task in self.tasks}
-        return {".config.xml": labeling_config(self._fields, labels, pairs=any(task.pair for task in self.tasks))}
+        return {".config.xml": labeling_config(self.tasks, labels, pairs=any(task.pair for task in self.tasks))}
 
 
 class TerminalWriter(Writer):
@@ -118,7 +114,7 @@ class TerminalWriter(Writer):
     def _lines(self, result: Result) -> Iterator[Text]:
         shown, notes = Text(_printable(result["text"])), []
         # A task that labels every word, such as parts of speech, would colour everything.
-        sparse = [task for task in self.span_tasks if task.background or build_tasks([task])[task.name].has_spans]
+        sparse = [task for task in self.span_tasks if task.background or task.shape is Shape.SPANS]
         for task, colour in zip(sparse or self.span_tasks, cycle(self._COLOURS)):
             spans = result[task.name]
             for span in spans:

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..annotations import Query, Text
+from ..annotations import Example
 from ..bridges import GatedBridge
 from ..errors import UsageError
 from ..prediction import Predictor, in_chunks
@@ -32,7 +32,7 @@ class GateReader:
         if not self.tasks:
             raise UsageError("This model has no gates. They take two tasks, two blocks, and gbm, gbm_residual or gate.")
 
-    def means(self, texts: Sequence[Text], task: str, measure: str = "taken") -> Tensor:
+    def means(self, texts: Sequence[Example], task: str, measure: str = "taken") -> Tensor:
         """(neighbours, bridges): the mean over each window's pieces, then over the windows that the task reads."""
         predictor, view = self._predictor(measure), self._model.tasks[task].view
         means = []
@@ -42,7 +42,7 @@ class GateReader:
             means += [found[window][task][..., : len(window.input_ids)].mean(-1) for window in windows]
         return torch.stack(means).mean(0) if means else torch.empty(0)
 
-    def over_texts(self, texts: Sequence[Text]) -> GateTable:
+    def over_texts(self, texts: Sequence[Example]) -> GateTable:
         rows: dict[str, list[float]] = {}
         for task in self.tasks:
             by_neighbour = zip(self._neighbours(task), self.means(texts, task).tolist(), strict=False)
@@ -55,7 +55,7 @@ class GateReader:
     def over_words(self, sentence: str) -> GateTable:
         """Each word has the value of its first piece."""
         predictor = self._predictor("taken")
-        encoded = predictor.encode(Query(sentence), ["words"])
+        encoded = predictor.encode(Example(sentence), ["words"])
         if not 0 < len(encoded.words) <= MOST_WORDS:
             raise UsageError(f"--sentence takes from 1 to {MOST_WORDS} words, not {len(encoded.words)}.")
         windows = encoded.windows["words"]

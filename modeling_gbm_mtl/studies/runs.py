@@ -6,13 +6,14 @@ import json
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from filelock import FileLock, Timeout
 
+from ..annotations import Example, Mark
 from ..evaluation.metrics import Scores
-from ..evaluation.outcomes import labelling_task
+from ..task_config import labelling_task
 from ..training.corpus import Corpus
 from ..training.recipe import Recipe, TaskRecipe
 from ..training.run import train_and_score
@@ -77,12 +78,27 @@ class Run:
             shutil.rmtree(checkpoint)
 
 
+class _NamedMark(NamedTuple):
+    """A mark as it enters a folder's name. Fields that `Mark` gains later leave the names of finished runs alone."""
+
+    mark: Mark
+
+    def __repr__(self) -> str:
+        mark = self.mark
+        of_tuple = f", {mark.category}, {mark.sentence}" if mark.category or mark.sentence else ""
+        return f"Mark(label={mark.label!r}, span={mark.span}, target={mark.target}{of_tuple})"
+
+
+def _named_marks(example: Example) -> dict[str, list[_NamedMark]]:
+    return {task: list(map(_NamedMark, marks)) for task, marks in example.marks.items()}
+
+
 def planned_runs(recipe: Recipe, corpus: Corpus, rows: list[Row], seeds: range, runs_dir: Path) -> list[Run]:
     """Seed by seed, so that a study that is cut short has every row once before it has any twice."""
     data = hashlib.sha256()
     for split in ("train", "validation"):
         for source, examples in corpus.split(split).items():
-            content = [(each.text, each.text_pair, each.words, each.marks, each.annotated) for each in examples]
+            content = [(each.text, each.text_pair, each.words, _named_marks(each), each.annotated) for each in examples]
             data.update(ascii((split, source, content)).encode())
     runs = []
     for seed in seeds:
@@ -108,7 +124,7 @@ def _settings(recipe: Recipe, corpus: Corpus, row: Row, seed: int) -> dict[str, 
     recipe.tasks = {t.name: TaskRecipe(**{k: v for k, v in asdict(t).items() if k != "name"}) for t in corpus.tasks}
     if row.only_main_task:
         tasks = {task.name: task for task in corpus.tasks}
-        labelling = labelling_task(tasks[main], tasks) if tasks[main].to else None  # A triplet's third part.
+        labelling = labelling_task(tasks[main], corpus.tasks) if tasks[main].to else None  # A triplet's third part.
         kept = (main, *tasks[main].parents, labelling and labelling.name)
         recipe.tasks = {n: t.model_copy(update={"neighbours": None}) for n, t in recipe.tasks.items() if n in kept}
         recipe.main_task = main

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..bridges import BRIDGES, GatedBridge
-from ..errors import UsageError
-from ..kinds import require_known
+from ..errors import UsageError, require_known
 from ..training.corpus import Corpus
 from ..training.recipe import ARCHITECTURE, RUN_ARGUMENTS, Recipe, load_recipe
 from ..training.run import checked_corpus

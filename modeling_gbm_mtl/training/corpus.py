@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from data_scripts import checks, labels, pos_tags
-from data_scripts.example import Example, Field
 from data_scripts.problems import DataError, Problem
 from data_scripts.sources import Source, load_source
 
-from ..annotations import TaskConfig
+from ..annotations import Example
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..evaluation.metrics import SCORERS
-from ..kinds import KINDS, check_tasks
+from ..kinds import KINDS, build_tasks, check_tasks
 from ..segmentation import Segmenter
+from ..task_config import Shape, TaskConfig
 from .recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -51,15 +51,11 @@ class Corpus:
         self.problems.append(Problem(place, message, is_error=False))
 
 
-def fields_of(tasks: Sequence[TaskConfig]) -> list[Field]:
-    return [Field(task.name, task.kind, task.of, task.to, task.background) for task in tasks]
-
-
 def _read_sources(recipe: Recipe, tasks: Sequence[TaskConfig], *, hold_out: bool) -> list[Source]:
     sources = []
     for name, spec in recipe.sources.items():
         options = spec.model_dump(include={"dataset", "subset", "columns", "format", "encoding"})
-        source = load_source(name, splits=spec.splits, fields=fields_of(tasks), data_dir=recipe.data_dir, **options)
+        source = load_source(name, splits=spec.splits, fields=tasks, data_dir=recipe.data_dir, **options)
         for task, names in spec.rename_labels.items():
             of = next((each.of for each in tasks if each.name == task), None)
             # A link may carry the label of the span that it starts from.
@@ -138,16 +134,29 @@ def read_corpus(
     everything = corpus.examples("train", "validation", "test")
     corpus.problems += _annotation_problems(everything, corpus.tasks, split)
     corpus.tasks = [_fitted(task, corpus) for task in corpus.tasks]
+    _note_unknown(corpus)
     return corpus
+
+
+def _note_unknown(corpus: Corpus) -> None:
+    """Tell each example what its source never labels, so that its silence is not learnt as absence."""
+    for name, task in build_tasks(corpus.tasks).items():
+        by_source = [
+            [mark for each in source.examples() for mark in each.marks.get(name, ())] for source in corpus.sources
+        ]
+        for source, own in zip(corpus.sources, by_source, strict=True):
+            if unknown := task.unknown_to(own, [mark for marks in by_source for mark in marks]):
+                for example in source.examples():
+                    example.unknown[name] = unknown
 
 
 def _annotation_problems(
     examples: Sequence[Example], tasks: Sequence[TaskConfig], split: checks.SplitText
 ) -> Iterator[Problem]:
-    yield from checks.span_problems(examples, fields_of(tasks), split)
-    for task, as_field in zip(tasks, fields_of(tasks), strict=True):
+    yield from checks.span_problems(examples, tasks, split)
+    for task in tasks:
         if task.to:
-            yield from checks.link_problems(examples, as_field, split)
+            yield from checks.link_problems(examples, task, split)
         if task.pair:
             yield from checks.pair_problems(examples, task.name)
 
@@ -172,10 +181,9 @@ def _keeps_hyphens(train: Sequence[Example]) -> bool:
 
 
 def _inferred_tasks(sources: Sequence[Source]) -> list[TaskConfig]:
-    fields = {field.task: field for source in sources for field in source.fields}.values()
+    fields = {field.name: field for source in sources for field in source.fields}.values()
     has_pairs = any(example.text_pair for source in sources for example in source.examples())
-    tasks = [TaskConfig(name=f.task, kind=f.kind, of=f.of, to=f.to, background=f.background) for f in fields]
-    tasks = [replace(task, pair=has_pairs) if "pair" in KINDS[task.kind].settings else task for task in tasks]
+    tasks = [replace(task, pair=has_pairs) if "pair" in KINDS[task.kind].settings else task for task in fields]
     check_tasks(tasks)
     return tasks
 
@@ -203,11 +211,11 @@ def _add_pos_tags(corpus: Corpus, recipe: Recipe, split: checks.SplitText) -> No
 def _settle_labels(corpus: Corpus, start: GbmMtlConfig | None) -> None:
     known = {task.name: task.labels for task in start.task_configs} if start else {}
     for task in corpus.tasks:
-        if not SCORERS[task.kind].has_labels:
+        if not SCORERS[task.shape].has_labels:
             continue
         examples = corpus.examples("train", "validation", "test")
         listed = task.labels or known.get(task.name, ())
-        if KINDS[task.kind].has_spans and listed and listed != (task.name,):
+        if task.shape is Shape.SPANS and listed and listed != (task.name,):
             labels.name_untyped(examples, task.name, listed[0] if len(listed) == 1 else task.name)
         merged = labels.unify_spellings(examples, task.name, [*named_labels(task), *known.get(task.name, ())])
         if merged:
@@ -259,7 +267,7 @@ def _drop_unlabelled_tasks(corpus: Corpus) -> None:
 
 def _fitted(task: TaskConfig, corpus: Corpus) -> TaskConfig:
     """The task with its label names, which come from the training data unless the recipe lists them."""
-    seen = [mark.label for example in corpus.examples("train") for mark in example.marks.get(task.name, ())]
+    seen = [mark for example in corpus.examples("train") for mark in example.marks.get(task.name, ())]
     task = replace(task, **KINDS[task.kind](task).fitted(seen))
     if "labels" in KINDS[task.kind].settings:
         corpus.problems += _label_warnings(task, corpus)

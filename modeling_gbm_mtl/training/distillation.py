@@ -9,16 +9,16 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from data_scripts.checks import Leaks
-from data_scripts.example import Example, Mark
 from data_scripts.problems import DataError
 from data_scripts.sources import load_unlabelled
 
-from ..annotations import Query
+from ..annotations import Example
 from ..checkpoints import load_model, load_tokenizer
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError
 from ..prediction import Predictor, in_chunks, run_in_torch
 from ..segmentation import Segmenter
+from ..task_config import Shape
 from .corpus import Corpus
 from .features import Lesson
 from .recipe import Recipe
@@ -92,11 +92,13 @@ class Teacher:
             )
             for example, analysis in zip(chunk, analyses, strict=True):
                 if is_unlabelled:
-                    marks = {task: [Mark(p.label, p.span, p.target) for p in analysis.marks[task]] for task in wanted}
+                    marks = {task: analysis.marks[task] for task in wanted}
                     example = replace(example, marks=marks)
                 yield Lesson(example, analysis.decodings, 1.0 if is_unlabelled else self._share)
 
-    def _query(self, example: Example) -> Query:
+    def _query(self, example: Example) -> Example:
         tasks = self._predictor.tasks
-        spans = {name: marks for name, marks in example.marks.items() if name in tasks and tasks[name].has_spans}
-        return Query(example.text, example.text_pair, example.words, spans)
+        spans = {
+            name: marks for name, marks in example.marks.items() if name in tasks and tasks[name].shape is Shape.SPANS
+        }
+        return replace(example.unmarked(), marks=spans)

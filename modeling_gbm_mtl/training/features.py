@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from data_scripts.batches import Target, TrainingRow
-from data_scripts.example import Example
 
-from ..annotations import Range
+from ..annotations import Example, Range
 from ..encoding import TextEncoder
 from ..task import Decoding, Task, is_labelled
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import torch
 
-from ..annotations import TaskConfig
 from ..bridges import BRIDGES
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError
 from ..modeling_gbm_mtl import GbmMtlForTokenClassification
 from ..task import Head
+from ..task_config import TaskConfig
 from ..towers import module_key
 from .recipe import ARCHITECTURE, MODEL_SETTINGS
 

@@ -4,13 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from data_scripts.example import Example
 from data_scripts.problems import DataError
 
+from ..annotations import Example
 from ..configuration_gbm_mtl import GbmMtlConfig
-from ..errors import UsageError
+from ..errors import UsageError, require_known
 from ..evaluation.scoring import labelled_tasks
-from ..kinds import require_known
 from .corpus import read_split, stop_at_errors
 from .recipe import RECIPE_FILE, load_recipe, saved_recipe, saved_recipe_path
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from data_scripts.example import Example
 from data_scripts.labels import count_labels
 
-from ..annotations import TaskConfig
+from ..annotations import Example
 from ..evaluation.metrics import SCORERS
+from ..task_config import TaskConfig
 from .corpus import Corpus
 
 _EXAMPLES_SHOWN = 3
@@ -32,7 +32,7 @@ def _counts(task: TaskConfig, examples: Sequence[Example]) -> str:
     marks = [example.marks[task.name] for example in examples if task.name in example.marks]
     if not marks:
         return ""
-    counts = count_labels(examples, task.name).most_common() if SCORERS[task.kind].has_labels else []
+    counts = count_labels(examples, task.name).most_common() if SCORERS[task.shape].has_labels else []
     labels = [f"{label} {count}" for label, count in counts[:_LABELS_SHOWN]] + ["..."] * (len(counts) > _LABELS_SHOWN)
     partly = sum(task.name in example.annotated for example in examples)
     return (

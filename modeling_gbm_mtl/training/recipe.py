@@ -10,15 +10,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeI
 from ruamel.yaml import YAML, YAMLError
 from transformers.utils import cached_file
 
-from data_scripts.problems import suggest
 from data_scripts.public import SPLITS
 
-from ..annotations import TaskConfig
-from ..errors import UsageError
-from ..kinds import check_tasks, require_known
+from ..errors import UsageError, require_known, suggest
+from ..kinds import check_tasks
+from ..task_config import TaskConfig
 from .arguments import ARGUMENT_NAMES, checked_arguments
 
-RECIPE_FORMAT_VERSION = 3
+RECIPE_FORMAT_VERSION = 4
 RECIPE_FILE = "recipe.yaml"
 BUILT_IN = Path(__file__).parents[1] / "recipes"
 ALIASES = {"absa": "absa-restaurant"}
@@ -54,6 +53,8 @@ class TaskRecipe(_Strict):
     joint_threshold: float | None = Field(None, ge=0, le=1)
     strongest_only: bool = False
     tune_threshold: bool = False
+    categories: tuple[Name, ...] = ()
+    leave_out: tuple[str, ...] = ()
 
 
 class SourceRecipe(_Strict):

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from data_scripts.example import Example
-
-from ..annotations import TaskConfig
-from ..errors import UsageError
+from ..annotations import Example
+from ..errors import UsageError, require_known
 from ..evaluation.metrics import score_keys
 from ..evaluation.scoring import labelled_tasks
-from ..kinds import require_known
+from ..task_config import TaskConfig
 
 
 def selection_keys(

@@ -13,9 +13,9 @@ from datasets import Dataset
 from transformers import PrinterCallback, ProgressCallback
 from transformers.trainer import TRAINING_ARGS_NAME
 
-from data_scripts.example import Example
 from data_scripts.sources import read_dataset
 
+from ..annotations import Example
 from ..errors import UsageError
 from ..evaluation.metrics import Scores
 from ..evaluation.scoring import Judged, all_scores, analyse, judge
@@ -23,7 +23,7 @@ from ..prediction import Analysis, Predictor, run_in_torch, text_encoder
 from .arguments import GbmMtlTrainingArguments
 from .averaging import WeightAverage
 from .callbacks import CheckpointEachEvaluation, Progress
-from .corpus import fields_of, stop_at_errors
+from .corpus import stop_at_errors
 from .distillation import Teacher
 from .features import Lesson, training_rows
 from .freezing import freeze
@@ -106,7 +106,7 @@ class GbmMtlTrainer(MultiTaskSteps):
         sources: dict[str, Any] = {} if data is None else dict(data) if isinstance(data, Mapping) else {"data": data}
         for name, examples in sources.items():
             if isinstance(examples, Dataset):
-                reading = read_dataset(examples, name, fields=fields_of(self.task_configs), columns={})
+                reading = read_dataset(examples, name, fields=self.task_configs, columns={})
                 stop_at_errors(reading.problems, skip_bad_rows=False)
                 sources[name] = reading.examples
         return sources

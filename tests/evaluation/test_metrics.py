@@ -2,9 +2,8 @@
 
 import pytest
 
-from data_scripts.example import Example, Mark, join_words
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Prediction, Words
+from modeling_gbm_mtl.annotations import Example, Mark, Words, join_words
 from modeling_gbm_mtl.evaluation import error_analysis
 from modeling_gbm_mtl.evaluation.evaluate_metrics import SpanF1, SpanLabelF1, TagF1
 from modeling_gbm_mtl.evaluation.metrics import SCORERS
@@ -42,7 +41,7 @@ def tagged(task, **labels):
 def judged(*pairs, sources=("only",), **fields):
     examples = [Example(TEXT, gold, words=WORDS, **fields) for gold, _ in pairs]
     nothing = {task.name: [] for task in TASKS}
-    found = [{task: [Prediction(**vars(mark)) for mark in own] for task, own in marks.items()} for _, marks in pairs]
+    found = [marks for _, marks in pairs]
     analyses = [Analysis(e, Words(WORDS), [], nothing | marks) for e, marks in zip(examples, found, strict=True)]
     return judge(dict.fromkeys(sources, examples), TASKS, lambda *_: analyses)
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 import pytest
 from transformers import pipeline
 
-from data_scripts.example import Example, Mark
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Prediction, Words
+from modeling_gbm_mtl.annotations import Example, Mark, Words
 from modeling_gbm_mtl.calibration import Calibration
 from modeling_gbm_mtl.evaluation.confidence import calibration_error, fitted_calibration
 from modeling_gbm_mtl.evaluation.metrics import SCORERS
@@ -21,7 +20,7 @@ from modeling_gbm_mtl.training import train
 
 def judged(rights):
     examples = [Example("x", {"mood": [Mark("good")]}) for _ in rights]
-    found = [Analysis(examples[0], Words([]), [], {"mood": [Prediction("good" if each else "bad")]}) for each in rights]
+    found = [Analysis(examples[0], Words([]), [], {"mood": [Mark("good" if each else "bad")]}) for each in rights]
     return judge({"data": examples}, [TaskConfig(name="mood", kind="label")], lambda *_: found)
 
 

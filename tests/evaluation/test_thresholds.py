@@ -6,9 +6,8 @@ import tiny
 import torch
 from transformers import AutoTokenizer
 
-from data_scripts.example import Example, Mark
 from modeling_gbm_mtl import TaskConfig, UsageError
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example, Mark
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.training import train
 from modeling_gbm_mtl.training.tuning import RememberingPredictor, tune
@@ -37,7 +36,7 @@ def tuned_on(encoder, chances, *, copies=100, task=METAPHOR):
 def test_a_tuned_threshold_is_the_default_and_a_callers_beats_it(encoder):
     predictor, f1 = tuned_on(encoder, [0.9, 0.37, 0.22])
     assert (predictor.config.thresholds, f1) == ({"metaphor": 0.3}, 1)
-    query = Query("time flies here", words=[(0, 4), (5, 10), (11, 15)])
+    query = Example("time flies here", words=[(0, 4), (5, 10), (11, 15)])
     assert [len(predictor([query], threshold=each)[0].marks["metaphor"]) for each in (None, 0, 0.5)] == [2, 3, 1]
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from data_scripts.example import Field
 from data_scripts.formats import read_file
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.task_config import TaskConfig
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 TEA_AND_CAKE = {"aspect": ["green tea", "cake"], "polarity": ["green tea=positive", "cake=negative"]}
@@ -30,11 +30,11 @@ def test_a_sentence_is_one_example_with_all_its_aspects(read, shown, absa, name,
     for fields in (absa, ()):
         reading = read(name, content, fields=fields)
         assert (shown(reading), reading.problems) == ([TEA_AND_CAKE], [])
-        assert [given.task for given in reading.fields] == ["aspect", "polarity"]
+        assert [given.name for given in reading.fields] == ["aspect", "polarity"]
 
 
 def test_columns_rename_the_tasks_of_a_format(read, shown):
-    fields = [Field("target", "spans"), Field("tone", "span_label", of="target")]
+    fields = [TaskConfig("target", "spans"), TaskConfig("tone", "span_label", of="target")]
     columns = {"target": "aspect", "tone": "polarity"}
     for given in (fields, ()):
         reading = read("a.xml", SAME_SENTENCE["a.xml"], fields=given, columns=columns)
@@ -42,7 +42,7 @@ def test_columns_rename_the_tasks_of_a_format(read, shown):
     with pytest.raises(DataError, match="Did you mean 'aspect'"):
         read("a.xml", SAME_SENTENCE["a.xml"], fields=fields, columns={"target": "aspects"})
     with pytest.raises(DataError, match="kind"):
-        read("a.xml", SAME_SENTENCE["a.xml"], fields=[Field("polarity", "label")])
+        read("a.xml", SAME_SENTENCE["a.xml"], fields=[TaskConfig("polarity", "label")])
 
 
 def test_semeval_2016(read, shown):
@@ -91,14 +91,14 @@ def test_a_file_that_cannot_be_read(read, name, content, message):
 def test_conll_schemes_give_the_same_spans(read, shown, tags, separator):
     lines = [separator.join(row) for row in zip(["#", "Ada", "King", "1-2"], "XNNX", tags.split(), strict=True)]
     content = "\n".join(["-DOCSTART- -X- O", "", "# id = 1", *lines])
-    reading = read("a.txt", content, fields=[Field("people", "spans")])
+    reading = read("a.txt", content, fields=[TaskConfig("people", "spans")])
     assert reading.examples[0].text == "# Ada King 1-2"
     assert shown(reading) == [{"people": ["Ada King=PER", "1-2=PER"]}]
-    assert read("a.txt", content).fields == [Field("pos", "tags"), Field("ner", "spans")]
+    assert read("a.txt", content).fields == [TaskConfig("pos", "tags"), TaskConfig("ner", "spans")]
 
 
 def test_conll_columns_by_number_and_words_without_a_tag(read, shown):
-    fields = [Field("metaphor", "tags", background="0"), Field("aspect", "spans")]
+    fields = [TaskConfig("metaphor", "tags", background="0"), TaskConfig("aspect", "spans")]
     content = "Time 0 B\nflies 1 O\nby _ O\n\nBroken 0\n"
     reading = read("a.conll", content, fields=fields, columns={"metaphor": "2", "aspect": "3"})
     assert shown(reading) == [{"metaphor": ["flies=1"], "aspect": ["Time"]}]

@@ -5,9 +5,9 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from data_scripts.example import Field
 from data_scripts.formats.label_studio import labeling_config, pre_annotation
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.task_config import TaskConfig
 
 TRIPLET = {"aspect": ["tea"], "opinion": ["Good"], "polarity": ["tea=positive"], "linked_opinions": ["tea=Good"]}
 
@@ -46,11 +46,11 @@ def test_doccano_entities_and_classes(read, shown):
         {"id": 7, "text": "Ada sang", "label": [[0, 3, "PER"]]},
         {"text": "😀 Ada sang", "label": [[3, 6, "PER"]]},
     ]
-    reading = read("a.jsonl", records, fields=[Field("names", "spans")])
+    reading = read("a.jsonl", records, fields=[TaskConfig("names", "spans")])
     assert (shown(reading), reading.examples[0].meta) == ([{"names": ["Ada=PER"]}], {"id": 7})
     assert "UTF-16" in reading.problems[0].message
     records = [{"text": "Fine", "label": ["glad"], "Comments": []}, {"text": "Hm", "label": [], "Comments": []}]
-    assert shown(read("a.jsonl", records, fields=[Field("mood", "label")])) == [{"mood": ["glad"]}, {}]
+    assert shown(read("a.jsonl", records, fields=[TaskConfig("mood", "label")])) == [{"mood": ["glad"]}, {}]
 
 
 def test_label_studio_leaves_out_what_was_skipped_or_is_shifted(read, shown, absa):
@@ -71,11 +71,11 @@ def test_label_studio_leaves_out_what_was_skipped_or_is_shifted(read, shown, abs
 def test_predictions_come_back_from_label_studio_as_they_went(read, absa):
     fields = [
         *absa,
-        Field("metaphor", "tags", background="literal"),
-        Field("entity", "spans"),
-        Field("sentiment", "label"),
-        Field("category", "labels"),
-        Field("size", "value"),
+        TaskConfig("metaphor", "tags", background="literal"),
+        TaskConfig("entity", "spans"),
+        TaskConfig("sentiment", "label"),
+        TaskConfig("category", "labels"),
+        TaskConfig("size", "value"),
     ]
     sharp = {"text": "Sharp", "start": 4, "end": 9, "score": 0.9}
     screen = {"text": "screen", "start": 10, "end": 16, "score": 0.8}

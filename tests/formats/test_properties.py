@@ -9,13 +9,14 @@ from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 
-from data_scripts.example import Field, join_words
 from data_scripts.formats import FORMATS
 from data_scripts.formats.label_studio import pre_annotation
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.annotations import join_words
+from modeling_gbm_mtl.task_config import TaskConfig
 
 WORDS = ["tea", "teas", "😀", "İyi", "#", "a&b", "<i>", '"so"', "x,y", "茶", "e\u0301", "soft\u00adly", "NA", "1-2"]
-FIELDS = [Field("aspect", "spans"), Field("polarity", "span_label", of="aspect")]
+FIELDS = [TaskConfig("aspect", "spans"), TaskConfig("polarity", "span_label", of="aspect")]
 
 
 def table(*rows):

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from data_scripts.example import Field
 from data_scripts.formats import read_file, read_records
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.task_config import TaskConfig
 
-METAPHOR = Field("metaphor", "tags", background="literal")
+METAPHOR = TaskConfig("metaphor", "tags", background="literal")
 RESULT = {
     "text": "Sharp screen, weak fan.",
     "aspect": [
@@ -45,7 +45,7 @@ def test_a_result_reads_back_as_training_data(read, shown, absa):
             "similarity": ["3.9"],
         }
     ]
-    text_tasks = {Field("sentiment", "label"), Field("category", "labels"), Field("similarity", "value")}
+    text_tasks = {TaskConfig("sentiment", "label"), TaskConfig("category", "labels"), TaskConfig("similarity", "value")}
     assert set(reading.fields) == {*absa, METAPHOR, *text_tasks}
     assert (reading.examples[0].meta, reading.format) == ({"shop": "007"}, "jsonl")
     assert read("a.jsonl", [RESULT], fields=reading.fields).examples == reading.examples
@@ -67,7 +67,7 @@ def test_what_is_absent_is_not_annotated(read, shown, absa):
     limits = [example.annotated for example in reading.examples]
     assert limits == [{"linked_opinions": [(0, 3)]}, {}, {"metaphor": [(0, 4)]}]
     assert reading.examples[2].words == [(0, 4), (5, 10)]
-    assert "opinion" not in [given.task for given in reading.fields]
+    assert "opinion" not in [given.name for given in reading.fields]
 
 
 @pytest.mark.parametrize(
@@ -89,14 +89,14 @@ def test_what_is_absent_is_not_annotated(read, shown, absa):
 )
 def test_a_bad_record_is_listed_and_reading_goes_on(read, absa, line, message):
     good = '{"text": "Fine.", "aspect": []}\n'
-    reading = read("a.jsonl", f"{good}{line}\n{good}", fields=[*absa, Field("size", "value")])
+    reading = read("a.jsonl", f"{good}{line}\n{good}", fields=[*absa, TaskConfig("size", "value")])
     (problem,) = reading.problems
     assert problem.is_error and problem.place.endswith("a.jsonl, line 2") and message in problem.message
     assert len(reading.examples) == 2
 
 
 def test_table_columns(read, shown):
-    fields = [Field("stars", "label"), Field("topics", "labels"), Field("aspect", "spans")]
+    fields = [TaskConfig("stars", "label"), TaskConfig("topics", "labels"), TaskConfig("aspect", "spans")]
     content = "Survey\nSaid,Rating,Topics ,Aspect,Shop\nHot tea and cake,4.0,a; b,tea|cake,NA\nOh,,,,x\nNo,NA,[],[],x\n"
     reading = read("a.csv", content, fields=fields, columns={"text": "said", "stars": "Rating"})
     assert shown(reading) == [
@@ -128,10 +128,10 @@ def test_offset_columns_pick_the_occurrence(read, absa):
 
 def test_inferred_tasks_leave_identifiers_and_reserved_names(read):
     reading = read("a.csv", "id,sentence1,sentence2,label,score\n1,A cat.,A dog.,no,1.5\n2,A hen.,A bird.,yes,4\n")
-    assert reading.fields == [Field("class", "label"), Field("rating", "value")]
+    assert reading.fields == [TaskConfig("class", "label"), TaskConfig("rating", "value")]
     assert (reading.examples[0].text_pair, reading.examples[0].meta) == ("A dog.", {"id": "1"})
     again = read("a.csv", "text,label\nA cat.,no\n", fields=reading.fields)
-    assert again.fields == [Field("class", "label")]
+    assert again.fields == [TaskConfig("class", "label")]
 
 
 def test_a_decimal_comma_is_not_taken_for_a_class(read):
@@ -171,4 +171,4 @@ def test_a_whole_number_in_excel_is_a_plain_label(tmp_path, shown):
     for row in [["text", "stars"], ["Fine", 4.0]]:
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
-    assert shown(read_file(tmp_path / "a.xlsx", fields=[Field("stars", "label")])) == [{"stars": ["4"]}]
+    assert shown(read_file(tmp_path / "a.xlsx", fields=[TaskConfig("stars", "label")])) == [{"stars": ["4"]}]

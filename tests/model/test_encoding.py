@@ -5,9 +5,8 @@ import torch
 from tiny import FAMILIES, TASKS, make_model
 from transformers import AutoTokenizer
 
-from data_scripts.example import Example, Mark, join_words
 from data_scripts.formats import read_records
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example, Mark, join_words
 from modeling_gbm_mtl.kinds import build_tasks
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.segmentation import Segmenter
@@ -61,7 +60,7 @@ def test_offsets_survive_reading_encoding_and_decoding(tools):
 def test_windows_fit_and_own_each_word_once(tools):
     encode, tokenizer = tools
     text, words = join_words(random.Random(0).choices([*WORDS, "\u200b", ""], k=300))
-    windows = encode(Query(text, words=words), ["words"]).windows["words"]
+    windows = encode(Example(text, words=words), ["words"]).windows["words"]
     assert [word for window in windows for word in window.owned] == list(range(300))
     for window in windows:
         assert len(window.input_ids) <= 24
@@ -73,7 +72,7 @@ def test_special_tokens_in_the_text_are_text(tools):
     encode, tokenizer = tools
     text, words = join_words(["a", "[SEP]", "</s>", "<s>", "[PAD]", "<pad>", "<mask>"])
     specials = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
-    for windows in encode(Query(text, words=words), ["words", "text"]).windows.values():
+    for windows in encode(Example(text, words=words), ["words", "text"]).windows.values():
         assert windows
         assert all(specials.isdisjoint(window.input_ids[1:-1]) for window in windows)
 
@@ -82,11 +81,11 @@ def test_the_saved_tokenizer_gives_the_pieces_of_training(tools, tmp_path):
     encode, tokenizer = tools
     tokenizer.save_pretrained(tmp_path)
     reloaded = AutoTokenizer.from_pretrained(tmp_path)
-    windows = encode(Query("Soup was COLD", "the pool"), ["words", "text", "pair"]).windows
+    windows = encode(Example("Soup was COLD", text_pair="the pool"), ["words", "text", "pair"]).windows
     assert (
         list(windows["words"][0].input_ids) == list(windows["text"][0].input_ids) == reloaded("Soup was COLD").input_ids
     )
-    pair = reloaded("Soup was COLD", "the pool", return_token_type_ids=True)
+    pair = reloaded("Soup was COLD", text_pair="the pool", return_token_type_ids=True)
     assert (list(windows["pair"][0].input_ids), list(windows["pair"][0].token_type_ids)) == (
         pair.input_ids,
         pair.token_type_ids,
@@ -96,7 +95,7 @@ def test_the_saved_tokenizer_gives_the_pieces_of_training(tools, tmp_path):
 def test_a_long_text_is_covered_whole(tools):
     encode, tokenizer = tools
     text = "the soup was cold " * 40 + "pool"
-    windows = encode(Query(text, "lunch"), ["text", "pair"]).windows
+    windows = encode(Example(text, text_pair="lunch"), ["text", "pair"]).windows
     assert [piece for each in windows["text"] for piece in each.input_ids[1:-1]] == tokenizer(text).input_ids[1:-1]
     assert max(len(window.input_ids) for window in windows["pair"]) <= 24
     assert tokenizer("pool").input_ids[1] in windows["pair"][-1].input_ids

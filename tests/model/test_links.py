@@ -5,8 +5,7 @@ import tiny
 import torch
 from transformers import AutoTokenizer
 
-from data_scripts.example import Example, Mark, join_words
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example, Mark, join_words
 from modeling_gbm_mtl.link_tasks import Links
 from modeling_gbm_mtl.prediction import Predictor, text_encoder
 
@@ -60,7 +59,7 @@ def test_strongest_only_keeps_each_spans_best_link(encoder, chances, kept):
     logits = dict.fromkeys(["aspect", "opinion"], torch.zeros(1, 7, 3)) | {"linked_opinions": torch.zeros(1, 7, 7)}
     logits["linked_opinions"][0, [[2], [5]], [1, 4]] = torch.tensor(chances).logit()
     predictor = Predictor(config, AutoTokenizer.from_pretrained(encoder), lambda *_: logits)
-    (analysis,) = predictor([Query(TEXT, None, WORDS, {name: MARKS[name] for name in ("aspect", "opinion")})])
+    (analysis,) = predictor([Example(TEXT, {name: MARKS[name] for name in ("aspect", "opinion")}, words=WORDS)])
     assert {(link.span, link.target) for link in analysis.marks["linked_opinions"]} == kept
 
 
@@ -77,5 +76,5 @@ def test_a_joint_threshold_counts_the_spans_and_their_label(encoder, joint_thres
     }
     config = tiny.make_model(encoder, tasks, num_blocks=0).config
     predictor = Predictor(config, AutoTokenizer.from_pretrained(encoder), lambda *_: logits)
-    (analysis,) = predictor([Query("great pizza", words=WORDS[:2])], tasks=["linked_opinions"])
+    (analysis,) = predictor([Example("great pizza", words=WORDS[:2])], tasks=["linked_opinions"])
     assert [link.score for link in analysis.marks["linked_opinions"]] == pytest.approx(scores)

@@ -11,7 +11,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 from modeling_gbm_mtl import TaskConfig, UsageError
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.pairs import PAIR_READINGS, cosine_embedding_loss, ranking_loss, split_pair
 from modeling_gbm_mtl.prediction import Predictor, run_in_torch
 from modeling_gbm_mtl.training import train
@@ -88,7 +88,11 @@ def test_both_orders_give_the_mean_of_the_two_readings(encoder, reading):
     model = tiny.make_model(encoder, [task, replace(task, name="either", both_orders=True)], num_blocks=0)
     model.heads["task_either"].load_state_dict(model.heads["task_close"].state_dict())
     predictor = Predictor(model.config, AutoTokenizer.from_pretrained(encoder), run_in_torch(model))
-    queries = [Query("great pizza", "the soup was cold"), Query("the soup was cold", "great pizza"), Query("alone")]
+    queries = [
+        Example("great pizza", text_pair="the soup was cold"),
+        Example("the soup was cold", text_pair="great pizza"),
+        Example("alone"),
+    ]
     there, back, alone = map(predictor.as_result, predictor(queries))
     one_way = [each["close"]["value"] for each in (there, back)]
     assert abs(one_way[0] - one_way[1]) > 1e-4

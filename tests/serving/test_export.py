@@ -6,7 +6,7 @@ import tiny
 import torch
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.kinds import KINDS
 from modeling_gbm_mtl.serving import export
 from modeling_gbm_mtl.serving.runtime import open_predictor
@@ -28,7 +28,7 @@ def test_an_export_predicts_what_its_checkpoint_does(checkpoint, exported, kind,
     (task, *_) = (task.name for task in tiny.TASKS if task.kind == kind)
     found = []
     for model in (checkpoint, exported):
-        analyses = open_predictor(str(model), device="cpu")([Query(text) for text in TEXTS], batch_size=batch_size)
+        analyses = open_predictor(str(model), device="cpu")([Example(text) for text in TEXTS], batch_size=batch_size)
         found.append([mark for analysis in analyses for mark in analysis.marks[task]])
     assert found[0]
     for original, copy in zip(*found, strict=True):

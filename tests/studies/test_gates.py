@@ -6,7 +6,7 @@ import torch
 from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.studies.gates import GateReader
 
 TASKS = [TaskConfig(name=name, kind="tags", labels=("x", "y")) for name in ("a", "b", "$c$")]
@@ -45,7 +45,7 @@ def test_means_leave_padding_out_and_words_take_their_first_piece(encoder):
     ]
     reader = GateReader(model, tokenizer)
     expected = (alone[0].mean(1) + alone[1].mean(1)) / 2
-    assert reader.over_texts([Query(text) for text in texts]).rows["b from a"] == pytest.approx(
+    assert reader.over_texts([Example(text) for text in texts]).rows["b from a"] == pytest.approx(
         expected.tolist(), abs=1e-6
     )
     words = reader.over_words(texts[0])

@@ -8,7 +8,7 @@ import tiny
 import yaml
 from filelock import FileLock
 
-from modeling_gbm_mtl.annotations import Query
+from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.bridges import BRIDGES
 from modeling_gbm_mtl.checkpoints import load_config, load_model, load_tokenizer
 from modeling_gbm_mtl.evaluation.significance import welch_p
@@ -132,7 +132,7 @@ def test_the_probe_compares_a_real_neighbour_with_noise(study, tmp_path):
         ("train", 1), ("train", 2), ("validation", 1), ("validation", 2),
     ]  # fmt: skip
     real = str(tmp_path / "runs" / found["rows"][0]["runs"][0])
-    texts = [Query(row["text"]) for row in tiny.reviews(16, seed=1)]
+    texts = [Example(row["text"]) for row in tiny.reviews(16, seed=1)]
     cosine = GateReader(load_model(real), load_tokenizer(real)).means(texts, "aspect", "similarity")[0, 0].item()
     first = found["probe"][0]
     assert (first["real"]["mean"], first["difference"]) == pytest.approx((cosine, first["random"]["mean"] - cosine))
