@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from modeling_gbm_mtl.annotations import Example, Mark, Words
+from modeling_gbm_mtl.corpora.corpus import Corpus, read_corpus
+from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
 from modeling_gbm_mtl.prediction import Analysis
 from modeling_gbm_mtl.training import train
-from modeling_gbm_mtl.training.corpus import Corpus, read_corpus
-from modeling_gbm_mtl.training.recipe import load_recipe
 
 from .machine import print_table
 

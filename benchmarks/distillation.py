@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from modeling_gbm_mtl.checkpoints import load_config
+from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.serving.export import export
 from modeling_gbm_mtl.serving.runtime import open_predictor
-from modeling_gbm_mtl.training.held_out import held_out_data
 
 from .machine import print_table
 from .prediction_speed import our_seconds

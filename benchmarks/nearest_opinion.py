@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import partial
 
 from modeling_gbm_mtl.annotations import Mark
+from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.prediction import Analysis
 from modeling_gbm_mtl.serving.runtime import open_predictor
 from modeling_gbm_mtl.task_config import TaskConfig
-from modeling_gbm_mtl.training.held_out import held_out_data
 
 
 def with_nearest_links(analysis: Analysis, task: TaskConfig) -> Analysis:

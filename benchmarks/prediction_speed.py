@@ -12,10 +12,10 @@ from transformers import AutoModelForTokenClassification, pipeline
 
 from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.checkpoints import load_model, load_tokenizer
+from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.serving.export import export
 from modeling_gbm_mtl.serving.runtime import open_predictor
-from modeling_gbm_mtl.training.held_out import held_out_data
 
 from .against_flair import run_flair
 from .machine import print_table

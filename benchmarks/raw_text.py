@@ -3,9 +3,9 @@
 import argparse
 from functools import partial
 
+from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.serving.runtime import open_predictor
-from modeling_gbm_mtl.training.held_out import held_out_data
 
 from .machine import print_table
 from .texts import as_raw_text

@@ -1,1 +1,1 @@
-"""Files to examples to batches. Nothing here imports the model."""
+"""Files and public data sets to examples. Nothing here imports the model."""

@@ -14,11 +14,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from modeling_gbm_mtl.corpora.corpus import read_corpus, untrainable_tasks
+    from modeling_gbm_mtl.corpora.overview import overview
+    from modeling_gbm_mtl.corpora.recipe import built_in_names, load_recipe
+    from modeling_gbm_mtl.corpora.selection import selection_keys
     from modeling_gbm_mtl.errors import UsageError
-    from modeling_gbm_mtl.training.corpus import read_corpus, untrainable_tasks
-    from modeling_gbm_mtl.training.overview import overview
-    from modeling_gbm_mtl.training.recipe import built_in_names, load_recipe
-    from modeling_gbm_mtl.training.selection import selection_keys
 
     flags = given(arguments, "format", "encoding", "columns", "data_dir", "language", "skip_bad_rows")
     is_recipe = arguments.data in built_in_names() or Path(arguments.data).suffix.lower() in (".yaml", ".yml")

@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.checkpoints import load_config
     from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.report import write_report
     from modeling_gbm_mtl.segmentation import Segmenter
-    from modeling_gbm_mtl.serving.report import write_report
 
     from .jobs import input_of, job_of
 

@@ -71,9 +71,9 @@ def _training_flags(words: Sequence[str]) -> dict[str, Any]:
     """Only those that were given, so that the recipe decides the others."""
     from transformers import HfArgumentParser
 
+    from modeling_gbm_mtl.corpora.recipe import Recipe
     from modeling_gbm_mtl.errors import UsageError, suggest
-    from modeling_gbm_mtl.training.arguments import ARGUMENT_NAMES, GbmMtlTrainingArguments
-    from modeling_gbm_mtl.training.recipe import Recipe
+    from modeling_gbm_mtl.training_arguments import ARGUMENT_NAMES, GbmMtlTrainingArguments
 
     parser = HfArgumentParser(GbmMtlTrainingArguments, exit_on_error=False, allow_abbrev=False)
     for action in parser._actions:

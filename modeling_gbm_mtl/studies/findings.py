@@ -7,9 +7,9 @@ from statistics import fmean, stdev
 import torch
 
 from ..checkpoints import load_model, load_tokenizer
+from ..corpora.corpus import Corpus
 from ..evaluation.significance import holm, welch_p
 from ..hardware import use_threads
-from ..training.corpus import Corpus
 from .gates import GateReader
 from .runs import Run
 

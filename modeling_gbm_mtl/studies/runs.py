@@ -12,12 +12,12 @@ import yaml
 from filelock import FileLock, Timeout
 
 from ..annotations import Example, Mark
+from ..corpora.corpus import Corpus
+from ..corpora.recipe import Recipe, TaskRecipe
+from ..corpora.selection import selection_keys
 from ..evaluation.metrics import Scores
 from ..task_config import labelling_task
-from ..training.corpus import Corpus
-from ..training.recipe import Recipe, TaskRecipe
 from ..training.run import train_and_score
-from ..training.selection import selection_keys
 from .designs import Row
 
 _RECORD_FILE = "study_run.json"

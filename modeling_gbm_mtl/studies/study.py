@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..bridges import BRIDGES, GatedBridge
+from ..corpora.corpus import Corpus
+from ..corpora.recipe import ARCHITECTURE, RUN_ARGUMENTS, Recipe, load_recipe
+from ..corpora.selection import selection_keys
 from ..errors import UsageError, require_known
-from ..training.corpus import Corpus
-from ..training.recipe import ARCHITECTURE, RUN_ARGUMENTS, Recipe, load_recipe
 from ..training.run import checked_corpus
-from ..training.selection import selection_keys
 from .designs import DESIGNS, Design, Row
 from .findings import findings, probe_findings
 from .pages import write_study

@@ -15,13 +15,13 @@ from data_scripts.sources import load_unlabelled
 from ..annotations import Example
 from ..checkpoints import load_model, load_tokenizer
 from ..configuration_gbm_mtl import GbmMtlConfig
+from ..corpora.corpus import Corpus
+from ..corpora.recipe import Recipe
 from ..errors import UsageError
 from ..prediction import Predictor, in_chunks, run_in_torch
 from ..segmentation import Segmenter
 from ..task_config import Shape
-from .corpus import Corpus
 from .features import Lesson
-from .recipe import Recipe
 
 logger = logging.getLogger(__name__)
 

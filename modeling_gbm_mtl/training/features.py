@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from data_scripts.batches import Target, TrainingRow
-
 from ..annotations import Example, Range
 from ..encoding import TextEncoder
 from ..task import Decoding, Task, is_labelled
+from .batches import Target, TrainingRow
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import torch
 
 from ..bridges import BRIDGES
 from ..configuration_gbm_mtl import GbmMtlConfig
+from ..corpora.recipe import ARCHITECTURE, MODEL_SETTINGS
 from ..errors import UsageError
 from ..modeling_gbm_mtl import GbmMtlForTokenClassification
 from ..task import Head
 from ..task_config import TaskConfig
 from ..towers import module_key
-from .recipe import ARCHITECTURE, MODEL_SETTINGS
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import Any
 from torch import nn
 
 from ..errors import UsageError
-from .arguments import GbmMtlTrainingArguments
+from ..training_arguments import GbmMtlTrainingArguments
 
 
 def freeze(encoder: Any, args: GbmMtlTrainingArguments) -> None:

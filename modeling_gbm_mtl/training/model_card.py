@@ -11,9 +11,9 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from data_scripts.sources import Source
 
+from ..corpora.recipe import Recipe
 from ..evaluation.metrics import Scores
 from ..queries import MAX_CHARACTERS
-from .recipe import Recipe
 
 _TEMPLATE = Path(__file__).with_name("model_card.md.jinja")
 _SPLITS = {"eval": "validation", "test": "test"}

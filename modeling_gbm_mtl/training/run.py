@@ -16,16 +16,8 @@ from transformers import set_seed
 from data_scripts.problems import DataError
 
 from ..checkpoints import load_config, load_model, load_tokenizer, opening
-from ..errors import UsageError
-from ..evaluation.metrics import Scores, score_keys
-from ..hardware import best_precision, use_threads
-from ..modeling_gbm_mtl import GbmMtlForTokenClassification
-from .arguments import GbmMtlTrainingArguments
-from .corpus import Corpus, read_corpus, stop_at_errors, untrainable_tasks
-from .distillation import Teacher, add_unlabelled, adopt_teachers_labels
-from .fine_tuning import continued_config, continued_model
-from .model_card import ModelFacts
-from .recipe import (
+from ..corpora.corpus import Corpus, read_corpus, stop_at_errors, untrainable_tasks
+from ..corpora.recipe import (
     MODEL_SETTINGS,
     RECIPE_FILE,
     RECIPE_FORMAT_VERSION,
@@ -35,8 +27,16 @@ from .recipe import (
     read_yaml,
     saved_recipe,
 )
+from ..corpora.selection import selection_keys
+from ..errors import UsageError
+from ..evaluation.metrics import Scores, score_keys
+from ..hardware import best_precision, use_threads
+from ..modeling_gbm_mtl import GbmMtlForTokenClassification
+from ..training_arguments import GbmMtlTrainingArguments
+from .distillation import Teacher, add_unlabelled, adopt_teachers_labels
+from .fine_tuning import continued_config, continued_model
+from .model_card import ModelFacts
 from .resume import fresh_folder, is_resuming, require_unused, run_folder
-from .selection import selection_keys
 from .tokenizer import checkpoint_tokenizer
 from .trainer import GbmMtlTrainer
 

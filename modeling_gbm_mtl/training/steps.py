@@ -12,9 +12,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader
 from transformers import Trainer
 
-from data_scripts.batches import Collator, TrainingRow
-from data_scripts.schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
-
+from .batches import Collator, TrainingRow
+from .schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
 from .task_gradients import TaskGradients
 
 _PARTS = "parts"  # Under the summed schedule, a step holds a batch from each source.

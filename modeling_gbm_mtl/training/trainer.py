@@ -16,20 +16,20 @@ from transformers.trainer import TRAINING_ARGS_NAME
 from data_scripts.sources import read_dataset
 
 from ..annotations import Example
+from ..corpora.corpus import stop_at_errors
+from ..corpora.selection import selection_keys
 from ..errors import UsageError
 from ..evaluation.metrics import Scores
 from ..evaluation.scoring import Judged, all_scores, analyse, judge
 from ..prediction import Analysis, Predictor, run_in_torch, text_encoder
-from .arguments import GbmMtlTrainingArguments
+from ..training_arguments import GbmMtlTrainingArguments
 from .averaging import WeightAverage
 from .callbacks import CheckpointEachEvaluation, Progress
-from .corpus import stop_at_errors
 from .distillation import Teacher
 from .features import Lesson, training_rows
 from .freezing import freeze
 from .model_card import ModelFacts, write_model_card
 from .resume import complete_checkpoint
-from .selection import selection_keys
 from .steps import MultiTaskSteps
 from .tuning import RememberingPredictor, forget_tuning, tune
 

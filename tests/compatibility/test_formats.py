@@ -13,8 +13,8 @@ import torch
 from safetensors.torch import save_file
 from transformers import AutoConfig, AutoModel
 
-from modeling_gbm_mtl.training.corpus import read_corpus
-from modeling_gbm_mtl.training.recipe import load_recipe
+from modeling_gbm_mtl.corpora.corpus import read_corpus
+from modeling_gbm_mtl.corpora.recipe import load_recipe
 
 STORED = Path(__file__).with_name("format_1")
 INPUT_IDS = torch.tensor([[2, 9, 17, 30, 3]])

@@ -10,8 +10,8 @@ from data_scripts.problems import DataError
 from data_scripts.public import DATA_SETS, SPLITS, Quora, Restaurants, Sst, Vua, pinned
 from data_scripts.public.terms import announce
 from data_scripts.sources import load_source
-from modeling_gbm_mtl.training.corpus import fields_of
-from modeling_gbm_mtl.training.recipe import load_recipe
+from modeling_gbm_mtl.corpora.corpus import fields_of
+from modeling_gbm_mtl.corpora.recipe import load_recipe
 
 HEADER = "txt_id,sen_ix,sentence,label_seq,pos_seq,labeled_sentence,genre\n"
 VUA = HEADER + """x,1,Caf\xe9 prices soared,"[0, 0, 1]","['NOUN', 'NOUN', 'VERB']",,news\n"""

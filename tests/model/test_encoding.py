@@ -7,11 +7,11 @@ from transformers import AutoTokenizer
 
 from data_scripts.formats import read_records
 from modeling_gbm_mtl.annotations import Example, Mark, join_words
+from modeling_gbm_mtl.corpora.corpus import fields_of
 from modeling_gbm_mtl.kinds import build_tasks
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.segmentation import Segmenter
 from modeling_gbm_mtl.task import Decoding
-from modeling_gbm_mtl.training.corpus import fields_of
 from modeling_gbm_mtl.training.tokenizer import checkpoint_tokenizer
 from modeling_gbm_mtl.word_tasks import bio_spans
 

@@ -10,9 +10,9 @@ from transformers import AutoModel
 
 from data_scripts.formats import read_file
 from modeling_gbm_mtl import GbmMtlConfig, prediction
+from modeling_gbm_mtl.corpora.corpus import fields_of
 from modeling_gbm_mtl.queries import MAX_CHARACTERS
 from modeling_gbm_mtl.serving.runtime import model_digest
-from modeling_gbm_mtl.training.corpus import fields_of
 
 TABLE = 'id,Review,score\n007,"We came by bus. Lovely garden, filthy pool.",NA\n008,,-1\n009,=HYPERLINK(1),@x\n'
 

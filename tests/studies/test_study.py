@@ -11,12 +11,12 @@ from filelock import FileLock
 from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.bridges import BRIDGES
 from modeling_gbm_mtl.checkpoints import load_config, load_model, load_tokenizer
+from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.evaluation.significance import welch_p
 from modeling_gbm_mtl.studies import runs
 from modeling_gbm_mtl.studies.designs import DESIGNS
 from modeling_gbm_mtl.studies.findings import findings
 from modeling_gbm_mtl.studies.gates import GateReader
-from modeling_gbm_mtl.training.recipe import load_recipe
 from modeling_gbm_mtl.training.run import checked_corpus
 
 

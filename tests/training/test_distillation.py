@@ -8,11 +8,11 @@ import torch
 import yaml
 from transformers import AutoTokenizer
 
-from data_scripts.batches import Collator
 from data_scripts.sources import load_unlabelled
 from modeling_gbm_mtl.annotations import Example, Mark
 from modeling_gbm_mtl.checkpoints import load_config
 from modeling_gbm_mtl.prediction import text_encoder
+from modeling_gbm_mtl.training.batches import Collator
 from modeling_gbm_mtl.training.distillation import Teacher
 from modeling_gbm_mtl.training.features import Lesson, training_rows
 

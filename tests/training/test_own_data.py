@@ -11,11 +11,11 @@ from transformers import AutoModel, AutoTokenizer
 from data_scripts.labels import count_labels
 from data_scripts.problems import DataError
 from modeling_gbm_mtl import GbmMtlConfig
+from modeling_gbm_mtl.corpora.corpus import read_corpus
+from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.training import train
-from modeling_gbm_mtl.training.corpus import read_corpus
 from modeling_gbm_mtl.training.features import Lesson, training_rows
-from modeling_gbm_mtl.training.recipe import load_recipe
 
 MOOD = {"mood": {"kind": "label"}}
 ASPECT = {"aspect": {"kind": "spans"}}

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from modeling_gbm_mtl import UsageError
-from modeling_gbm_mtl.training.recipe import built_in_names, load_recipe, preset_names
+from modeling_gbm_mtl.corpora.recipe import built_in_names, load_recipe, preset_names
 
 RECIPE = """
 tasks:

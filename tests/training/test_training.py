@@ -16,7 +16,7 @@ from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import hardware
 from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments, train
-from modeling_gbm_mtl.training.arguments import BALANCERS
+from modeling_gbm_mtl.training_arguments import BALANCERS
 
 ROOT = Path(__file__).parents[2]
 

@@ -15,7 +15,7 @@ from data_scripts.public import SPLITS
 from ..errors import UsageError, require_known, suggest
 from ..kinds import check_tasks
 from ..task_config import TaskConfig
-from .arguments import ARGUMENT_NAMES, checked_arguments
+from ..training_arguments import ARGUMENT_NAMES, checked_arguments
 
 RECIPE_FORMAT_VERSION = 4
 RECIPE_FILE = "recipe.yaml"

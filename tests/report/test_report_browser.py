@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from modeling_gbm_mtl.report import write_report
 from modeling_gbm_mtl.segmentation import Segmenter
-from modeling_gbm_mtl.serving.report import write_report
 from modeling_gbm_mtl.task_config import TaskConfig
 
 playwright = pytest.importorskip("playwright.sync_api")

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 
 from jinja2 import Environment, StrictUndefined
 
-from ...errors import UsageError
-from ...task_config import TaskConfig
+from ..errors import UsageError
+from ..task_config import TaskConfig
 from .breakdown import MOST_VALUES, Breakdown
 from .rows import Row, Split
 from .sections import plan_sections

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from data_scripts.headers import cell_text, find_column
 
-from ...errors import UsageError
+from ..errors import UsageError
 from .rows import Row
 
 MOST_VALUES = 30

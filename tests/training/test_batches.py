@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 import torch
 
-from data_scripts.batches import Collator, Target, TrainingRow
-from data_scripts.schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
+from modeling_gbm_mtl.training.batches import Collator, Target, TrainingRow
+from modeling_gbm_mtl.training.schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
 
 LENGTHS = [random.Random(0).choices(range(3, 60), k=200), [5] * 30]
 

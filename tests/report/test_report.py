@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from modeling_gbm_mtl.errors import UsageError
-from modeling_gbm_mtl.serving.report import write_report
-from modeling_gbm_mtl.serving.report.grouping import group_numbers, group_spellings
-from modeling_gbm_mtl.serving.report.sample import Sample
+from modeling_gbm_mtl.report import write_report
+from modeling_gbm_mtl.report.grouping import group_numbers, group_spellings
+from modeling_gbm_mtl.report.sample import Sample
 from modeling_gbm_mtl.task_config import TaskConfig
 
 THING = TaskConfig(name="thing", kind="spans")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ...annotations import Range
-from ...errors import UsageError
-from ...task_config import TaskConfig
+from ..annotations import Range
+from ..errors import UsageError
+from ..task_config import TaskConfig
 
 Split = Callable[[str], list[list[Range]]]
 

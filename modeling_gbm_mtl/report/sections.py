@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
-from ...annotations import Range
-from ...task_config import TaskConfig
+from ..annotations import Range
+from ..task_config import TaskConfig
 from .breakdown import Slices
 from .grouping import Group, group_numbers, group_spellings
 from .rows import Row, Span

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ...annotations import Range
-from ...task_config import TaskConfig
+from ..annotations import Range
+from ..task_config import TaskConfig
 from .breakdown import Slices
 from .grouping import Group
 from .rows import PASSAGE_LENGTH, Row

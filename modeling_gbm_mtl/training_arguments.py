@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 from transformers import TrainingArguments
 from transformers.integrations import get_available_reporting_integrations
 
-from ..errors import UsageError, require_known
+from .errors import UsageError, require_known
 
 _LEAST: dict[str, float] = dict.fromkeys(
     ["per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"], 1

@@ -1,0 +1,1 @@
+"""Recipes, and the checked corpus that a recipe names."""
