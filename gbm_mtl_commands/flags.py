@@ -3,6 +3,9 @@
 import argparse
 from typing import Any
 
+DEFAULT_MODEL = "included:reviews"
+_MODEL_HELP = f"a checkpoint or an export, as a folder or a Hub id, or {DEFAULT_MODEL}"
+
 
 def add_flag(parser: Any, name: str, **options: Any) -> None:
     """A flag spelt as in TrainingArguments, with underscores, and with hyphens too."""
@@ -29,18 +32,25 @@ def add_data_flags(parser: Any) -> None:
 
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a checkpoint or an export: a folder or a Hub id")
+    parser.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
+    _add_runtime_flags(parser)
+
+
+def _add_runtime_flags(parser: argparse.ArgumentParser) -> None:
     add_flag(parser, "device", help="such as cpu or cuda:0 (default: the fastest)")
-    add_flag(parser, "dtype", choices=["float32", "bfloat16", "float16"], default="float32")
+    add_flag(parser, "dtype", choices=["float32", "bfloat16", "float16"], help="default: chosen by the hardware")
     add_flag(parser, "batch_size", type=positive, default=32, metavar="N", help="sentences in a batch (default: 32)")
     add_threads_flag(parser)
 
 
 def add_input_flags(parser: argparse.ArgumentParser) -> None:
-    add_model_flags(parser)
+    # With nargs="?" for MODEL, argparse would allow no flag between the two.
+    parser.usage = "%(prog)s [MODEL] INPUT [options]"
+    parser.add_argument("input", metavar="INPUT", help="text, CSV, TSV, JSON, Excel, Parquet, or - for standard input")
     parser.add_argument(
-        "input", metavar="INPUT", help="text, CSV, TSV, JSON Lines, Excel, Parquet, or - for standard input"
-    )
+        "model", metavar="MODEL", action=_SecondPositional, default=DEFAULT_MODEL, help=f"{_MODEL_HELP} (the default)"
+    ).required = False
+    _add_runtime_flags(parser)
     add_file_flags(parser)
     add_flag(parser, "text_column", metavar="COLUMN", help="default: the one named text, or an obvious other")
     add_flag(parser, "pair_column", metavar="COLUMN", help="the second text, for a task on pairs (default: text_pair)")
@@ -50,6 +60,10 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
     add_flag(
         parser, "threshold", type=float, metavar="P", help="keep what scores at least this; 0 keeps every word's tag"
     )
+
+
+def add_topics_flag(parser: Any) -> None:
+    add_flag(parser, "topics", metavar="T", help="names with commas between them, or a YAML file of name: [phrases]")
 
 
 def add_threads_flag(parser: Any) -> None:
@@ -70,6 +84,13 @@ def _boolean(text: str) -> bool:
     if text.lower() not in ("true", "false"):
         raise argparse.ArgumentTypeError(f"expected true or false, found '{text}'")
     return text.lower() == "true"
+
+
+class _SecondPositional(argparse.Action):
+    """Of two arguments, the first was the model."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        namespace.model, namespace.input = namespace.input, values
 
 
 class _Pairs(argparse.Action):

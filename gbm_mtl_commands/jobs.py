@@ -9,11 +9,18 @@ from modeling_gbm_mtl.serving.bulk import Job
 from modeling_gbm_mtl.serving.inputs import Input
 from modeling_gbm_mtl.serving.runtime import open_predictor
 
-from .flags import given
+from .flags import DEFAULT_MODEL, given
 
 
 def input_of(arguments: argparse.Namespace) -> Input:
     path = None if arguments.input == "-" else Path(arguments.input)
+    if arguments.input == DEFAULT_MODEL or Path(arguments.input, "config.json").is_file():
+        raise UsageError(f"{arguments.input} is a model. Name the file to analyse after it: [MODEL] INPUT.")
+    if Path(arguments.model).is_file():
+        raise UsageError(
+            f"{arguments.model} is a file, and the first of two arguments is the model. "
+            "Give one INPUT, and name the output with --output."
+        )
     require_apart(arguments.output, path)
     if arguments.output and arguments.output.exists() and not arguments.output.is_file():
         raise UsageError(f"--output {arguments.output} is a folder, a device or a pipe. Name a plain file.")
