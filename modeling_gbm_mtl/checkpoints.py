@@ -8,6 +8,7 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import PreTrainedTokenizerFast
 
+from . import included
 from .configuration_gbm_mtl import GbmMtlConfig
 from .errors import UsageError
 from .modeling_gbm_mtl import GbmMtlForTokenClassification
@@ -24,9 +25,14 @@ def opening(name: str, what: str) -> Iterator[None]:
         raise UsageError(f"The {what} '{name}' cannot be loaded from {where}: {str(error).splitlines()[0]}") from error
 
 
+def resolve(model: str) -> str:
+    """An included model's name as an ordinary checkpoint folder. Any other name stays as it is."""
+    return str(included.checkpoint_folder(model)) if str(model).startswith(included.PREFIX) else model
+
+
 def load_config(checkpoint: str) -> GbmMtlConfig:
     with opening(checkpoint, "checkpoint"):
-        settings, _ = GbmMtlConfig.get_config_dict(checkpoint)
+        settings, _ = GbmMtlConfig.get_config_dict(resolve(checkpoint))
     if settings.get("model_type") != GbmMtlConfig.model_type:
         raise UsageError(f"'{checkpoint}' is no gbm-mtl checkpoint. Give the --output_dir of a finished training run.")
     return GbmMtlConfig.from_dict(settings)
@@ -35,9 +41,9 @@ def load_config(checkpoint: str) -> GbmMtlConfig:
 def load_model(checkpoint: str, **options: Any) -> GbmMtlForTokenClassification:
     load_config(checkpoint)
     with opening(checkpoint, "checkpoint"):
-        return GbmMtlForTokenClassification.from_pretrained(checkpoint, **options)
+        return GbmMtlForTokenClassification.from_pretrained(resolve(checkpoint), **options)
 
 
 def load_tokenizer(checkpoint: str) -> PreTrainedTokenizerFast:
     with opening(checkpoint, "tokenizer of"):
-        return PreTrainedTokenizerFast.from_pretrained(checkpoint)
+        return PreTrainedTokenizerFast.from_pretrained(resolve(checkpoint))

@@ -5,7 +5,7 @@ from transformers import AutoConfig, PreTrainedConfig
 
 from .bridges import BRIDGES
 from .errors import UsageError, require_known
-from .kinds import build_tasks, check_tasks
+from .kinds import KINDS, build_tasks, check_tasks
 from .task_config import TaskConfig
 from .towers import BLOCK_POOLINGS
 
@@ -86,7 +86,7 @@ class GbmMtlConfig(PreTrainedConfig):
         self.language, self.lowercase, self.keep_hyphens = language, lowercase, keep_hyphens
         # RoBERTa's first two positions are not for text.
         longest = getattr(self.encoder_config, "max_position_embeddings", 514) - 2
-        self.window_length = window_length or min(longest, 512)
+        self.window_length = window_length or min(longest, *(KINDS[task.kind].longest_window for task in configs))
         if not 8 <= self.window_length <= longest:
             raise UsageError(f"window_length must be from 8 to {longest} for this encoder, not {self.window_length}.")
 

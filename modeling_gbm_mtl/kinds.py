@@ -11,6 +11,7 @@ from .task import Task
 from .task_config import RESERVED_NAMES, SHAPE_OF_KIND, Shape, TaskConfig
 from .text_heads import TEXT_POOLINGS
 from .text_tasks import Label, Labels, Value
+from .tuple_tasks import Tuples
 from .word_tasks import SpanLabel, Spans, Tags
 
 KINDS: dict[str, type[Task]] = {}
@@ -25,6 +26,7 @@ register_kind("spans", Spans)
 register_kind("tags", Tags)
 register_kind("span_label", SpanLabel)
 register_kind("links", Links)
+register_kind("tuples", Tuples)
 register_kind("label", Label)
 register_kind("labels", Labels)
 register_kind("value", Value)

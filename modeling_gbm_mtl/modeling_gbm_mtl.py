@@ -16,7 +16,6 @@ from .configuration_gbm_mtl import GbmMtlConfig
 from .errors import require_known
 from .kinds import build_tasks
 from .pairs import split_pair
-from .task import is_labelled
 from .towers import Tower, TowerLayer, Towers, module_key
 from .uncertainty import Uncertainty
 
@@ -116,7 +115,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         losses = {}
         for name, targets in (labels or {}).items():
             task: Any = self.tasks[name]
-            count = label_counts[name] if label_counts else is_labelled(targets).sum().clamp(min=1)
+            count = label_counts[name] if label_counts else task.label_count(targets).clamp(min=1)
             if name in apart:
                 losses[name] = task.summed_pair_loss(heads[name], sides[name], targets) / count
             else:

@@ -130,7 +130,7 @@ class Predictor:
             for task in parents_first:
                 own = [logits[v][window][task.name] for v in task.predicted_views for window in encoded.windows[v]]
                 needed = {name: found[name] for name in self._needs[task.name]}
-                given = text.marks.get(task.name)
+                given = text.marks.get(task.given_task)
                 decodings[task.name] = Decoding(encoded, own, needed, given, self._raw_threshold(task.name, threshold))
                 found[task.name] = task.decode(decodings[task.name])
             # A given span is certain, and stays so.

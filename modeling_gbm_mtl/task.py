@@ -41,6 +41,7 @@ class Task(ABC):
     settings: ClassVar[tuple[str, ...]] = ()  # The optional fields of TaskConfig that this kind reads.
     required: ClassVar[tuple[str, ...]] = ()
     piece_dimensions: ClassVar[int] = 0  # How many of a target's dimensions run over pieces.
+    longest_window: ClassVar[int] = 512  # In tokens, unless the model sets its own.
 
     def __init__(self, config: TaskConfig) -> None:
         self.config = config
@@ -60,6 +61,11 @@ class Task(ABC):
     def reads_apart(self) -> bool:
         """Whether the two texts of a pair pass through the model separately."""
         return False
+
+    @property
+    def given_task(self) -> str:
+        """The task whose given spans it decodes from."""
+        return self.name
 
     def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
         """The tasks whose predictions it decodes from."""
@@ -101,6 +107,10 @@ class Task(ABC):
     @abstractmethod
     def targets(self, source: Example, encoded: EncodedText) -> list[Tensor]:
         """A target for each window of the task's view."""
+
+    def label_count(self, targets: Tensor) -> Tensor:
+        """What the summed loss of a target, or of a batch of them, is divided by."""
+        return is_labelled(targets).sum()
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """The loss summed over the labelled entries of `targets`."""

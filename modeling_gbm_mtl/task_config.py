@@ -49,7 +49,6 @@ class TaskConfig:
     strongest_only: bool = False
     tune_threshold: bool = False
     categories: tuple[str, ...] = ()
-    leave_out: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, setting in vars(self).items():

@@ -54,7 +54,6 @@ class TaskRecipe(_Strict):
     strongest_only: bool = False
     tune_threshold: bool = False
     categories: tuple[Name, ...] = ()
-    leave_out: tuple[str, ...] = ()
 
 
 class SourceRecipe(_Strict):

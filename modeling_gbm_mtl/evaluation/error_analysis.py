@@ -28,6 +28,7 @@ class Mistake:
     text: str
     text_pair: str | None
     place: str
+    category: str | None = None
 
 
 def label_scores(judged: Judged) -> dict[str, Scores]:
@@ -78,9 +79,8 @@ def mistakes(judged: Judged) -> Iterator[Mistake]:
             span, target = (example.text[slice(*each)] if each else None for each in (outcome.span, outcome.target))
             start, end = outcome.span or (None, None)
             labels = outcome.gold, outcome.predicted
-            yield Mistake(
-                judged.task.name, span, start, end, target, *labels, example.text, example.text_pair, example.place
-            )
+            where = example.text, example.text_pair, example.place
+            yield Mistake(judged.task.name, span, start, end, target, *labels, *where, outcome.category)
 
 
 def analysis_of(judged: Judged, by: Sequence[str]) -> dict[str, Any]:

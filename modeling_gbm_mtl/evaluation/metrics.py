@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from ..task_config import Shape, TaskConfig, labelling_task
 from . import outcomes as compare
-from .outcomes import Compare, Outcome, Tasks
+from .outcomes import Compare, Outcome, Tasks, Verdicts
 
 Scores = dict[str, float]
 
@@ -112,6 +112,16 @@ def _score_links(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) ->
     return micro(triplets).scores(f"{task.name}_triplet_") | pairs
 
 
+def _score_tuples(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    groups = {
+        "stated": [each for each in outcomes if each.span and each.target],
+        "unstated_aspect": [each for each in outcomes if not each.span],
+        "unstated_opinion": [each for each in outcomes if not each.target],
+    }
+    apart = {f"{task.name}_{name}_f1": micro(group).f1 for name, group in groups.items()}
+    return micro(outcomes).scores(f"{task.name}_") | apart
+
+
 def _score_sets(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
     return micro(outcomes).scores(f"{task.name}_") | {f"{task.name}_macro_f1": macro_f1(outcomes)}
 
@@ -134,13 +144,15 @@ class Scorer:
     compare: Compare
     score: Callable[[TaskConfig, Tasks, Sequence[Outcome]], Scores]  # Its first key is the task's main score.
     has_labels: bool = True
+    verdicts: Verdicts = compare.verdicts
 
 
 SCORERS = {
     Shape.SPANS: Scorer(compare.compare_spans, _score_spans),
     Shape.TAGS: Scorer(compare.compare_tags, _score_classes),
     Shape.SPAN_LABEL: Scorer(compare.compare_span_labels, _score_span_labels),
-    Shape.LINKS: Scorer(compare.compare_links, _score_links),
+    Shape.LINKS: Scorer(compare.compare_links, _score_links, verdicts=compare.link_verdicts),
+    Shape.TUPLES: Scorer(compare.compare_tuples, _score_tuples, verdicts=compare.tuple_verdicts),
     Shape.LABEL: Scorer(compare.compare_one, _score_classes),
     Shape.LABELS: Scorer(compare.compare_sets, _score_sets),
     Shape.NUMBER: Scorer(compare.compare_numbers, _score_values, has_labels=False),

@@ -9,8 +9,9 @@ from typing import Any
 from ..annotations import Example, Mark, Range
 from ..prediction import Analysis
 from ..task_config import TaskConfig, labelling_task
+from .confidence import Verdict
 
-Key = tuple[Range | None, Range | None]
+Key = tuple[Range | None, Range | None] | tuple[Range | None, Range | None, str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +22,13 @@ class Outcome:
     predicted: Any
     span: Range | None = None
     target: Range | None = None
+    category: str | None = None
     count: int = 1  # How many like decisions it stands for, in a resample.
 
 
 Tasks = Mapping[str, TaskConfig]
 Compare = Callable[[TaskConfig, Tasks, Example, Analysis], Iterable[Outcome]]
+Verdicts = Callable[[TaskConfig, Example, Sequence[Outcome], Analysis], Iterable[Verdict]]
 
 
 def paired(gold: Iterable[tuple[Key, str]], predicted: Iterable[tuple[Key, str]]) -> Iterator[Outcome]:
@@ -104,6 +107,28 @@ def compare_links(task: TaskConfig, tasks: Tasks, example: Example, analysis: An
     yield from (outcome for outcome in outcomes if _is_annotated(outcome.span, example, [task.name, task.parents[0]]))
 
 
+def _tuple_key(mark: Mark, example: Example, task: TaskConfig) -> Key:
+    """The parts that the gold has. A gold tuple may lack a category where others of its source have one."""
+    unknown = example.unknown.get(task.name, ())
+    opinion = None if "opinion" in unknown else mark.target
+    bare = ((gold.span, gold.target) for gold in example.marks[task.name] if gold.category is None)
+    is_scored = task.categories and "category" not in unknown and (mark.span, opinion) not in bare
+    return mark.span, opinion, mark.category.label if mark.category and is_scored else None
+
+
+def compare_tuples(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    if task.name in example.marks:
+        gold, predicted = (
+            [
+                (_tuple_key(mark, example, task), mark.label or task.name)
+                for mark in marks[task.name]
+                if _is_annotated(mark.target or mark.span or mark.sentence, example, [task.name])
+            ]
+            for marks in (example.marks, analysis.marks)
+        )
+        yield from paired(gold, predicted)
+
+
 def compare_one(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
     for gold, predicted in zip(example.marks.get(task.name, ()), analysis.marks[task.name], strict=False):
         if gold.label not in task.ignore:
@@ -122,12 +147,25 @@ def compare_sets(task: TaskConfig, tasks: Tasks, example: Example, analysis: Ana
             yield Outcome(label if label in gold else None, label if label in predicted else None)
 
 
-def verdicts(task: TaskConfig, outcomes: Sequence[Outcome], analysis: Analysis) -> Iterator[tuple[float, bool]]:
+def verdicts(task: TaskConfig, example: Example, outcomes: Sequence[Outcome], analysis: Analysis) -> Iterator[Verdict]:
     """The score of each reported prediction, and whether it is right. A span's label counts if the span is right."""
-    scores = {(each.span, each.target, each.label or task.name): each.score for each in analysis.marks[task.name]}
+    scores = {(mark.span, mark.label or task.name): mark.score for mark in analysis.marks[task.name]}
     for outcome in outcomes:
-        is_link = outcome.target is not None  # Its outcome has the label of its span, which is another task's.
-        score = scores.get((outcome.span, outcome.target, task.name if is_link else outcome.predicted or ""))
-        if score is None or outcome.predicted is None or (task.of and not is_link and outcome.gold is None):
-            continue
-        yield score, outcome.gold is not None if is_link else outcome.gold == outcome.predicted
+        score = scores.get((outcome.span, outcome.predicted))
+        if score is not None and not (task.of and outcome.gold is None):
+            yield score, outcome.gold == outcome.predicted
+
+
+def link_verdicts(task: TaskConfig, _: Example, outcomes: Sequence[Outcome], analysis: Analysis) -> Iterator[Verdict]:
+    """A link is right whatever the label of its span, which is another task's."""
+    scores = {(mark.span, mark.target): mark.score for mark in analysis.marks[task.name]}
+    return ((scores[each.span, each.target], each.gold is not None) for each in outcomes if each.predicted is not None)
+
+
+def tuple_verdicts(
+    task: TaskConfig, example: Example, outcomes: Sequence[Outcome], analysis: Analysis
+) -> Iterator[Verdict]:
+    marks = sorted(analysis.marks[task.name], key=lambda mark: mark.score) if outcomes else []
+    scores = {(_tuple_key(mark, example, task), mark.label): mark.score for mark in marks}
+    for each in (outcome for outcome in outcomes if outcome.predicted is not None):
+        yield scores[(each.span, each.target, each.category), each.predicted], each.gold == each.predicted

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from ..annotations import Example
 from ..calibration import Calibration
+from ..kinds import KINDS
 from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
 from ..task_config import TaskConfig
 from .confidence import Verdict, calibration_error
 from .metrics import SCORERS, Scores
-from .outcomes import Outcome, Tasks, verdicts
+from .outcomes import Outcome, Tasks
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,35 @@ def judge(
         names = labelled_tasks(examples, tasks)
         analyses = run(examples, names) if names else []
         for task in map(tasks.__getitem__, names):
-            compare = SCORERS[task.shape].compare
-            outcomes = [list(compare(task, tasks, *pair)) for pair in zip(examples, analyses, strict=True)]
-            scored = zip(outcomes, analyses, strict=True) if SCORERS[task.shape].has_labels else ()
-            found = [verdict for pair in scored for verdict in verdicts(task, *pair)]
+            scorer, gold = SCORERS[task.shape], _with_unknown(examples, task)
+            outcomes = [list(scorer.compare(task, tasks, *pair)) for pair in zip(gold, analyses, strict=True)]
+            scored = zip(gold, outcomes, analyses, strict=True) if scorer.has_labels else ()
+            found = [verdict for each in scored for verdict in scorer.verdicts(task, *each)]
             judged.append(Judged(source, task, tasks, examples, outcomes, found))
     return judged
+
+
+def _with_unknown(examples: Sequence[Example], task: TaskConfig) -> Sequence[Example]:
+    """Parts that these examples never label are not held against the model."""
+    own = [mark for example in examples for mark in example.marks.get(task.name, ())]
+    unknown = KINDS[task.kind](task).unknown_to(own, own)
+    return [replace(example, unknown={task.name: unknown}) for example in examples] if unknown else examples
+
+
+def pooled(judged: Sequence[Judged]) -> list[Judged]:
+    """Each task that several sources score, as if they were one source."""
+    by_task = [[each for each in judged if each.task.name == name] for name in {each.task.name: 0 for each in judged}]
+    return [
+        replace(
+            parts[0],
+            source="",
+            examples=[example for part in parts for example in part.examples],
+            outcomes=[outcomes for part in parts for outcomes in part.outcomes],
+            verdicts=[verdict for part in parts for verdict in part.verdicts],
+        )
+        for parts in by_task
+        if len(parts) > 1
+    ]
 
 
 def key_prefixes(judged: Sequence[Judged]) -> list[str]:
@@ -82,8 +106,6 @@ def key_prefixes(judged: Sequence[Judged]) -> list[str]:
 
 
 def all_scores(judged: Sequence[Judged]) -> Scores:
-    return {
-        prefix + key: value
-        for each, prefix in zip(judged, key_prefixes(judged), strict=True)
-        for key, value in each.all_scores.items()
-    }
+    """Where sources share a task, the key without a source's name has the score over all their examples."""
+    named = [*zip(judged, key_prefixes(judged), strict=True), *((each, "") for each in pooled(judged))]
+    return {prefix + key: value for each, prefix in named for key, value in each.all_scores.items()}

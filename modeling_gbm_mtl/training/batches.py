@@ -40,7 +40,7 @@ class Collator:
         for task in dict.fromkeys(task for row in rows for task in row.targets):
             known = [row.targets[task] for row in rows if task in row.targets]
             label_counts[task] = sum(target.count for target in known) / self.world_size
-            labels[task] = _padded([row.targets.get(task) for row in share], like=known[0], length=length)
+            labels[task] = _padded([row.targets.get(task) for row in share], known=known, length=length)
 
         def stacked(sequences: Sequence[Sequence[int]], padding: int) -> Tensor:
             return torch.tensor([[*ids, *[padding] * (length - len(ids))] for ids in sequences])
@@ -54,8 +54,9 @@ class Collator:
         }
 
 
-def _padded(targets: Sequence[Target | None], *, like: Target, length: int) -> Tensor:
-    shape = [*[length] * like.piece_dimensions, *like.values.shape[like.piece_dimensions :]]
+def _padded(targets: Sequence[Target | None], *, known: Sequence[Target], length: int) -> Tensor:
+    like, largest = known[0], [max(sizes) for sizes in zip(*(each.values.shape for each in known), strict=True)]
+    shape = [*[length] * like.piece_dimensions, *largest[like.piece_dimensions :]]
     padding = torch.nan if like.values.is_floating_point() else UNLABELLED
     batch = like.values.new_full((len(targets), *shape), padding)
     for row, target in enumerate(targets):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..annotations import Example, Range
 from ..encoding import TextEncoder
-from ..task import Decoding, Task, is_labelled
+from ..task import Decoding, Task
 from .batches import Target, TrainingRow
 
 
@@ -35,7 +35,7 @@ def training_rows(lessons: Iterable[Lesson], tasks: Mapping[str, Task], encode: 
                 taught = task.taught_targets(example, encoded, lesson.taught[task.name])
                 targets = [task.softened(*pair, lesson.teacher_share) for pair in zip(targets, taught, strict=True)]
             for index, (window, values) in enumerate(zip(windows, targets, strict=True)):
-                if count := int(is_labelled(values).sum()):
+                if count := int(task.label_count(values)):
                     target = Target(values, count, task.piece_dimensions)
                     rows[index, window.input_ids, window.token_type_ids][task.name] = target
         for (_, input_ids, token_type_ids), by_task in rows.items():

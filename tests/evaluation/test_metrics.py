@@ -97,7 +97,7 @@ def test_a_triplet_needs_both_spans_and_the_label():
 
 def test_text_tasks():
     def marks(mood, topics, stars):
-        return {"mood": [Mark(mood)], "topics": [Mark(topic) for topic in topics], "stars": [Mark(str(stars))]}
+        return {"mood": [Mark(mood)], "topics": [Mark(topic) for topic in topics], "stars": [Mark(value=stars)]}
 
     pairs = [
         (marks("a", "xy", 1), marks("a", "x", 1)),
@@ -115,7 +115,7 @@ def test_only_reported_predictions_have_a_verdict_and_a_label_needs_its_span():
 
 
 def test_a_values_bias_has_a_sign():
-    pairs = [({"stars": [Mark(gold)]}, {"stars": [Mark(found)]}) for gold, found in ("41", "23")]
+    pairs = [({"stars": [Mark(value=gold)]}, {"stars": [Mark(value=found)]}) for gold, found in ((4, 1), (2, 3))]
     assert_scores(judged(*pairs), stars_bias=-1, stars_mae=2)
 
 
