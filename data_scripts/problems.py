@@ -1,5 +1,6 @@
 """What can be wrong with data, in words for the person who has to mend it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -17,3 +18,13 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{'error' if self.is_error else 'warning'}: {self.place}: {self.message}"
+
+
+def counted_warning(places: Sequence[str], message: str) -> Problem:
+    """One warning for a fault that recurs. The message goes on from the count."""
+    return Problem(places[0], f"{len(places)} {message}{also_at(places)}", is_error=False)
+
+
+def also_at(places: Sequence[str], most: int = 5) -> str:
+    others = list(dict.fromkeys(places))[1:]
+    return f". Also at: {'; '.join(others[:most])}{'; ...' if len(others) > most else ''}" if others else "."

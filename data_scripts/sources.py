@@ -17,7 +17,7 @@ from .formats import Reading, read_file, read_records
 from .formats.detection import detect
 from .formats.reading import Request
 from .problems import DataError, Problem
-from .public import DATA_SETS, SPLITS, Terms
+from .public import DATA_SETS, SPLITS, Part, Terms
 from .tables import read_rows
 
 _NO_TASK = TaskConfig("(no task)", "label")  # Asking for a task that no file has reads the texts alone.
@@ -69,17 +69,23 @@ def load_source(
         else:
             available = _from_hub(dataset, subset)
         splits = _chosen_splits(dataset, available, splits)
-    for split, data in splits.items():
-        if isinstance(data, datasets.Dataset):
-            reading = read_dataset(data, f"{dataset or name} ({split})", fields=fields, columns=columns or {})
-            source.origins[split] = dataset or "a datasets.Dataset"
-        else:
-            reading = read_file(Path(data), fields=fields, columns=columns or {}, format=format, encoding=encoding)
-            source.origins[split] = f"{Path(data).name}, read as {reading.format}"
-        fields = fields or reading.fields  # What is inferred from the first split holds for the others.
-        source.splits[split] = reading.examples
-        source.problems += reading.problems
-        source.fields += [field for field in reading.fields if field.name not in {f.name for f in source.fields}]
+    for split, given in splits.items():
+        parts = given if isinstance(given, list) else [Part(given)]
+        source.splits[split] = []
+        for data, meta in parts:
+            if isinstance(data, datasets.Dataset):
+                reading = read_dataset(data, f"{dataset or name} ({split})", fields=fields, columns=columns or {})
+                source.origins[split] = dataset or "a datasets.Dataset"
+            else:
+                reading = read_file(Path(data), fields=fields, columns=columns or {}, format=format, encoding=encoding)
+                files = Path(data).name if len(parts) == 1 else f"{len(parts)} files"
+                source.origins[split] = f"{files}, read as {reading.format}"
+            fields = fields or reading.fields  # What is inferred from the first file holds for the others.
+            for example in reading.examples:
+                example.meta |= meta
+            source.splits[split] += reading.examples
+            source.problems += reading.problems
+            source.fields += [task for task in reading.fields if task.name not in {f.name for f in source.fields}]
     return source
 
 

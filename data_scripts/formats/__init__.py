@@ -6,7 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from data_scripts.formats import apc, aste, atepc, conll, conllu, doccano, label_studio, metaphor_tsv, semeval, setfit
+from data_scripts.formats import (
+    acos,
+    apc,
+    asqp,
+    aste,
+    atepc,
+    conll,
+    conllu,
+    doccano,
+    label_studio,
+    metaphor_tsv,
+    semeval,
+    setfit,
+)
 from data_scripts.formats import records as by_column
 from data_scripts.formats.detection import EXTENSIONS, detect, table_format
 from data_scripts.formats.reading import Reading, Request
@@ -59,6 +72,10 @@ FORMATS: dict[str, Callable[[Path, Request], Reading]] = {
     "apc": apc.read,
     "atepc": atepc.read,
     "aste": aste.read,
+    "dmaste": aste.read_reviews,
+    "dmaste_unlabelled": aste.read_unlabelled_reviews,
+    "acos": acos.read,
+    "asqp": asqp.read,
     "doccano": doccano.read,
     "label_studio": label_studio.read,
 }

@@ -6,6 +6,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from data_scripts.formats.offsets import checked_span, find_spans, occurrences, tagged_spans
@@ -18,6 +19,9 @@ from modeling_gbm_mtl.errors import suggest
 from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
 NO_TAG = (None, "_", "-100")
+MOST_LITERAL_CHARACTERS = 1_000_000
+MOST_LITERAL_DEPTH = 10
+QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?""", re.DOTALL)
 
 Span = tuple[Range, dict[str, Any]]  # With the other keys of the object that gave it.
 
@@ -34,6 +38,20 @@ def table_rows(
     for record in records:
         others = {column: cell for column, cell in record.cells.items() if column not in found}
         yield record.place, [record.cells.get(column or "") for column in found], others
+
+
+def literal(written: str) -> Any:
+    """The value of a Python literal, or None if it is not one. It is parsed, and never run."""
+    if len(written) > MOST_LITERAL_CHARACTERS:
+        raise DataError(f"a list of {len(written):,} characters is over the limit of {MOST_LITERAL_CHARACTERS:,}.")
+    brackets = re.findall(r"[][(){}]", QUOTED.sub("", written))
+    if max(accumulate(1 if bracket in "[({" else -1 for bracket in brackets), default=0) > MOST_LITERAL_DEPTH:
+        raise DataError(f"a list is nested more than {MOST_LITERAL_DEPTH} deep, which is the limit.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(written.strip())
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
 
 
 def parsed(cell: Any) -> Any:
@@ -103,10 +121,17 @@ def text_marks(kind: str, cell: Any, names: Sequence[str] | None = None) -> list
     return None if label is None else [Mark(label, value=float(label) if kind == "value" else None)]
 
 
+def transposed(cell: dict[str, Any]) -> list[dict[str, Any]]:
+    """A list of objects, from the object of lists as which `datasets` holds it."""
+    if not all(isinstance(each, list) for each in cell.values()) or len(set(map(len, cell.values()))) > 1:
+        raise DataError(f"the lists under {', '.join(map(str, cell))} must be equally long.")
+    return [dict(zip(cell, values, strict=True)) for values in zip(*cell.values(), strict=True)]
+
+
 def span_items(text: str, cell: Any) -> list[Any]:
     """The cell as a list with one item for each span that it names."""
-    if isinstance(cell, dict) and isinstance(cell.get("start"), list):  # How `datasets` holds a sequence of objects.
-        return [dict(zip(cell, values, strict=True)) for values in zip(*cell.values(), strict=True)]
+    if isinstance(cell, dict) and isinstance(cell.get("start"), list):
+        return transposed(cell)
     if isinstance(cell, list):
         return [cell] if cell and isinstance(cell[0], int) else cell
     if isinstance(cell, dict):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from data_scripts.formats import apc, aste, metaphor_tsv, setfit
+from data_scripts.formats import acos, apc, aste, metaphor_tsv, setfit
 from data_scripts.formats.conll import split_line
 from data_scripts.formats.doccano import is_doccano
 from data_scripts.formats.label_studio import is_label_studio
@@ -39,7 +39,7 @@ def detect(path: Path, request: Request) -> str | None:
         return format
     head = [line.rstrip("\r\n") for line in islice(read_lines(path, request.encoding), HEAD_LINES)]
     shape = _shape(head)
-    if format == "tsv":  # A word on each line is often saved as .tsv, and has no header.
+    if format == "tsv" and shape != "acos":  # A word on each line is often saved as .tsv, and has no header.
         has_header = any(fold(cell) in ("text", "sentence", "tokens") for line in head[:1] for cell in line.split("\t"))
         return shape if shape in ("conll", "conllu") and not has_header and "text" not in request.columns else format
     return shape or format
@@ -63,7 +63,14 @@ def _shape(head: list[str]) -> str | None:
         return sum(map(bool, matches)) > share * len(lines)
 
     if mostly(aste.SEPARATOR + "[" in line.replace(" ", "") for line in lines):
-        return "aste"
+        packed = "\n".join(lines).replace(" ", "")
+        if re.search(r"####\[[(\[]['\"]", packed):
+            return "asqp"
+        return "dmaste" if mostly(re.search(r"\]\s*####", line) for line in lines) else "aste"
+    if mostly(re.match(r"[1-5] ####", line) for line in lines):
+        return "dmaste_unlabelled"
+    if mostly((acos.QUADRUPLE.fullmatch(row[-1]) for row in rows), 0.3):
+        return "acos"
     if mostly((apc.PLACEHOLDER in line for line in lines), 0.25):
         return "apc"
     if mostly(len(row) == 10 and re.fullmatch(r"[\d.-]+", row[0]) for row in rows):

@@ -8,7 +8,8 @@ from typing import Any
 
 from data_scripts.formats.cells import NO_TAG, is_tag_column, one_label, parsed, split_cell
 from data_scripts.formats.offsets import TAG, occurrences
-from data_scripts.formats.reading import STANDARD_FIELDS, Request, renamed
+from data_scripts.formats.reading import BESIDE_TUPLES, STANDARD_FIELDS, Request, renamed
+from data_scripts.formats.tuples import is_tuple
 from data_scripts.headers import cell_text, fold, is_blank
 from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
@@ -60,6 +61,9 @@ def infer_fields(
                 TaskConfig(column, kind),
                 *(_nested_fields(column, span_columns, filled) if kind == "spans" else []),
             ]
+    if any(found.shape is Shape.TUPLES for found in fields):
+        labelled = {fold(request.task(found.name)) for found in fields}
+        fields += [STANDARD_FIELDS[name] for name in BESIDE_TUPLES if name not in labelled]
     fields = list({found.name: found for found in reversed(fields)}.values())[::-1]
     names = {found.name: _task_name(found.name, request) for found in fields}
     request = replace(request, columns={**request.columns, **{task: column for column, task in names.items()}})
@@ -76,6 +80,8 @@ def _kind(name: str, found: Cells, has_tokens: bool, names: Sequence[str] | None
     values = [cell for _, cell in found]
     items = [item for cell in values if isinstance(cell, list) for item in cell]
     standard = STANDARD_FIELDS.get(name)
+    if any(map(is_tuple, items)) or (standard and standard.shape is Shape.TUPLES):
+        return "tuples"
     if has_tokens and any(map(is_tag_column, values)):
         tags = {item for item in items if isinstance(item, str)} | set(names or ())
         is_bio = bool(tags) and "O" in tags and all(TAG.fullmatch(tag) for tag in tags.difference(NO_TAG))

@@ -1,12 +1,14 @@
 """What a reader is asked for, what it returns, and the steps that readers share."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from data_scripts.formats.derivation import DERIVED_SHAPES, derive
 from data_scripts.headers import find_column, fold
-from data_scripts.lines import Record
+from data_scripts.lines import Record, placed_lines
 from data_scripts.problems import DataError, Problem
 from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.errors import suggest
@@ -14,6 +16,8 @@ from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
 WORD_KINDS = ("spans", "tags")
 TEXT_KINDS = ("label", "labels", "value")
+TUPLES_TASK = "opinion_tuples"
+BESIDE_TUPLES = ("aspect", "opinion", "polarity")  # What a model of whole opinions learns too, unless a recipe says.
 # The tasks of the formats whose meaning is fixed. A column of one of these names is presumed to be that task.
 STANDARD_FIELDS = {
     standard.name: standard
@@ -25,6 +29,7 @@ STANDARD_FIELDS = {
         TaskConfig("category", "labels"),
         TaskConfig("metaphor", "tags", background="literal"),
         TaskConfig("pos", "tags"),
+        TaskConfig(TUPLES_TASK, "tuples"),
     )
 }
 POLARITIES = {
@@ -48,6 +53,11 @@ class Request:
     def task(self, column: str) -> str:
         """The name for a task that is inferred from this column."""
         return next((task for task, mapped in self.columns.items() if fold(mapped) == fold(column)), column)
+
+    def derivable(self) -> dict[str, TaskConfig]:
+        """The tasks that whole opinions can supply, each by its standard name."""
+        named = ((fold(self.column(task.name)), task) for task in self.fields)
+        return {name: task for name, task in named if DERIVED_SHAPES.get(name) is task.shape}
 
     def aliased(self, names: Mapping[str, str]) -> "Request":
         """With a format's own column names replaced by the standard tasks that they hold."""
@@ -112,8 +122,12 @@ class Reading:
             first.meta = {key: value for key, value in first.meta.items() if example.meta.get(key) == value}
         self.examples = [example for example in merged.values() if example.text not in self._spoiled]
 
-    def finish(self, fields: Iterable[TaskConfig]) -> "Reading":
-        """Keep the fields that some example labels, and put each example's marks in order."""
+    def finish(self, request: Request) -> "Reading":
+        """Derive what whole opinions imply, keep the fields that some example labels, and put the marks in order."""
+        fields = request.fields
+        for task in fields:
+            if task.shape is Shape.TUPLES:
+                derive(self.examples, task.name, request.derivable())
         labelled = {task for example in self.examples for task in example.marks}
         self.fields = [given for given in fields if given.name in labelled]
         for example in self.examples:
@@ -126,7 +140,9 @@ class Reading:
 
     def _settle(self, example: Example, given: TaskConfig) -> None:
         task = given.name
-        marks = sorted(dict.fromkeys(example.marks[task]), key=lambda mark: (mark.span or (), mark.target or ()))
+        # The published counts of tuples include the few that a file lists twice.
+        listed = example.marks[task] if given.shape is Shape.TUPLES else dict.fromkeys(example.marks[task])
+        marks = sorted(listed, key=lambda mark: (mark.span or (), mark.target or ()))
         disputed = set()
         if given.kind in ("span_label", "label", "value") or (given.shape is Shape.TAGS and task in example.annotated):
             disputed = {span for span, count in Counter(mark.span for mark in marks).items() if count > 1}
@@ -145,13 +161,19 @@ class Reading:
             if given.shape is Shape.LINKS and ranges == {mark.span for mark in example.marks.get(given.of or "", [])}:
                 del example.annotated[task]
 
-    def bind(self, request: Request, source: str) -> "Reading":
-        """Finish a reading of the standard tasks: keep those that are asked for, under the names they have there."""
-        own = {standard.name: standard for standard in self.finish(STANDARD_FIELDS.values()).fields}
+    def bind(self, request: Request, source: str, inferred: Sequence[str] = ()) -> "Reading":
+        """Finish a format of standard tasks, under the names that are asked for. `inferred` are read by default."""
+        own = {standard.name: standard for standard in self.finish(Request(list(STANDARD_FIELDS.values()))).fields}
         if self.examples:
             request.check_columns([*own, "text", "words"], source)
-        self.fields = [renamed(standard, request) for standard in own.values()] if not request.fields else []
-        self.fields += [given for given in request.fields if find_column(own, request.column(given.name))]
+        # A task of whole opinions can mean nothing else here, whatever its name.
+        whole = {task.name: TUPLES_TASK for task in request.fields if task.shape is Shape.TUPLES}
+        request = replace(request, columns={**whole, **request.columns})
+        if request.fields:
+            self.fields = [given for given in request.fields if find_column(own, request.column(given.name))]
+        else:
+            names = inferred or (TUPLES_TASK, *BESIDE_TUPLES) if inferred or TUPLES_TASK in own else own
+            self.fields = [renamed(own[name], request) for name in names if name in own]
         sources = {given.name: fold(request.column(given.name)) for given in self.fields}
         for given in self.fields:
             if given.kind != (kind := own[sources[given.name]].kind):
@@ -164,6 +186,15 @@ class Reading:
             limits = example.annotated
             example.annotated = {task: limits[name] for task, name in sources.items() if name in limits}
         return self
+
+
+def read_by_line(path: Path, request: Request, parse: Callable[[str], Example | None]) -> Reading:
+    reading = Reading()
+    for place, line in placed_lines(path, request.encoding):
+        with reading.record(place):
+            if line.strip() and (example := parse(line)):
+                reading.examples.append(replace(example, place=place))
+    return reading
 
 
 def renamed(inferred: TaskConfig, request: Request) -> TaskConfig:

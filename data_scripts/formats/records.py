@@ -1,14 +1,16 @@
 """Records in which each task has a column: the native JSON Lines, tables, and `tokens` with tag columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from data_scripts.formats import cells
 from data_scripts.formats.inference import RESERVED_COLUMNS, infer_fields
 from data_scripts.formats.offsets import checked_span, nth_occurrence, place_words, whole_number
-from data_scripts.formats.reading import Reading, Request, span_type
+from data_scripts.formats.reading import STANDARD_FIELDS, TUPLES_TASK, Reading, Request, span_type
+from data_scripts.formats.tuples import tuple_marks
 from data_scripts.headers import TOKEN_NAMES, cell_text, find_column, find_text_column, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
@@ -34,15 +36,25 @@ def read(records: Iterable[Record], source: str, request: Request) -> Reading:
     if not request.fields:
         fields, columns = infer_fields([row.cells for row in rows], texts, request)
         request = replace(request, fields=fields, columns=columns)
+    asked = request.fields
+    has_tuples_task = any(task.shape is Shape.TUPLES for task in asked)
+    if request.derivable() and not has_tuples_task and find_column(present, TUPLES_TASK):
+        request = replace(request, fields=[*asked, STANDARD_FIELDS[TUPLES_TASK]])
     layout = _Layout(request, texts | _task_columns(present, texts, request), _locators(present, request))
     is_row_per_span = False
     for row in rows:
         is_row_per_span = is_row_per_span or layout.is_one_of_several(row.cells)
         with reading.record(row.place, cell_text(layout.cell(row.cells, "text"))):
-            reading.examples += layout.examples(row)
+            reading.examples += layout.examples(row, partial(reading.warn, row.place))
     if is_row_per_span:
         reading.merge_repeats()
-    return reading.finish(request.fields)
+    reading.finish(request)
+    if request.fields is not asked:
+        reading.fields = [task for task in reading.fields if task in asked]
+        for example in reading.examples:
+            example.marks.pop(TUPLES_TASK, None)
+            example.annotated.pop(TUPLES_TASK, None)
+    return reading
 
 
 def _align_keys(rows: Sequence[Record]) -> list[str]:
@@ -118,7 +130,7 @@ class _Layout:
         found = (self.cell(row, given.name) for given in self.request.fields if given.shape in WORD_SHAPES)
         return any(not is_blank(cell) and not isinstance(cell, list | dict) for cell in found)
 
-    def examples(self, record: Record) -> list[Example]:
+    def examples(self, record: Record, warn: Callable[[str], None]) -> list[Example]:
         """The record's example, or none if it has neither text nor labels."""
         row = record.cells
         example, has_tokens = self._text(row)
@@ -136,6 +148,8 @@ class _Layout:
                 if given.shape in TEXT_SHAPES:
                     if (marks := cells.text_marks(given.kind, cell, self.names(given.name))) is not None:
                         example.marks[given.name] = marks
+                elif given.shape is Shape.TUPLES:
+                    example.marks[given.name] = tuple_marks(example.text, cell, warn)
                 elif given.shape in WORD_SHAPES and has_tokens and cells.is_tag_column(cell):
                     self._add_tags(example, given, cell)
                 elif given.shape in WORD_SHAPES:

@@ -76,7 +76,7 @@ def read(
     for document in documents:
         with reading.record(document.example.place):
             reading.examples.append(router.example(document))
-    return reading.finish(request.fields)
+    return reading.finish(request)
 
 
 def _labels(regions: Iterable[Region]) -> dict[str, list[str]]:

@@ -1,9 +1,9 @@
 """The data sets that a recipe can name in `dataset:`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .builder import SPLITS, PinnedBuilder
 from .pinned import PinnedFile, locate
@@ -12,7 +12,18 @@ from .sentences import Quora, Sst, Sts
 from .terms import Terms, announce
 from .vua import Vua
 
-__all__ = ["DATA_SETS", "SPLITS", "Laptops", "Quora", "Restaurants", "Sst", "Sts", "Terms", "Vua"]
+__all__ = ["DATA_SETS", "SPLITS", "Laptops", "Part", "Quora", "Restaurants", "Sst", "Sts", "Terms", "Vua"]
+
+_NAMES = {"train": "train", "validation": "dev", "test": "test"}  # What publishers call the file of each split.
+_DMASTE = "NJUNLP/DMASTE/1be462cd7dd1479b314cc85234a59e8bc7cdf89b"
+_DMASTE_TERMS = Terms("DMASTE", "Xu et al. 2023, over Amazon reviews", "MIT repository; none stated for the texts")
+
+
+class Part(NamedTuple):
+    """One of the files that make up a split, and what it adds to the meta of its examples."""
+
+    data: Any
+    meta: Mapping[str, str] = {}
 
 
 class DataSet(Protocol):
@@ -21,7 +32,7 @@ class DataSet(Protocol):
     @property
     def format(self) -> str | None: ...
     def splits(self, data_dir: str | Path | None) -> Mapping[str, Any]:
-        """A file or a `datasets.Dataset` for each split."""
+        """A file, a list of `Part`s or a `datasets.Dataset` for each split."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,34 @@ class PinnedFiles:
         return {split: paths[file] for split, file in self.files.items()}
 
 
+@dataclass(frozen=True)
+class PinnedDomains:
+    """Each split joins a file for each domain."""
+
+    terms: Terms
+    format: str
+    files: Mapping[tuple[str, str], PinnedFile]  # By split and domain.
+
+    def splits(self, data_dir: str | Path | None) -> Mapping[str, Any]:
+        paths = locate(list(self.files.values()), data_dir)
+        announce(self.terms)
+        splits: dict[str, list[Part]] = {}
+        for (split, domain), file in self.files.items():
+            splits.setdefault(split, []).append(Part(paths[file], {"domain": domain}))
+        return splits
+
+
+class WrittenReviews:
+    terms = Terms("The gbm-mtl written reviews", "written for this project and model-labelled", "Apache-2.0")
+    format = "jsonl"
+
+    def splits(self, data_dir: str | Path | None) -> Mapping[str, Any]:
+        announce(self.terms)
+        folder = Path(__file__).parents[1] / "written"
+        train = [Part(path) for path in sorted(folder.glob("train-*.jsonl"))]
+        return {"train": train, "validation": folder / "validation.jsonl"}
+
+
 class Sample:
     terms = Terms(
         "The gbm-mtl sample reviews",
@@ -72,10 +111,45 @@ def _mams(stem: str, folder: str) -> PinnedFiles:
 
 def _triplets(folder: str) -> PinnedFiles:
     origin = "xuuuluuu/SemEval-Triplet-data/d0df6600b259b6114de23cc5047c7e776cd89750/ASTE-Data-V2-EMNLP2020"
-    paths = {split: f"{folder}/{split.replace('validation', 'dev')}_triplets.txt" for split in SPLITS}
+    paths = {split: f"{folder}/{_NAMES[split]}_triplets.txt" for split in SPLITS}
     files = {split: PinnedFile(f"triplets/{path}", f"{origin}/{path}") for split, path in paths.items()}
     terms = Terms("ASTE-Data-V2", "Xu et al. 2020, over Pontiki et al. 2014", "research use, no redistribution")
     return PinnedFiles(terms, "aste", files)
+
+
+def _acos(folder: str, stem: str) -> PinnedFiles:
+    origin = f"NUSTM/ACOS/45d179a3dcc6a3dedd848d81b16f2552454805fe/data/{folder.title()}-ACOS/{stem}_quad"
+    files = {split: PinnedFile(f"acos/{folder}/{name}.tsv", f"{origin}_{name}.tsv") for split, name in _NAMES.items()}
+    conditions = "none stated" if folder == "laptop" else "as SemEval-2016: research use, no redistribution"
+    return PinnedFiles(Terms(f"{folder.title()}-ACOS", "Cai et al. 2021", conditions), "acos", files)
+
+
+def _asqp() -> PinnedFiles:
+    origin = "IsakZhang/ABSA-QUAD/ce4d4a51fc5b1abf67a315e8d15296880af3c326/data/rest16"
+    files = {split: PinnedFile(f"asqp/rest16/{name}.txt", f"{origin}/{name}.txt") for split, name in _NAMES.items()}
+    terms = Terms("ASQP rest16", "Zhang et al. 2021, over SemEval-2016", "research use, no redistribution")
+    return PinnedFiles(terms, "asqp", files)
+
+
+def _oats(domain: str, splits: Sequence[str]) -> PinnedFiles:
+    origin = f"RiTUAL-UH/OATS-ABSA/2089631462f06fc0d0ac07186fa65236e19784ce/data/{domain}/quads"
+    names = {split: f"{_NAMES[split]}.txt" for split in splits}
+    files = {split: PinnedFile(f"oats/{domain}/{name}", f"{origin}/{name}") for split, name in names.items()}
+    return PinnedFiles(Terms("OATS", "Chebolu et al. 2024", "none stated"), "asqp", files)
+
+
+def _dmaste(domains: Sequence[str], names: Mapping[str, str]) -> PinnedDomains:
+    paths = {(split, domain): f"{domain}/{name}.txt" for split, name in names.items() for domain in domains}
+    files = {key: PinnedFile(f"dmaste/{path}", f"{_DMASTE}/dataset/{path}") for key, path in paths.items()}
+    return PinnedDomains(_DMASTE_TERMS, "dmaste", files)
+
+
+def _dmaste_unlabelled() -> PinnedDomains:
+    files = {
+        ("train", domain): PinnedFile(f"dmaste/unlabelled/{domain}.txt", f"{_DMASTE}/amazon/{domain}.txt")
+        for domain in ("electronics", "fashion", "home")
+    }
+    return PinnedDomains(_DMASTE_TERMS, "dmaste_unlabelled", files)
 
 
 DATA_SETS: dict[str, DataSet] = {
@@ -87,6 +161,15 @@ DATA_SETS: dict[str, DataSet] = {
     "mams-categories": _mams("categories", "MAMS-ACSA"),
     "triplets-restaurant": _triplets("14res"),
     "triplets-laptop": _triplets("14lap"),
+    "acos-restaurant": _acos("restaurant", "rest16"),
+    "acos-laptop": _acos("laptop", "laptop"),
+    "asqp-rest16": _asqp(),
+    "oats-hotels": _oats("hotels", ["train"]),
+    "oats-coursera": _oats("coursera", ["train", "validation"]),
+    "dmaste": _dmaste(["beauty", "electronics", "fashion", "home"], _NAMES),
+    "dmaste-unseen": _dmaste(["book", "grocery", "pet", "toy"], {"test": "dev"}),
+    "dmaste-unlabelled": _dmaste_unlabelled(),
+    "written-reviews": WrittenReviews(),
     "sst": Built(Sst),
     "quora": Built(Quora),
     "sts": Built(Sts),
