@@ -1,0 +1,108 @@
+"""Which of the given topics a finding belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..annotations import Choice, Example
+from ..task_config import Shape, TaskConfig
+from .encoder import PhraseEncoder
+from .lists import GENERAL, TopicSource, read_topics
+from .themes import Themes, ramp
+from .wording import Wording, plain, wording_of
+
+# Chosen on the first 40% of OATS hotels, with restaurants and courses beside it. See benchmarks/topics.py.
+_PART_WEIGHTS = (1.0, 0.6, 0.2)  # Of the aspect, the opinion and the context.
+_DOUBT = 0.2  # The weight of a part that fits no topic, so that the context alone is weak evidence.
+_LEAST_SCORE = 0.35
+_UNRELATED = 0.15  # The similarity of two phrases that have nothing in common.
+_CHUNK = 4096
+
+
+class TopicAssigner:
+    """Compares a finding's words with each topic's own phrases, and with those that it borrows from the themes.
+
+    A general word, such as "product" or "great", has no say. A finding's topic does not depend on other findings.
+    """
+
+    def __init__(self, topics: TopicSource, *, encode: PhraseEncoder | None = None) -> None:
+        self.topics = read_topics(topics)
+        self._encode = encode or PhraseEncoder()
+        self._themes = Themes(self._encode)
+        own = [
+            self._encode([plain(phrase.replace("_", " ")) for phrase in (name, *examples)])
+            for name, examples in self.topics.items()
+        ]
+        names = np.stack([vectors[0] for vectors in own])
+        closeness = (names @ self._themes.general.T).max(1) * (self._themes.generality(names) == 1)
+        closeness += [name.casefold() == GENERAL for name in self.topics]
+        # A topic such as "overall" takes the verdicts that are about nothing in particular.
+        self._catch_all = int(closeness.argmax()) if closeness.max() > 0.8 else None
+        self._is_verdicts_only = closeness.max() > 1.5
+        self._general = [vectors for topic, vectors in enumerate(own) if topic == self._catch_all]
+        self._specific = [vectors for topic, vectors in enumerate(own) if topic != self._catch_all]
+        borrower, strength = self._borrowed(own)
+        self._anchors = np.vstack([*own, self._themes.vectors])
+        self._topic_of = np.concatenate([np.repeat(np.arange(len(own)), [len(each) for each in own]), borrower])
+        self._strength = np.concatenate([np.ones(sum(map(len, own))), strength]).astype(np.float32)
+
+    def __call__(self, examples: Sequence[Example], tasks: Sequence[TaskConfig]) -> list[Example]:
+        """The examples with a topic on each tuple."""
+        names = [task.name for task in tasks if task.shape is Shape.TUPLES]
+        found = [(example.text, mark) for example in examples for name in names for mark in example.marks.get(name, ())]
+        choices = iter(self.choose([wording_of(text, mark) for text, mark in found]))
+
+        def with_topics(example: Example) -> Example:
+            tuples = {name: example.marks[name] for name in names if name in example.marks}
+            marks = {name: [replace(mark, topic=next(choices)) for mark in each] for name, each in tuples.items()}
+            return replace(example, marks=example.marks | marks)
+
+        return list(map(with_topics, examples))
+
+    def choose(self, wordings: Sequence[Wording]) -> list[Choice]:
+        if not wordings:
+            return []
+        scores = np.zeros((len(wordings), len(self.topics)), dtype=np.float32)
+        says = []
+        for part, (weight, phrases) in enumerate(zip(_PART_WEIGHTS, zip(*wordings, strict=True), strict=True)):
+            row_of: dict[str, int] = {}
+            rows = np.array([row_of.setdefault(phrase, len(row_of)) for phrase in phrases])
+            fits, specificity = self._fits(list(row_of), is_context=part == 2)
+            says.append(weight * specificity[rows])
+            scores += (fits * (weight * specificity)[:, None])[rows]
+        best, score = scores.argmax(1), scores.max(1) / (sum(says) + _DOUBT)
+        is_verdict = says[0] < _PART_WEIGHTS[0] / 2
+        if self._is_verdicts_only:
+            is_verdict &= (says[1] < _PART_WEIGHTS[1] / 2) & [bool(each.aspect or each.opinion) for each in wordings]
+        names = list(self.topics)
+        fallback = None if self._catch_all is None else names[self._catch_all]
+        return [
+            Choice(names[topic], round(fit, 4))
+            if fit >= _LEAST_SCORE
+            else Choice(fallback if verdict else None, round(1 - fit, 4))
+            for topic, fit, verdict in zip(best.tolist(), score.tolist(), is_verdict.tolist(), strict=True)
+        ]
+
+    def _borrowed(self, own: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """For each phrase of the themes: the topic that takes it, and its weight, which is below that of own phrases."""
+        affinity = []
+        for topic, vectors in enumerate(own):
+            of_name, *of_examples = self._themes.affinity(vectors)
+            lends = not (topic == self._catch_all and self._is_verdicts_only)
+            affinity.append(lends * np.max([of_name, *(0.85 * each for each in of_examples)], axis=0))
+        by_theme = np.stack(affinity, axis=1)[self._themes.theme_of]
+        direct = np.stack([(self._themes.vectors @ vectors.T).max(1) for vectors in own], axis=1)
+        borrower = (by_theme + direct / 2).argmax(1)  # So that "showers" and "toilets" can share one theme.
+        return borrower, 0.95 * ramp(by_theme[np.arange(len(borrower)), borrower], 0.4, 0.7)
+
+    def _fits(self, phrases: list[str], *, is_context: bool) -> tuple[np.ndarray, np.ndarray]:
+        """How well each phrase fits each topic, and how far it is specific. Both are from 0 to 1."""
+        fits, specificity = [], []
+        for start in range(0, len(phrases), _CHUNK):
+            vectors = self._encode(phrases[start : start + _CHUNK])
+            similar = ramp(vectors @ self._anchors.T, _UNRELATED, 1) * self._strength
+            fits.append(np.stack([similar[:, self._topic_of == t].max(1) for t in range(len(self.topics))], axis=1))
+            general = self._themes.generality(vectors, general=self._general, specific=self._specific)
+            specificity.append(vectors.any(1) * (1 - general * (not is_context)))
+        return np.vstack(fits), np.concatenate(specificity).astype(np.float32)
