@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from .annotations import Range
 from .errors import UsageError
+from .typed_text import EMOJI, SENTENCE_BREAK, tidy
 
 # transformers refuses a checkpoint whose files import a missing package outside a `try`. The bare model needs no spaCy.
 try:
@@ -21,7 +22,7 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 # spaCy's time grows with the square of a run without spaces.
 _UNBROKEN_RUN = re.compile(r"\S{200}")
 _HYPHEN_INSIDE_WORD = re.compile(r"(?<=\w)-(?=\w)")
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\u2029")
+_EMOJI = re.compile(EMOJI)
 _MOST_REMEMBERED_STRINGS = 100_000
 
 
@@ -49,16 +50,23 @@ class Segmenter:
         # spaCy remembers every string that it has seen, which would grow without end over a corpus.
         if len(self._tokenizer.vocab.strings) > _MOST_REMEMBERED_STRINGS:
             self._tokenizer = self._new_tokenizer()
-        text = _SURROGATES.sub("\ufffd", _SEPARATORS.sub(" ", text))
+        tidied = tidy(_SURROGATES.sub("\ufffd", _SEPARATORS.sub(" ", text)))
+        text = tidied.text
         cuts = [run.end() for run in _UNBROKEN_RUN.finditer(text)] if self._splits_at_spaces else []
         starts_sentence, last_end = False, 0
         for offset, stop in zip([0, *cuts], [*cuts, len(text)], strict=True):
             for token in self._sentencizer(self._tokenizer(text[offset:stop])):
                 starts_sentence |= token.i > 0 and bool(token.is_sent_start)
                 start, end = _visible(text, offset + token.idx, offset + token.idx + len(token))
-                if start < end:
-                    yield (start, end), starts_sentence or bool(_PARAGRAPH_BREAK.search(text, last_end, start))
-                    starts_sentence, last_end = False, end
+                word = tidied.original(start, end)
+                if word[0] == word[1]:
+                    continue
+                gap, last_end = text[last_end:start], end
+                if SENTENCE_BREAK not in gap and _EMOJI.match(text, start):
+                    yield word, False  # It comments on what came before it, even after a full stop.
+                else:
+                    yield word, starts_sentence or SENTENCE_BREAK in gap
+                    starts_sentence = False
 
     @property
     def _splits_at_spaces(self) -> bool:
