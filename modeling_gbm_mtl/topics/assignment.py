@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,20 @@ from .themes import Themes, ramp
 from .wording import Wording, plain, wording_of
 
 # Chosen on the first 40% of OATS hotels, with restaurants and courses beside it. See benchmarks/topics.py.
-_PART_WEIGHTS = (1.0, 0.6, 0.2)  # Of the aspect, the opinion and the context.
+_ASPECT_WEIGHT, _OPINION_WEIGHT, _CONTEXT_WEIGHT = 1.0, 0.6, 0.2
 _DOUBT = 0.2  # The weight of a part that fits no topic, so that the context alone is weak evidence.
 _LEAST_SCORE = 0.35
 _UNRELATED = 0.15  # The similarity of two phrases that have nothing in common.
 _CHUNK = 4096
+
+
+class _Reading(NamedTuple):
+    """One part of each finding, such as its aspect."""
+
+    fits: np.ndarray  # (distinct phrases, topics), from 0 to 1.
+    rows: np.ndarray  # Each finding's row of `fits`.
+    specificity: np.ndarray
+    is_in_a_theme: np.ndarray
 
 
 class TopicAssigner:
@@ -63,18 +73,17 @@ class TopicAssigner:
     def choose(self, wordings: Sequence[Wording]) -> list[Choice]:
         if not wordings:
             return []
+        aspect, opinion, context = (self._read(phrases) for phrases in zip(*wordings, strict=True))
+        says = [_ASPECT_WEIGHT * aspect.specificity, _OPINION_WEIGHT * opinion.specificity, _CONTEXT_WEIGHT]
         scores = np.zeros((len(wordings), len(self.topics)), dtype=np.float32)
-        says = []
-        for part, (weight, phrases) in enumerate(zip(_PART_WEIGHTS, zip(*wordings, strict=True), strict=True)):
-            row_of: dict[str, int] = {}
-            rows = np.array([row_of.setdefault(phrase, len(row_of)) for phrase in phrases])
-            fits, specificity = self._fits(list(row_of), is_context=part == 2)
-            says.append(weight * specificity[rows])
-            scores += (fits * (weight * specificity)[:, None])[rows]
+        for part, say in zip((aspect, opinion, context), says, strict=True):
+            scores += (part.fits[part.rows].T * say).T
         best, score = scores.argmax(1), scores.max(1) / (sum(says) + _DOUBT)
-        is_verdict = says[0] < _PART_WEIGHTS[0] / 2
         if self._is_verdicts_only:
-            is_verdict &= (says[1] < _PART_WEIGHTS[1] / 2) & [bool(each.aspect or each.opinion) for each in wordings]
+            is_stated = [bool(each.aspect or each.opinion) for each in wordings]
+            is_verdict = (aspect.specificity < 0.5) & (opinion.specificity < 0.5) & is_stated
+        else:
+            is_verdict = (aspect.specificity < 0.5) | ~aspect.is_in_a_theme
         names = list(self.topics)
         fallback = None if self._catch_all is None else names[self._catch_all]
         return [
@@ -85,7 +94,7 @@ class TopicAssigner:
         ]
 
     def _borrowed(self, own: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """For each phrase of the themes: the topic that takes it, and its weight, which is below that of own phrases."""
+        """For each phrase of the themes: the topic that takes it, and its weight, which is below an own phrase's."""
         affinity = []
         for topic, vectors in enumerate(own):
             of_name, *of_examples = self._themes.affinity(vectors)
@@ -96,13 +105,16 @@ class TopicAssigner:
         borrower = (by_theme + direct / 2).argmax(1)  # So that "showers" and "toilets" can share one theme.
         return borrower, 0.95 * ramp(by_theme[np.arange(len(borrower)), borrower], 0.4, 0.7)
 
-    def _fits(self, phrases: list[str], *, is_context: bool) -> tuple[np.ndarray, np.ndarray]:
-        """How well each phrase fits each topic, and how far it is specific. Both are from 0 to 1."""
-        fits, specificity = [], []
-        for start in range(0, len(phrases), _CHUNK):
-            vectors = self._encode(phrases[start : start + _CHUNK])
-            similar = ramp(vectors @ self._anchors.T, _UNRELATED, 1) * self._strength
-            fits.append(np.stack([similar[:, self._topic_of == t].max(1) for t in range(len(self.topics))], axis=1))
+    def _read(self, phrases: Sequence[str]) -> _Reading:
+        row_of: dict[str, int] = {}
+        rows = np.array([row_of.setdefault(phrase, len(row_of)) for phrase in phrases])
+        distinct, fits, specificity, is_in_a_theme = list(row_of), [], [], []
+        for start in range(0, len(distinct), _CHUNK):
+            vectors = self._encode(distinct[start : start + _CHUNK])
+            similarity = vectors @ self._anchors.T
+            weighted = ramp(similarity, _UNRELATED, 1) * self._strength
+            fits.append(np.stack([weighted[:, self._topic_of == t].max(1) for t in range(len(self.topics))], axis=1))
             general = self._themes.generality(vectors, general=self._general, specific=self._specific)
-            specificity.append(vectors.any(1) * (1 - general * (not is_context)))
-        return np.vstack(fits), np.concatenate(specificity).astype(np.float32)
+            specificity.append(vectors.any(1) * (1 - general))
+            is_in_a_theme.append(similarity[:, -len(self._themes.vectors) :].max(1) > 0.8)
+        return _Reading(np.vstack(fits), rows, np.concatenate(specificity)[rows], np.concatenate(is_in_a_theme)[rows])
