@@ -1,10 +1,14 @@
 """Threads and precision that suit the machine."""
 
+import ctypes
 import os
+import platform
 from contextlib import suppress
 
 import psutil
 import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
 def use_threads(threads: int | None = None) -> int:
@@ -31,6 +35,20 @@ def _launcher_chose_one_thread() -> bool:
         asked = any("threads" in word and "per" in word for word in launcher.cmdline())
         return not asked and "OMP_NUM_THREADS" not in launcher.environ()
     return True
+
+
+def keep_freed_memory() -> None:
+    """glibc gives large blocks back to the system at once, and the next batch then pays a fault for each page."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+def keep_more_kernels() -> None:
+    """oneDNN compiles a kernel for each shape, and its default cache is too small for a corpus of varied lengths."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "4096")
 
 
 def cpu_has_bf16() -> bool:

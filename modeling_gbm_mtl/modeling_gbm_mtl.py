@@ -153,6 +153,11 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         """What the head of each of these tasks reads."""
         if not names:
             return {}
+        length = ids.shape[1]
+        if gates is None and (padding := self._padding_for_kernels(length)):
+            ids = functional.pad(ids, (0, padding), value=getattr(self.config.encoder_config, "pad_token_id", 0) or 0)
+            mask, type_ids = (each if each is None else functional.pad(each, (0, padding)) for each in (mask, type_ids))
+            return {name: states[:, :length] for name, states in self._states(ids, mask, type_ids, names).items()}
         has_types = type_ids is not None and getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
         types = {"token_type_ids": type_ids} if has_types else {}
         encoded = self.dropout(self.encoder(input_ids=ids, attention_mask=mask.long(), **types)[0])  # (1)
@@ -161,6 +166,13 @@ class GbmMtlForTokenClassification(PreTrainedModel):
             return dict.fromkeys(names, encoded)
         pooled = self.towers(encoded, mask, keys.values(), random_neighbours=self.config.random_neighbours, gates=gates)
         return {name: pooled[key] for name, key in keys.items()}
+
+    def _padding_for_kernels(self, length: int) -> int:
+        """In bf16, a CPU compiles its kernels anew for each length. Eight lengths to each doubling are enough."""
+        if not torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling():
+            return 0
+        step = max(2, 2 ** (length.bit_length() - 4))
+        return max(0, min(-length % step, self.config.window_length - length))
 
     def _embed_sides(self, input_ids: Tensor, mask: Tensor, names: Sequence[str]) -> dict[str, list[Tensor]]:
         embeddings: dict[str, list[Tensor]] = {name: [] for name in names}

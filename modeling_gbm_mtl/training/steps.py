@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader
 from transformers import Trainer
 
+from ..hardware import keep_freed_memory, keep_more_kernels
 from .batches import Collator, TrainingRow
+from .cpu_bf16 import CheaperOperations
 from .schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
 from .task_gradients import TaskGradients
 
@@ -50,6 +51,11 @@ class MultiTaskSteps(Trainer):
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
         self._task_losses: dict[str, list[Tensor]] = defaultdict(list)
         self._before_surgery: TaskGradients | None = None
+        self._is_cpu_bf16 = args.bf16 and args.device.type == "cpu"
+        if args.device.type == "cpu":
+            keep_freed_memory()
+            keep_more_kernels()
+        self._cheaper_operations = CheaperOperations(model)
 
     def get_train_dataloader(self) -> DataLoader:
         """Not prepared by Accelerate, whose sharding would give each process its own source."""
@@ -91,18 +97,31 @@ class MultiTaskSteps(Trainer):
         return batches, items
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **_: Any) -> Any:
-        output = model(**inputs, tasks=list(inputs["labels"]))
+        # Checkpointing runs layers again in the backward pass, which must meet the same operations.
+        is_plain = not self._is_cpu_bf16 or self.args.torch_compile or self.model.is_activation_checkpointing
+        with nullcontext() if is_plain else self._cheaper_operations:
+            output = model(**inputs, tasks=list(inputs["labels"]))
         for task, loss in output["task_losses"].items():
             self._task_losses[task].append(loss.detach())
         return (output["loss"], output) if return_outputs else output["loss"]
 
     def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Tensor:
         parts = inputs.get(_PARTS, [inputs])
-        # On a CPU, the fused attention kernel is slower than the plain one at going backward in bf16.
-        with sdpa_kernel(SDPBackend.MATH) if self.args.bf16 and self.args.device.type == "cpu" else nullcontext():
-            if self.args.balancer == "pcgrad":
-                return self._step_with_surgery(parts)
-            return self._plain_step(model, parts, num_items_in_batch)
+        if self.args.balancer == "pcgrad":
+            return self._step_with_surgery(parts)
+        return self._plain_step(model, parts, num_items_in_batch)
+
+    def _clip_grad_norm(self, model: Any) -> Any:
+        """The fused optimiser divides by `grad_scale` as it reads the gradients, which saves a pass over them."""
+        optimizer = getattr(self.optimizer, "optimizer", self.optimizer)
+        is_whole = not (self.is_fsdp_enabled or self.is_deepspeed_enabled)
+        if not (self._is_cpu_bf16 and is_whole and optimizer.defaults.get("fused")):
+            return super()._clip_grad_norm(model)
+        trained = (parameter for group in optimizer.param_groups for parameter in group["params"])
+        gradients = [parameter.grad.flatten() for parameter in trained if parameter.grad is not None]
+        norm = torch.stack([gradient.dot(gradient) for gradient in gradients]).sum().sqrt()
+        optimizer.grad_scale = norm / self.args.max_grad_norm if norm > self.args.max_grad_norm else None
+        return norm
 
     def _plain_step(self, model: Any, parts: Sequence[dict[str, Any]], num_items_in_batch: Any) -> Tensor:
         losses = []
