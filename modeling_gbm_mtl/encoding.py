@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from transformers import PreTrainedTokenizerBase
 
 from .annotations import Example, Range, Words
+from .typed_text import as_displayed
 
 
 class SplitsText(Protocol):
@@ -86,7 +87,8 @@ class TextEncoder:
         return len(lead) == len(specials[-1]) == 1 and {*chain(*rest[:-1])} == {*specials[-1]} != {*lead}
 
     def _pieces(self, text: str) -> list[int]:
-        text = text.replace("\u00ad", "").encode(errors="replace").decode()  # Soft hyphens, and lone surrogates.
+        # Without soft hyphens and lone surrogates.
+        text = as_displayed(text).replace("\u00ad", "").encode(errors="replace").decode()
         ids = self._backend.encode(text.lower() if self._lowercase else text, add_special_tokens=False).ids
         # XLM-R holds its special tokens among its ordinary pieces, so they can still come out: spell those.
         return list(chain.from_iterable(self._spelt(id_) if id_ in self._special_ids else [id_] for id_ in ids))
