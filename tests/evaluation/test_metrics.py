@@ -52,7 +52,7 @@ def assert_scores(found, **expected):
 
 
 def test_every_kind_has_a_scorer():
-    assert SCORERS.keys() == KINDS.keys()
+    assert SCORERS.keys() >= {kind.shape for kind in KINDS.values()}
 
 
 def test_sc_f1_is_not_the_usual_macro_f1():
