@@ -29,11 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         recipe = load_recipe(arguments.task, train_file=arguments.data, **flags)
         corpus = read_corpus(recipe, adapt_tasks=True, hold_out=False)
-    faults = untrainable_tasks(corpus)
+    reasons = untrainable_tasks(corpus)
     errors = sum(problem.is_error for problem in corpus.problems)
     warnings = len(corpus.problems) - errors
-    print(*overview(corpus), *corpus.problems, *(f"error: {fault}" for fault in faults), sep="\n")
-    print(f"{errors + len(faults)} error(s), {warnings} warning(s)")
-    if faults or (errors and not recipe.skip_bad_rows):
+    print(*overview(corpus), *corpus.problems, *(f"error: {reason}" for reason in reasons), sep="\n")
+    print(f"{errors + len(reasons)} error(s), {warnings} warning(s)")
+    if reasons or (errors and not recipe.skip_bad_rows):
         raise UsageError(f"{arguments.data} has errors, which are listed above, and training would stop at them.")
     return 0

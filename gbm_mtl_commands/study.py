@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_flag(parser, "seeds", type=positive, default=3, metavar="N", help="for each row, from --seed up (default: 3)")
     add_flag(parser, "rows", nargs="+", default=[], metavar="NAME", help="only these, such as hard_sharing full")
     add_flag(parser, "runs_dir", type=Path, metavar="DIR", help="where runs are kept and found (default: OUTPUT/runs)")
-    train.add_arguments(parser, output_help="for the table, the JSON and the plot (default: studies)")
+    train.add_run_arguments(parser, output_help="for the table, the JSON and the plot (default: studies)")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -11,7 +11,12 @@ from .flags import add_data_flags, add_flag, add_switch, add_threads_flag, given
 TAKES_TRAINING_FLAGS = True
 
 
-def add_arguments(parser: argparse.ArgumentParser, output_help: str = "default: a fresh runs/<task>-<n>") -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_flag(parser, "teacher", metavar="CHECKPOINT", help="a trained teacher, in place of the recipe's")
+    add_run_arguments(parser)
+
+
+def add_run_arguments(parser: argparse.ArgumentParser, output_help: str = "default: a fresh runs/<task>-<n>") -> None:
     parser.epilog = (
         "Every flag of transformers.TrainingArguments works too (--seed, --max_steps, --learning_rate, --bf16, "
         "--resume_from_checkpoint, --push_to_hub, ...), as do --tower_learning_rate, --freeze_encoder, "
@@ -19,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser, output_help: str = "default: 
         "--step_decay_factor, --schedule round_robin|sampled|summed, --sampling_temperature, "
         "--balancer fixed|uncertainty|pcgrad and --log_gradient_cosines."
     )
-    add_flag(parser, "task", help="a recipe file, or a built-in recipe such as sample, smi, absa or sentence")
+    add_flag(parser, "task", help="a recipe file, or a built-in recipe such as sample, reviews, absa or smi")
     add_flag(parser, "preset", help="small (default), base or paper")
     add_flag(parser, "output_dir", metavar="DIR", help=output_help)
     add_flag(
@@ -42,7 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser, output_help: str = "default: 
 
     model = parser.add_argument_group("model")
     add_flag(model, "encoder", metavar="ID")
-    add_flag(model, "init_from", metavar="CHECKPOINT", help="go on from a trained model")
+    add_flag(model, "init_from", metavar="CHECKPOINT", help="go on from a trained model, such as included:reviews")
+    add_flag(model, "min_steps", type=int, metavar="N", help="lengthen a shorter run (default with --init_from: 150)")
     add_flag(model, "bridge", help="gbm, gbm_residual, none, cross_stitch, attention or gate")
     add_flag(model, "block_pooling", help="weighted, mean or last")
     add_flag(model, "num_blocks", type=int, metavar="N", help="layers in a tower; 0 puts the heads on the encoder")
@@ -71,7 +77,7 @@ def _training_flags(words: Sequence[str]) -> dict[str, Any]:
     """Only those that were given, so that the recipe decides the others."""
     from transformers import HfArgumentParser
 
-    from modeling_gbm_mtl.corpora.recipe import Recipe
+    from modeling_gbm_mtl.corpora.schema import Recipe
     from modeling_gbm_mtl.errors import UsageError, suggest
     from modeling_gbm_mtl.training_arguments import ARGUMENT_NAMES, GbmMtlTrainingArguments
 

@@ -1,6 +1,7 @@
+import copy
 import os
 from dataclasses import dataclass, field, fields
-from typing import Any, get_type_hints
+from typing import Any, Self, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 from transformers import TrainingArguments
@@ -27,12 +28,13 @@ class GbmMtlTrainingArguments(TrainingArguments):
         default=None, metadata={"help": "For the towers, bridges and heads. By default, --learning_rate."}
     )
     step_decay_epochs: int | None = field(
-        default=None, metadata={"help": "Decay the rates in steps of this many epochs, not by --lr_scheduler_type."}
+        default=None,
+        metadata={"help": "Decay the learning rates in steps of this many epochs, not by --lr_scheduler_type."},
     )
-    step_decay_factor: float = field(default=0.5, metadata={"help": "What each such step multiplies the rates by."})
+    step_decay_factor: float = field(default=0.5, metadata={"help": "What each such step multiplies them by."})
     batch_by_length: bool = field(default=True, metadata={"help": "Put sentences of like length into one batch."})
     freeze_embeddings: bool = field(
-        default=False, metadata={"help": "Leave the encoder's piece embeddings as they are."}
+        default=False, metadata={"help": "Leave the encoder's token embeddings as they are."}
     )
     freeze_encoder: bool = field(default=False, metadata={"help": "Train only the towers, bridges and heads."})
     freeze_layers: int = field(
@@ -74,6 +76,20 @@ class GbmMtlTrainingArguments(TrainingArguments):
             raise UsageError("use_reentrant checkpointing would train no layer above frozen ones. Leave it out.")
         for name in self.report_to:
             require_known(name, get_available_reporting_integrations(), "report_to takes an installed tracker")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The Trainer pickles its arguments into a file that it uploads, so a pickle never holds the Hub token."""
+        return vars(self) | {"hub_token": None}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def _check_balancing(self) -> None:
         require_known(self.balancer, BALANCERS, "balancer")

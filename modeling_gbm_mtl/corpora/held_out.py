@@ -1,17 +1,25 @@
 """The data that a trained model is scored on."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from data_scripts.labels import count_labels, first_place
 from data_scripts.problems import DataError
 
 from ..annotations import Example
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError, require_known
 from ..evaluation.scoring import labelled_tasks
-from .corpus import read_split, stop_at_errors
-from .recipe import RECIPE_FILE, load_recipe, saved_recipe, saved_recipe_path
+from .contents import Corpus, stop_at_errors
+from .corpus import annotation_problems
+from .labelling import add_pos_tags, named_labels, note_unknown, settle_spellings
+from .loading import read_source
+from .recipe import load_recipe
+from .recipe_file import RECIPE_FILE, saved_recipe, saved_recipe_path
+from .schema import TEXT_COLUMNS, Recipe
 
 
 def held_out_data(
@@ -29,35 +37,79 @@ def held_out_data(
     flags |= {key: saved[key] for key in ("pos_tags", "spacy_model") if key in saved}
     flags |= {key: value for key, value in saved.get("training", {}).items() if key == "data_seed"}
     if test_file is not None:
-        source: dict[str, Any] = {split: test_file}
-        source |= {key: flags.pop(key) for key in ("format", "encoding", "columns") if key in flags}
-        for name in source.get("columns", ()):
-            require_known(
-                name, [*(each.name for each in config.task_configs), "text", "text_pair", "words"], "--columns"
-            )
-        own = next(iter(saved["sources"].values())) if len(saved.get("sources", ())) == 1 else {}
-        source["rename_labels"] = own.get("rename_labels", {})
-        recipe = load_recipe({"sources": {"own": source}}, **flags)
-        if "columns" in own and "columns" not in source:
-            with suppress(DataError):  # A file without the training file's columns may have the tasks' own names.
-                read_split(
-                    load_recipe({"sources": {"own": source | {"columns": own["columns"]}}}, **flags), config, split
-                )
-                recipe.sources["own"].columns = own["columns"]
-    elif task or saved:
-        recipe = load_recipe(task or saved_recipe_path(model), **flags)
+        corpus = _read_file(test_file, saved, config, split, flags)
+    elif task:
+        corpus = _read_split(_renaming_as(saved, load_recipe(task, **flags), config), config, split)
+    elif saved:
+        corpus = _read_split(load_recipe(saved_recipe_path(model), **flags), config, split)
     else:
         raise UsageError(f"{model} has no {RECIPE_FILE}. Name the data with --task or --test_file.")
-    corpus = read_split(recipe, config, split)
-    stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
-    if not corpus.split(split):
+    examples, tasks = corpus.examples(split), {each.name: each for each in config.task_configs}
+    if not examples:
         raise UsageError(f"The recipe has no {split} examples. Give --test_file, or another --split.")
-    tasks = {each.name: each for each in config.task_configs}
-    if not labelled_tasks(corpus.examples(split), tasks):
+    if not labelled_tasks(examples, tasks):
         raise UsageError(
             f"The data labels none of the model's tasks ({', '.join(tasks)}). Map them with --columns TASK=COLUMN."
         )
-    for name in labelled_tasks(corpus.examples(split), tasks):
-        if tasks[name].pair and not any(each.text_pair for each in corpus.examples(split) if name in each.marks):
+    for name in labelled_tasks(examples, tasks):
+        if tasks[name].pair and not any(each.text_pair for each in examples if name in each.marks):
             raise UsageError(f"'{name}' reads pairs, but the data has no second text. Give --columns text_pair=COLUMN.")
     return corpus.split(split)
+
+
+def _read_file(path: Path, saved: Mapping[str, Any], config: GbmMtlConfig, split: str, flags: dict[str, Any]) -> Corpus:
+    source = {split: path} | {key: flags.pop(key) for key in ("format", "encoding", "columns") if key in flags}
+    for name in source.get("columns", ()):
+        require_known(name, [*(each.name for each in config.task_configs), *TEXT_COLUMNS], "--columns")
+
+    def read(own: dict[str, Any]) -> Corpus:
+        recipe = load_recipe({"sources": {"own": own}}, **flags)
+        return _read_split(_renaming_as(saved, recipe, config), config, split)
+
+    trained_on = list(saved.get("sources", {}).values())
+    if len(trained_on) == 1 and "columns" in trained_on[0] and "columns" not in source:
+        with suppress(DataError):  # A file without the training file's columns may have the tasks' own names.
+            return read(source | {"columns": trained_on[0]["columns"]})
+    return read(source)
+
+
+def _renaming_as(saved: Mapping[str, Any], recipe: Recipe, config: GbmMtlConfig) -> Recipe:
+    """The recipe, whose sources also rename labels as the model's did, where those agree with each other."""
+    trained_on = [source.get("rename_labels", {}) for source in saved.get("sources", {}).values()]
+    inherited = {}
+    for task in config.task_configs:
+        pairs = {pair for renames in trained_on for pair in renames.get(task.name, {}).items()}
+        # One of the model's own labels means itself, unless every source renamed it.
+        inherited[task.name] = {
+            old: new
+            for old, new in pairs
+            if sum(old == other for other, _ in pairs) == 1
+            and (old not in task.labels or all(old in renames.get(task.name, ()) for renames in trained_on))
+        }
+    sources = {
+        name: source.model_copy(update={"rename_labels": inherited | source.rename_labels})
+        for name, source in recipe.sources.items()
+    }
+    return recipe.but(sources=sources)
+
+
+def _read_split(recipe: Recipe, config: GbmMtlConfig, split: str) -> Corpus:
+    """Labels that the model lacks count against it."""
+    own = [replace(task, labels=(), categories=()) for task in config.task_configs]
+    tasks = list({task.name: task for task in (*recipe.task_configs, *own)}.values())
+    sources = [read_source(name, recipe, tasks) for name, spec in recipe.sources.items() if split in spec.splits]
+    for source in sources:
+        source.splits = {split: source.splits.get(split, [])}
+    problems = [problem for source in sources for problem in source.problems]
+    corpus = Corpus(sources, own, config.language, config.lowercase, config.keep_hyphens, problems)
+    add_pos_tags(corpus, recipe)
+    settle_spellings(corpus, config.task_configs)
+    corpus.problems += annotation_problems(corpus)
+    note_unknown(corpus)
+    for task in (task for task in config.task_configs if task.labels):
+        for label, count in count_labels(corpus.examples(split), task.name).items():
+            if label not in named_labels(task):
+                place = first_place(corpus.examples(split), task.name, label)
+                corpus.warn(place, f"the model has no label '{label}' of '{task.name}', so {count} will be wrong.")
+    stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
+    return corpus

@@ -1,13 +1,14 @@
 """What was read, in lines for a person to check."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from data_scripts.labels import count_labels
 
-from ..annotations import Example
+from ..annotations import Example, Mark
 from ..evaluation.metrics import SCORERS
-from ..task_config import TaskConfig
-from .corpus import Corpus
+from ..task_config import Shape, TaskConfig
+from .contents import Corpus
 
 _EXAMPLES_SHOWN = 3
 _LABELS_SHOWN = 40
@@ -24,7 +25,7 @@ def overview(corpus: Corpus) -> Iterator[str]:
             yield f"{name}: {len(examples)} examples" + (f", {words} words" if words else "")
             yield from filter(None, (_counts(task, examples) for task in corpus.tasks))
         for example in [example for example in source.examples() if any(example.marks.values())][:_EXAMPLES_SHOWN]:
-            yield f"  {example.place}:\n    {_marked(example)}"
+            yield f"  {example.place}:\n    {_marked(example, corpus.tasks)}"
         yield ""
 
 
@@ -33,20 +34,35 @@ def _counts(task: TaskConfig, examples: Sequence[Example]) -> str:
     if not marks:
         return ""
     counts = count_labels(examples, task.name).most_common() if SCORERS[task.shape].has_labels else []
-    labels = [f"{label} {count}" for label, count in counts[:_LABELS_SHOWN]] + ["..."] * (len(counts) > _LABELS_SHOWN)
+    categories = Counter(mark.category.label for each in marks for mark in each if mark.category).most_common()
     partly = sum(task.name in example.annotated for example in examples)
     return (
         f"  {task.name} ({task.kind}): {sum(map(len, marks))} in {len(marks)} annotated examples"
         + (f", {partly} of them in part" if partly else "")
-        + (f": {', '.join(labels)}" if labels else "")
+        + (f": {_listed(counts)}" if counts else "")
+        + (f"; categories: {_listed(categories)}" if categories else "")
     )
 
 
-def _marked(example: Example) -> str:
-    """The text with [each span](what is said of it), and then the labels of the whole text."""
+def _listed(counts: Sequence[tuple[str | None, int]]) -> str:
+    shown = [f"{label} {count}" for label, count in counts[:_LABELS_SHOWN]]
+    return ", ".join(shown + ["..."] * (len(counts) > _LABELS_SHOWN))
+
+
+def _as_tuple(mark: Mark, text: str) -> str:
+    stated = [text[slice(*span)] if span else "-" for span in (mark.span, mark.target)]
+    return f"({' | '.join(map(str, [*stated, mark.label, *(mark.category or ())[:1]]))})"
+
+
+def _marked(example: Example, tasks: Sequence[TaskConfig]) -> str:
+    """The text with [each span](what is said of it), and then the labels of the whole text and its tuples."""
     said: dict[tuple[int, int] | None, list[str]] = {}
+    with_tuples = {task.name for task in tasks if task.shape is Shape.TUPLES}
     for task, marks in example.marks.items():
         for mark in marks:
+            if task in with_tuples:
+                said.setdefault(None, []).append(f"{task}={_as_tuple(mark, example.text)}")
+                continue
             note = f"-> {example.text[slice(*mark.target)]}" if mark.target else mark.label or task
             said.setdefault(mark.span, []).append(note if mark.span else f"{task}={note}")
     text, end = "", 0

@@ -16,7 +16,10 @@ def selection_keys(
     *,
     only_task: str | None = None,
 ) -> list[str]:
-    """The keys that `select_by` stands for: by default each task's main score, and in every source that scores it."""
+    """The keys that `select_by` stands for, by default each task's main score.
+
+    A plain key stands for that score in every source, and `pooled_KEY` for the one over all their examples.
+    """
     tasks = {task.name: task for task in task_configs}
     scored = {source: labelled_tasks(examples, tasks) for source, examples in validation.items()}
     expansions: dict[str, list[str]] = {}
@@ -28,6 +31,7 @@ def selection_keys(
         for key in keys:
             expansions[key] = [f"{source}_{key}" for source in sources] if len(sources) > 1 else [key]
             expansions |= {full: [full] for full in expansions[key]}
+            expansions.setdefault(f"pooled_{key}", [key])
     if validation and not main:
         raise UsageError(f"The validation data labels none of the tasks {', '.join(tasks)}.")
     names = [name.removeprefix("eval_") for name in select_by] if validation else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..bridges import BRIDGES
-from ..corpora.recipe import Recipe
+from ..corpora.schema import Recipe
 
 
 @dataclass(frozen=True)

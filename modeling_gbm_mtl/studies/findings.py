@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 import torch
 
 from ..checkpoints import load_model, load_tokenizer
-from ..corpora.corpus import Corpus
+from ..corpora.contents import Corpus
 from ..evaluation.significance import holm, welch_p
 from ..hardware import use_threads
 from .gates import GateReader

@@ -4,28 +4,26 @@ import gc
 import hashlib
 import json
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
 from filelock import FileLock, Timeout
 
 from ..annotations import Example, Mark
-from ..corpora.corpus import Corpus
-from ..corpora.recipe import Recipe, TaskRecipe
+from ..corpora.contents import Corpus
+from ..corpora.schema import Recipe
 from ..corpora.selection import selection_keys
 from ..evaluation.metrics import Scores
-from ..task_config import labelling_task
+from ..files import write_atomically
+from ..task_config import Shape, labelling_task
 from ..training.run import train_and_score
 from .designs import Row
 
 _RECORD_FILE = "study_run.json"
 _NO_PART_IN_RESULT = ("logging_", "log_", "save_steps", "save_total_limit", "report_to", "disable_tqdm")
-_UNNAMED = {
-    "data_dir": None,
-    "format_version": 2,
-}  # Fixed, so that a run keeps its folder across machines and releases.
+# Fixed, so that a run keeps its folder across machines and releases.
+_UNNAMED = {"data_dir": None, "format_version": 2}
 
 
 @dataclass(frozen=True)
@@ -71,9 +69,7 @@ class Run:
         }
         peaks = {key: max(history[key], default=value) for key, value in scores.items()}
         record = Record(scores, peaks, trainer.model.num_parameters(), None if is_resumed else results["train_runtime"])
-        draft = self.folder / f"{_RECORD_FILE}.partial"
-        draft.write_text(json.dumps(asdict(record), indent=2), encoding="utf-8")
-        draft.replace(self.folder / _RECORD_FILE)
+        write_atomically(self.folder / _RECORD_FILE, json.dumps(asdict(record), indent=2))
         for checkpoint in self.folder.glob("checkpoint-*"):
             shutil.rmtree(checkpoint)
 
@@ -118,22 +114,14 @@ def main_task(recipe: Recipe, corpus: Corpus) -> str:
 
 
 def _settings(recipe: Recipe, corpus: Corpus, row: Row, seed: int) -> dict[str, Any]:
-    recipe = recipe.model_copy(update=row.settings | {"resolved": True, "score_test": False}, deep=True)
-    main = main_task(recipe, corpus)
-    recipe.training["seed"] = seed
-    recipe.tasks = {t.name: TaskRecipe(**{k: v for k, v in asdict(t).items() if k != "name"}) for t in corpus.tasks}
+    recipe = recipe.but(**row.settings, resolved=True, score_test=False, training=recipe.training | {"seed": seed})
+    main, tasks = next(task for task in corpus.tasks if task.name == main_task(recipe, corpus)), corpus.tasks
     if row.only_main_task:
-        tasks = {task.name: task for task in corpus.tasks}
-        labelling = labelling_task(tasks[main], corpus.tasks) if tasks[main].to else None  # A triplet's third part.
-        kept = (main, *tasks[main].parents, labelling and labelling.name)
-        recipe.tasks = {n: t.model_copy(update={"neighbours": None}) for n, t in recipe.tasks.items() if n in kept}
-        recipe.main_task = main
-        recipe.select_by = selection_keys((), corpus.split("validation"), corpus.tasks, only_task=main)
-    for name, task in recipe.tasks.items():
-        if row.only_main_task_reads and name != main:
-            task.neighbours = ()
-    known = (*recipe.tasks, "text", "text_pair", "words")
-    for source in recipe.sources.values():
-        source.columns = {task: column for task, column in source.columns.items() if task in known}
-        source.rename_labels = {task: names for task, names in source.rename_labels.items() if task in known}
-    return yaml.safe_load(recipe.as_yaml())
+        labelling = labelling_task(main, tasks) if main.shape is Shape.LINKS else None  # A triplet's third part.
+        kept = (main.name, *main.parents, labelling and labelling.name)
+        tasks = [replace(task, neighbours=None) for task in tasks if task.name in kept]
+        select_by = selection_keys((), corpus.split("validation"), corpus.tasks, only_task=main.name)
+        recipe = recipe.but(main_task=main.name, select_by=select_by)
+    if row.only_main_task_reads:
+        tasks = [task if task.name == main.name else replace(task, neighbours=()) for task in tasks]
+    return recipe.with_tasks(tasks).as_saved()

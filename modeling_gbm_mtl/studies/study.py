@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..bridges import BRIDGES, GatedBridge
-from ..corpora.corpus import Corpus
-from ..corpora.recipe import ARCHITECTURE, RUN_ARGUMENTS, Recipe, load_recipe
+from ..corpora.corpus import Corpus, checked_corpus
+from ..corpora.recipe import load_recipe
+from ..corpora.schema import ARCHITECTURE, RUN_ARGUMENTS, Recipe
 from ..corpora.selection import selection_keys
 from ..errors import UsageError, require_known
-from ..training.run import checked_corpus
 from .designs import DESIGNS, Design, Row
 from .findings import findings, probe_findings
 from .pages import write_study
@@ -44,7 +44,7 @@ def study(
         raise UsageError("A study takes one process. To go faster, start the same command twice: they share the runs.")
     recipe = load_recipe(task, **design.defaults | flags)
     rows = _chosen(design.rows(recipe), row_names)
-    corpus = checked_corpus(recipe, adapt_tasks="train_file" in flags)
+    recipe, corpus = checked_corpus(recipe, adapt_tasks="train_file" in flags)
     _check(name, design, recipe, corpus, rows)
 
     first_seed = recipe.training.get("seed", _DEFAULT_SEED)

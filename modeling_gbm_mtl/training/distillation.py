@@ -1,104 +1,118 @@
 """A teacher's soft labels for a student. They are given by word and by text, so the two tokenizers may differ."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from tqdm.auto import tqdm
 
-from data_scripts.checks import Leaks
-from data_scripts.problems import DataError
-from data_scripts.sources import load_unlabelled
-
 from ..annotations import Example
-from ..checkpoints import load_model, load_tokenizer
+from ..checkpoints import load_config, load_model, load_tokenizer
 from ..configuration_gbm_mtl import GbmMtlConfig
-from ..corpora.corpus import Corpus
-from ..corpora.recipe import Recipe
+from ..corpora.labelling import NAME_LISTS
+from ..corpora.loading import rating_of
+from ..corpora.recipe_file import saved_recipe
+from ..corpora.schema import Recipe, task_settings
 from ..errors import UsageError
 from ..prediction import Predictor, in_chunks, run_in_torch
-from ..segmentation import Segmenter
-from ..task_config import Shape
-from .features import Lesson
+from ..task_config import Shape, TaskConfig
+from .features import TaughtExample
 
 logger = logging.getLogger(__name__)
 
-_WORDS_AND_LABELS = ("kind", "of", "to", "background")
+
+def students_recipe(teacher: str) -> dict[str, Any]:
+    """The teacher's tasks and data, for a student that was given no recipe."""
+    config, saved = load_config(teacher), saved_recipe(teacher)
+    reading = ["sources", "select_by", "drop_leaks", "skip_bad_rows", "pos_tags", "spacy_model"]
+    reading += ["data_dir"] * Path(saved.get("data_dir", "")).is_dir()  # It may have been saved on another machine.
+    sampling = ("data_seed", "schedule", "sampling_temperature")
+    return {key: saved[key] for key in reading if key in saved} | {
+        "tasks": task_settings(replace(task, neighbours=None) for task in config.task_configs),
+        "main_task": config.main_task,
+        "training": {key: value for key, value in saved.get("training", {}).items() if key in sampling},
+    }
 
 
-def adopt_teachers_labels(recipe: Recipe, teacher: GbmMtlConfig) -> None:
+def with_teachers_labels(recipe: Recipe, teacher: GbmMtlConfig) -> Recipe:
     """Soft labels need the same classes in the same order. Text is read as the teacher reads it."""
-    taught = [task for task in teacher.task_configs if task.name in recipe.tasks]
-    if not taught:
-        names = ", ".join(task.name for task in teacher.task_configs)
-        raise UsageError(f"The teacher has none of the recipe's tasks. Its own are: {names}.")
-    for task in taught:
-        own = recipe.tasks[task.name]
-        differing = [name for name in _WORDS_AND_LABELS if getattr(own, name) != getattr(task, name)]
-        differing += ["pair"] * (bool(own.pair) != bool(task.pair))
-        differing += ["labels"] * bool(own.labels and own.labels != task.labels)
-        if differing:
-            raise UsageError(f"The teacher's task '{task.name}' differs from the recipe's in: {', '.join(differing)}.")
-        own.labels = task.labels
-    for name in ("language", "keep_hyphens"):
-        if getattr(recipe, name) is None:
-            setattr(recipe, name, getattr(teacher, name))
+    taught = {task.name: task for task in teacher.task_configs}
+    if not taught.keys() & recipe.tasks.keys():
+        raise UsageError(f"The teacher has none of the recipe's tasks. Its own are: {', '.join(taught)}.")
+    tasks = [_as_taught(task, taught[task.name]) if task.name in taught else task for task in recipe.task_configs]
+    unset = [name for name in ("language", "keep_hyphens") if getattr(recipe, name) is None]
+    return recipe.with_tasks(tasks).but(**{name: getattr(teacher, name) for name in unset})
 
 
-def add_unlabelled(corpus: Corpus, recipe: Recipe) -> None:
-    paths = [Path(name) for name in recipe.unlabelled]
-    try:
-        source = load_unlabelled(paths, text_column=recipe.text_column, encoding=recipe.unlabelled_encoding or "utf-8")
-    except DataError as error:
-        raise DataError(str(error).replace("--encoding", "--unlabelled_encoding")) from error
-    if source.problems:
-        first = source.problems[0]
-        logger.warning(
-            "Skipped %d unlabelled row(s). The first, %s: %s", len(source.problems), first.place, first.message
-        )
-    if not any(example.text_pair for example in source.examples()):
-        for task in (task for task in corpus.tasks if task.pair):
-            logger.warning("The unlabelled text has no pairs, so it teaches '%s' nothing.", task.name)
-    leaks = Leaks(Segmenter(corpus.language, keep_hyphens=corpus.keep_hyphens))
-    leaked = leaks.among(source.splits["train"], corpus.examples("validation", "test"))
-    while any(source.name == other.name for other in corpus.sources):
-        source.name += "_"
-    corpus.sources.append(source)
-    corpus.drop(leaked)
-    logger.info("Unlabelled texts: %d, without %d of validation or test.", len(source.splits["train"]), len(leaked))
+def _as_taught(own: TaskConfig, taught: TaskConfig) -> TaskConfig:
+    differing = [name for name in ("kind", "of", "to", "background") if getattr(own, name) != getattr(taught, name)]
+    differing += ["pair"] * (bool(own.pair) != bool(taught.pair))
+    differing += [name for name in NAME_LISTS if getattr(own, name) not in ((), getattr(taught, name))]
+    if differing:
+        raise UsageError(f"The teacher's task '{own.name}' differs from the recipe's in: {', '.join(differing)}.")
+    return replace(own, **{name: getattr(taught, name) for name in NAME_LISTS})
 
 
 class Teacher:
     def __init__(self, checkpoint: str, *, share: float, arguments: Any) -> None:
-        model = load_model(checkpoint).to(arguments.device).eval()
-        self._predictor = Predictor(model.config, load_tokenizer(checkpoint), run_in_torch(model))
+        model = load_model(checkpoint, dtype=torch.bfloat16 if arguments.bf16 else torch.float32)
+        run = run_in_torch(model.to(arguments.device).eval())
+        self._predictor = Predictor(model.config, load_tokenizer(checkpoint), run)
         self._share, self._arguments = share, arguments
 
-    def lessons(self, examples: Sequence[Example], student_tasks: Sequence[str]) -> Iterator[Lesson]:
-        """A text without any annotation gets the teacher's for every task. Others keep their own tasks and spans."""
-        taught = [name for name in student_tasks if name in self._predictor.tasks]
-        is_unlabelled = not any(example.marks for example in examples)
-        wanted = [name for name in taught if is_unlabelled or any(name in example.marks for example in examples)]
+    def teach(self, examples: Sequence[Example], tasks: Sequence[str], rating: str | None = None) -> Iterator[Example]:
+        """Texts without any annotation get the teacher's for all `tasks`. Others keep their own tasks and spans.
+
+        The teacher reads a chunk at a time, and its logits last only until that chunk has become training rows.
+        """
+        taught = [name for name in tasks if name in self._predictor.tasks]
+        if not any(example.marks for example in examples):
+            labelled = self._read(examples, taught, labels_them=True)
+            return self._agreeing(labelled, examples, rating) if rating else labelled
+        wanted = [name for name in taught if any(name in example.marks for example in examples)]
+        return self._read(examples, wanted, labels_them=False) if self._share and wanted else iter(examples)
+
+    def _read(self, examples: Sequence[Example], tasks: Sequence[str], *, labels_them: bool) -> Iterator[Example]:
         is_quiet = bool(self._arguments.disable_tqdm) or not self._arguments.should_log
         shown = tqdm(examples, desc="The teacher reads", unit="text", mininterval=1, disable=is_quiet)
         for chunk in in_chunks(shown, lambda example: example):
-            analyses = self._predictor(
-                [self._query(example) for example in chunk],
-                tasks=wanted,
-                batch_size=self._arguments.per_device_eval_batch_size,
-                keep_logits=True,
-            )
+            queries, batch_size = list(map(self._query, chunk)), self._arguments.per_device_eval_batch_size
+            analyses = self._predictor(queries, tasks=tasks, batch_size=batch_size, keep_logits=True)
             for example, analysis in zip(chunk, analyses, strict=True):
-                if is_unlabelled:
-                    marks = {task: analysis.marks[task] for task in wanted}
-                    example = replace(example, marks=marks)
-                yield Lesson(example, analysis.decodings, 1.0 if is_unlabelled else self._share)
+                marks = {task: analysis.marks[task] for task in tasks} if labels_them else example.marks
+                share = 1.0 if labels_them else self._share
+                yield TaughtExample(**vars(example) | {"marks": marks}, taught=analysis.decodings, teacher_share=share)
 
     def _query(self, example: Example) -> Example:
-        tasks = self._predictor.tasks
-        spans = {
-            name: marks for name, marks in example.marks.items() if name in tasks and tasks[name].shape is Shape.SPANS
-        }
-        return replace(example.unmarked(), marks=spans)
+        with_spans = [name for name, task in self._predictor.tasks.items() if task.shape is Shape.SPANS]
+        return replace(example.unmarked(), marks={n: each for n, each in example.marks.items() if n in with_spans})
+
+    def _agreeing(self, labelled: Iterator[Example], examples: Sequence[Example], rating: str) -> Iterator[Example]:
+        """Without the texts whose tuples contradict their rating."""
+        with_tuples = [name for name, task in self._predictor.tasks.items() if task.shape is Shape.TUPLES]
+        highest = max(rating_of(example, rating) or 0 for example in examples)
+        scale = next((top for top in (5, 10, 100) if highest <= top), highest)
+        read, kept = Counter[float](), Counter[float]()
+        for example in labelled:
+            value = rating_of(example, rating)
+            judged = [example.marks[name] for name in with_tuples if name in example.marks]
+            polarities = Counter(mark.label for marks in judged for mark in marks)
+            agrees = value is None or not judged or fits_rating(polarities, 5 * value / scale)
+            if value is not None:
+                read[value] += 1
+                kept[value] += agrees
+            if agrees:
+                yield example
+        counts = ", ".join(f"{value:g}: {kept[value]} of {read[value]}" for value in sorted(read))
+        logger.info("Texts kept because the teacher's labels fit their rating in '%s': %s.", rating, counts)
+
+
+def fits_rating(polarities: Counter[str | None], stars: float) -> bool:
+    """One or two stars of five need a complaint. Five need praise, and no less of it than complaints."""
+    if stars <= 2:
+        return polarities["negative"] > 0
+    return stars <= 4 or polarities["positive"] >= max(1, polarities["negative"])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..annotations import Example, Range
 from ..encoding import TextEncoder
@@ -10,30 +10,28 @@ from ..task import Decoding, Task
 from .batches import Target, TrainingRow
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """An example and, in distillation, what the teacher made of it and its share in each target."""
+@dataclass(kw_only=True)
+class TaughtExample(Example):
+    """An example with what a teacher made of it, by task, and the teacher's share in each target."""
 
-    example: Example
-    taught: Mapping[str, Decoding] = field(default_factory=dict)
-    teacher_share: float = 0.0
+    taught: Mapping[str, Decoding]
+    teacher_share: float
 
 
-def training_rows(lessons: Iterable[Lesson], tasks: Mapping[str, Task], encode: TextEncoder) -> Iterator[TrainingRow]:
+def training_rows(examples: Iterable[Example], tasks: Mapping[str, Task], encode: TextEncoder) -> Iterator[TrainingRow]:
     """A row for each window that holds a label."""
-    for lesson in lessons:
-        example = lesson.example
+    for example in examples:
         labelled = [task for task in tasks.values() if task.name in example.marks]
         encoded = encode(example, [task.view for task in labelled], keep_whole=_unbreakable(example, labelled))
         # A one-sentence text reads the same to word tasks and text tasks, and then one row serves both.
         rows: dict[tuple[int, tuple[int, ...], tuple[int, ...]], dict[str, Target]] = defaultdict(dict)
         for task in labelled:
             windows, targets = encoded.windows[task.view], task.targets(example, encoded)
-            if task.name in lesson.taught and windows:
-                if not lesson.taught[task.name].logits:  # The teacher's tokenizer made nothing of this text.
+            if isinstance(example, TaughtExample) and task.name in example.taught and windows:
+                if not example.taught[task.name].logits:  # The teacher's tokenizer made nothing of this text.
                     continue
-                taught = task.taught_targets(example, encoded, lesson.taught[task.name])
-                targets = [task.softened(*pair, lesson.teacher_share) for pair in zip(targets, taught, strict=True)]
+                taught = task.taught_targets(example, encoded, example.taught[task.name])
+                targets = [task.softened(*pair, example.teacher_share) for pair in zip(targets, taught, strict=True)]
             for index, (window, values) in enumerate(zip(windows, targets, strict=True)):
                 if count := int(task.label_count(values)):
                     target = Target(values, count, task.piece_dimensions)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,12 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from data_scripts.sources import Source
 
-from ..corpora.recipe import Recipe
+from .. import included
+from ..corpora.recipe_file import save_recipe
+from ..corpora.schema import Recipe
 from ..evaluation.metrics import Scores
 from ..queries import MAX_CHARACTERS
+from ..task_config import TEXT_SHAPES
 
 _TEMPLATE = Path(__file__).with_name("model_card.md.jinja")
 _SPLITS = {"eval": "validation", "test": "test"}
@@ -33,7 +37,9 @@ def write_model_card(
 ) -> None:
     name = arguments.hub_model_id or Path(arguments.output_dir).resolve().name
     origin = (facts.recipe.init_from or facts.recipe.encoder) if facts.recipe else None
-    is_on_hub = origin is not None and not Path(origin).is_absolute()
+    is_on_hub = origin is not None and not Path(origin).is_absolute() and not origin.startswith(included.PREFIX)
+    of_texts = all(task.shape in TEXT_SHAPES for task in model.config.task_configs)
+    hub_task = "text-classification" if of_texts else "token-classification"
     data_name = (
         " + ".join(source.terms.title if source.terms else source.name for source in facts.sources) or "own data"
     )
@@ -43,11 +49,12 @@ def write_model_card(
         table.setdefault(metric, {})[_SPLITS[prefix]] = value
     results = [
         EvalResult(
-            task_type="token-classification",
-            dataset_type=re.sub(r"\W+", "-", data_name.lower()).strip("-") or "own-data",
+            task_type=hub_task,
+            dataset_type=_identifier(data_name.lower()) or "own-data",
             dataset_name=data_name,
             dataset_split=split,
-            metric_type=metric,
+            metric_type=_identifier(metric),
+            metric_name=None if metric == _identifier(metric) else metric,
             metric_value=round(value, 4),
         )
         for metric, values in table.items()
@@ -57,7 +64,7 @@ def write_model_card(
         model_name=name.split("/")[-1],
         language="multilingual" if model.config.language == "xx" else model.config.language,
         library_name="transformers",
-        pipeline_tag="token-classification",
+        pipeline_tag=hub_task,
         base_model=origin if is_on_hub else None,
         tags=["gbm-mtl", "multi-task", "custom_code"],
         eval_results=results or None,
@@ -81,4 +88,10 @@ def write_model_card(
     )
     card.save(folder / "README.md")
     if facts.recipe is not None:
-        facts.recipe.save(folder)
+        save_recipe(facts.recipe, folder)
+
+
+def _identifier(name: str) -> str:
+    """The Hub takes only ASCII letters, digits, underscores and hyphens there."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return re.sub(r"\W+", "-", letters, flags=re.ASCII).strip("-")

@@ -1,18 +1,23 @@
-"""Output folders, and the checkpoint that a stopped run goes on from."""
+"""The checkpoint that a stopped run goes on from, and the settings that it must keep."""
 
 import json
 import logging
 import re
-from itertools import count
 from pathlib import Path
+from typing import Any
 
 from transformers.trainer import TRAINER_STATE_NAME
 
+from ..corpora.recipe_file import read_yaml
+from ..corpora.schema import Recipe
 from ..errors import UsageError
 
 logger = logging.getLogger(__name__)
 
 _CHECKPOINT = re.compile(r"checkpoint-(\d+)")
+# A resumed run may change the settings that start with these: they do not alter a step that it takes.
+_REPORTING = ("logging_", "log_", "save_", "eval_", "per_device_eval", "report_to", "disable_tqdm", "score_test")
+_FREE_ON_RESUME = (*_REPORTING, "use_cpu", "data_dir", "format_version", "min_steps")
 
 
 def is_resuming(resume: str | bool | None) -> bool:
@@ -61,21 +66,17 @@ def _is_whole(checkpoint: Path) -> bool:
     return True
 
 
-def fresh_folder(name: str) -> Path:
-    """runs/<name>-<n>, created here so that two runs cannot both take it."""
-    for number in count(1):
-        folder = Path("runs", f"{name}-{number}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        return folder
-    raise AssertionError
+def require_same_recipe(recipe: Recipe, saved_path: Path) -> None:
+    def fixed_settings(each: Recipe) -> dict[str, Any]:
+        merged = {"random_neighbours": False} | each.as_saved() | each.as_saved()["training"]
+        return {key: value for key, value in merged.items() if not key.startswith(("training", *_FREE_ON_RESUME))}
 
-
-def require_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    earlier = Recipe(**read_yaml(saved_path))  # The schema fills in the keys that an earlier release did not write.
+    if not earlier.resolved:  # It stopped while its teacher was trained, and took no step of its own.
+        return
+    saved, now = fixed_settings(earlier), fixed_settings(recipe)
+    if changed := [key for key in saved | now if saved.get(key) != now.get(key)]:
         raise UsageError(
-            f"--output_dir {folder} is not empty, and nothing in it is overwritten. Choose another folder or, to go on "
-            f"with the run in it, add: --resume_from_checkpoint {folder}"
+            f"The run in {saved_path.parent} has other settings for: {', '.join(changed)}. Resume it with no flag but "
+            f"--resume_from_checkpoint {saved_path.parent}, or start a new run from its weights with --init_from."
         )

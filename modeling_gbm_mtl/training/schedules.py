@@ -62,7 +62,13 @@ class TemperatureSampler(RoundRobinSampler):
         super().__init__(lengths, rows_per_batch=rows_per_batch, seed=seed, by_length=by_length)
         sizes = self._batches_per_pass
         shares = [(size / max(sizes)) ** (1 / temperature) for size in sizes]
-        self._batches_per_epoch = [max(1, round(sum(sizes) * share / sum(shares))) for share in shares]
+        self._unweighted = [sum(sizes) * share / sum(shares) for share in shares]
+        self.weigh([1.0] * len(sizes))
+
+    def weigh(self, weights: Sequence[float]) -> None:
+        """Multiply each source's batches in an epoch."""
+        pairs = zip(weights, self._unweighted, strict=True)
+        self._batches_per_epoch = [max(1, round(weight * batches)) for weight, batches in pairs]
 
     def _turns(self) -> list[int]:
         rng = random.Random(f"{self.seed}/turns/{self.epoch}")

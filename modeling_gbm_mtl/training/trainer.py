@@ -1,7 +1,8 @@
 """The Trainer for several tasks and sources."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -10,13 +11,15 @@ from typing import Any, TypeAlias
 import torch
 from accelerate.utils import gather_object
 from datasets import Dataset
+from huggingface_hub import create_branch
+from torch.utils.data import DataLoader
 from transformers import PrinterCallback, ProgressCallback
 from transformers.trainer import TRAINING_ARGS_NAME
 
 from data_scripts.sources import read_dataset
 
 from ..annotations import Example
-from ..corpora.corpus import stop_at_errors
+from ..corpora.contents import stop_at_errors
 from ..corpora.selection import selection_keys
 from ..errors import UsageError
 from ..evaluation.metrics import Scores
@@ -25,15 +28,17 @@ from ..prediction import Analysis, Predictor, run_in_torch, text_encoder
 from ..training_arguments import GbmMtlTrainingArguments
 from .averaging import WeightAverage
 from .callbacks import CheckpointEachEvaluation, Progress
-from .distillation import Teacher
-from .features import Lesson, training_rows
+from .features import training_rows
 from .freezing import freeze
 from .model_card import ModelFacts, write_model_card
 from .resume import complete_checkpoint
+from .schedules import TemperatureSampler
 from .steps import MultiTaskSteps
 from .tuning import RememberingPredictor, forget_tuning, tune
 
-Examples: TypeAlias = Dataset | Sequence[Example]
+logger = logging.getLogger(__name__)
+
+Examples: TypeAlias = Dataset | Iterable[Example]
 Sources: TypeAlias = Examples | Mapping[str, Examples]
 
 
@@ -53,18 +58,24 @@ class GbmMtlTrainer(MultiTaskSteps):
         train_dataset: Sources | None = None,
         eval_dataset: Sources | None = None,
         select_by: Sequence[str] = (),
+        source_weights: Mapping[str, float] = {},
         facts: ModelFacts | None = None,
-        teacher: Teacher | None = None,
         **kwargs: Any,
     ) -> None:
         args = args or GbmMtlTrainingArguments(output_dir="runs/trainer")
         if not isinstance(args, GbmMtlTrainingArguments):
             raise UsageError("GbmMtlTrainer takes GbmMtlTrainingArguments, a subclass of TrainingArguments.")
         if args.n_gpu > 1:
-            raise UsageError("Several GPUs need a process each: start the run with accelerate launch or torchrun.")
+            logger.warning(
+                "Training uses one of the %d GPUs. To use all, start it with: accelerate launch --multi_gpu -m "
+                "gbm_mtl_commands train ...",
+                args.n_gpu,
+            )
+            args._n_gpu = 1  # DataParallel cannot split these batches.
         self.task_configs = model.config.task_configs
         self.facts = facts or ModelFacts()
         self.scores: Scores = {}  # For the model card.
+        self._earlier_thresholds = dict(model.config.thresholds)
         validation = self._as_sources(eval_dataset)
         self.selection_keys = selection_keys(select_by, validation, self.task_configs)
         if validation and args.metric_for_best_model in (None, "loss"):
@@ -77,10 +88,12 @@ class GbmMtlTrainer(MultiTaskSteps):
         encode = text_encoder(model.config, processing_class)
         if not encode.splits_at_separator and any(task.reads_apart for task in model.tasks.values()):
             raise UsageError("This tokenizer does not lay a pair out as [CLS] A [SEP] B [SEP]. Take `pair: joint`.")
-        lessons = partial(teacher.lessons, student_tasks=list(model.tasks)) if teacher else partial(map, Lesson)
-        sources = self._as_sources(train_dataset).values()
-        encoded = (list(training_rows(lessons(examples), model.tasks, encode)) for examples in sources)
-        rows_by_source = [rows for rows in encoded if rows]
+        sources = self._as_sources(train_dataset)
+        encoded = {name: list(training_rows(examples, model.tasks, encode)) for name, examples in sources.items()}
+        rows_by_source = [rows for rows in encoded.values() if rows]
+        self._source_weights = [source_weights.get(name, 1.0) for name, rows in encoded.items() if rows]
+        if args.schedule_in_use != "sampled" and any(weight != 1 for weight in self._source_weights):
+            logger.warning("The sources' weights have no effect without --schedule sampled: each gets the same share.")
         if train_dataset is not None and not rows_by_source:
             raise UsageError(f"The training data has no label for any of the tasks {', '.join(model.tasks)}.")
         super().__init__(
@@ -91,9 +104,8 @@ class GbmMtlTrainer(MultiTaskSteps):
             processing_class=processing_class,
             **kwargs,
         )
-        model.name_or_path = (
-            ""  # Its card, recipe and scores are about to be out of date, so saving leaves them behind.
-        )
+        # Its card, recipe and scores are about to be out of date, so saving must not carry them along.
+        model.name_or_path = ""
         if self.hub_model_id:
             args.hub_model_id = self.hub_model_id  # With its owner, as the card's snippet needs it.
         self.remove_callback(PrinterCallback)
@@ -110,6 +122,18 @@ class GbmMtlTrainer(MultiTaskSteps):
                 stop_at_errors(reading.problems, skip_bad_rows=False)
                 sources[name] = reading.examples
         return sources
+
+    def get_train_dataloader(self) -> DataLoader:
+        batches = super().get_train_dataloader()
+        if isinstance(batches.batch_sampler, TemperatureSampler):
+            batches.batch_sampler.weigh(self._source_weights)
+        return batches
+
+    def init_hf_repo(self, token: str | None = None, **options: Any) -> None:
+        super().init_hf_repo(token, **options)
+        branch = self.args.hub_revision
+        if self.is_world_process_zero() and branch and not branch.startswith("refs/"):
+            create_branch(self.hub_model_id, branch=branch, token=token or self.args.hub_token, exist_ok=True)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self.optimizer is None:
@@ -178,7 +202,8 @@ class GbmMtlTrainer(MultiTaskSteps):
     def calibrate(self, model: Any) -> Scores:
         """Fit the model's thresholds and scores to the validation data, and return its scores there."""
         predictor = RememberingPredictor(model.config, self.processing_class, run_in_torch(model.eval()))
-        return all_scores(tune(model.config, partial(self._judged, predictor, self.eval_dataset or {})))
+        judged = partial(self._judged, predictor, self.eval_dataset or {})
+        return all_scores(tune(model.config, judged, self._earlier_thresholds))
 
     def score(self, model: Any, sources: Mapping[str, Sequence[Example]]) -> Scores:
         predictor = Predictor(model.config, self.processing_class, run_in_torch(model.eval()))
@@ -203,7 +228,7 @@ class GbmMtlTrainer(MultiTaskSteps):
         super()._save(output_dir, state_dict)
         if self.args.should_save:
             folder = Path(output_dir or self.args.output_dir)
-            (folder / TRAINING_ARGS_NAME).unlink()  # A pickle that resuming does not read, and may hold a Hub token.
+            (folder / TRAINING_ARGS_NAME).unlink()  # A pickle that resuming does not read.
             self._write_card(folder)
 
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:

@@ -1,6 +1,7 @@
 """What is fitted to the validation data once the weights are final: thresholds, then the calibration of scores."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,9 +9,15 @@ from torch import Tensor
 
 from ..encoding import Window
 from ..evaluation.confidence import fitted_calibration
+from ..evaluation.metrics import SCORERS, micro
 from ..evaluation.scoring import Judged
-from ..evaluation.thresholds import tuned_threshold
+from ..evaluation.thresholds import FEWEST_GOLD, tuned_threshold
+from ..kinds import decoding_order
 from ..prediction import Predictor
+
+logger = logging.getLogger(__name__)
+
+FEWEST_TEXTS = 30  # A few long texts hold many cases, but these are too alike to stand for other texts.
 
 Judge = Callable[[], list[Judged]]  # The validation data, as the config now decodes it.
 
@@ -33,24 +40,46 @@ def forget_tuning(config: Any) -> None:
     config.thresholds, config.calibration = {}, {}
 
 
-def tune(config: Any, judge: Judge) -> list[Judged]:
-    """Store both in `config`, and return the outcomes under them."""
+def tune(config: Any, judge: Judge, earlier_thresholds: Mapping[str, float] = {}) -> list[Judged]:
+    """Store both in `config`, and return the outcomes under them. With too little data, an earlier threshold stays."""
 
     def judged_at(task: str, threshold: float | None) -> list[Judged]:
         _set_threshold(config, task, threshold)
         return [each for each in judge() if each.task.name == task]
 
     forget_tuning(config)
-    for task in sorted(config.task_configs, key=lambda task: len(task.parents)):  # Links join the spans that are kept.
-        if task.tune_threshold:
-            _set_threshold(config, task.name, tuned_threshold(partial(judged_at, task.name)))
+    tasks = {task.name: task for task in config.task_configs}
+    for name in (name for name in decoding_order(config.task_configs) if tasks[name].tune_threshold):
+        own = judged_at(name, None)
+        gold = sum(micro(each.all_outcomes, each.task.background).gold for each in own)
+        if gold >= FEWEST_GOLD and _texts(own) >= FEWEST_TEXTS:
+            _set_threshold(config, name, tuned_threshold(partial(judged_at, name)))
+        else:
+            _set_threshold(config, name, earlier_thresholds.get(name))
+            kept = "the checkpoint's" if name in earlier_thresholds else "the default"
+            logger.warning(
+                "There is too little validation data to tune the threshold of '%s', so %s stays.", name, kept
+            )
 
-    judged = judge()
-    names = [task.name for task in config.task_configs]
-    pooled = {name: [v for each in judged if each.task.name == name for v in each.verdicts] for name in names}
-    fits = {name: fit for name, verdicts in pooled.items() if (fit := fitted_calibration(verdicts))}
+    judged, fits, too_few = judge(), {}, []
+    for name in (name for name, task in tasks.items() if SCORERS[task.shape].has_labels):
+        own = [each for each in judged if each.task.name == name]
+        if _texts(own) < FEWEST_TEXTS:
+            too_few.append(name)
+        elif fit := fitted_calibration([verdict for each in own for verdict in each.verdicts]):
+            fits[name] = fit
+    if too_few:
+        logger.warning(
+            "With fewer than %d validation texts, the scores of %s are not calibrated: a wrong prediction may have a "
+            "`score` near 1, and the validation scores are rough. Give a larger --validation_file.",
+            *(FEWEST_TEXTS, ", ".join(too_few)),
+        )
     config.calibration = {name: list(fit) for name, fit in fits.items()}
     return [each.calibrated(fits[each.task.name]) if each.task.name in fits else each for each in judged]
+
+
+def _texts(judged: Sequence[Judged]) -> int:
+    return sum(each.task.name in example.marks for each in judged for example in each.examples)
 
 
 def _set_threshold(config: Any, task: str, threshold: float | None) -> None:

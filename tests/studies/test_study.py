@@ -11,13 +11,13 @@ from filelock import FileLock
 from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.bridges import BRIDGES
 from modeling_gbm_mtl.checkpoints import load_config, load_model, load_tokenizer
+from modeling_gbm_mtl.corpora.corpus import checked_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.evaluation.significance import welch_p
 from modeling_gbm_mtl.studies import runs
 from modeling_gbm_mtl.studies.designs import DESIGNS
 from modeling_gbm_mtl.studies.findings import findings
 from modeling_gbm_mtl.studies.gates import GateReader
-from modeling_gbm_mtl.training.run import checked_corpus
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def study(cli, recipe, tiny_flags, tmp_path):
 
 def plan(recipe, name, **flags):
     loaded = load_recipe(recipe, **DESIGNS[name].defaults | flags)
-    corpus = checked_corpus(loaded, adapt_tasks=False)
+    loaded, corpus = checked_corpus(loaded)
     planned = runs.planned_runs(loaded, corpus, DESIGNS[name].rows(loaded), range(1), recipe.parent)
     return {run.row.name: run for run in planned}
 

@@ -14,9 +14,9 @@ from modeling_gbm_mtl.checkpoints import load_config
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.training.batches import Collator
 from modeling_gbm_mtl.training.distillation import Teacher
-from modeling_gbm_mtl.training.features import Lesson, training_rows
+from modeling_gbm_mtl.training.features import training_rows
 
-QUIET = SimpleNamespace(device="cpu", disable_tqdm=True, should_log=False, per_device_eval_batch_size=8)
+QUIET = SimpleNamespace(device="cpu", bf16=False, disable_tqdm=True, should_log=False, per_device_eval_batch_size=8)
 
 
 @pytest.fixture(scope="module")
@@ -26,13 +26,13 @@ def student(checkpoint, encoders):
     return model, text_encoder(model.config, AutoTokenizer.from_pretrained(encoders["xlm-roberta"]))
 
 
-def rows_of(student, lessons):
-    return list(training_rows(lessons, student[0].tasks, student[1]))
+def rows_of(student, examples):
+    return list(training_rows(examples, student[0].tasks, student[1]))
 
 
 def test_soft_labels_land_on_the_students_own_pieces(checkpoint, student):
     example = Example("GREAT pizza")
-    (row,) = rows_of(student, Teacher(str(checkpoint), share=0.5, arguments=QUIET).lessons([example], student[0].tasks))
+    (row,) = rows_of(student, Teacher(str(checkpoint), share=0.5, arguments=QUIET).teach([example], student[0].tasks))
     great, pizza = student[1](example, ["words"]).windows["words"][0].first_pieces
     assert pizza - great > 1
     soft = {task: target.values for task, target in row.targets.items()}
@@ -49,13 +49,13 @@ def test_a_labelled_target_is_shared_and_at_no_share_has_the_plain_loss(checkpoi
 
     def taught(share):
         return rows_of(
-            student, Teacher(str(checkpoint), share=share, arguments=QUIET).lessons([example], student[0].tasks)
+            student, Teacher(str(checkpoint), share=share, arguments=QUIET).teach([example], student[0].tasks)
         )
 
     (row,) = taught(0.25)
     assert list(row.targets) == ["aspect", "mood"]
     assert row.targets["mood"].values.tolist() == pytest.approx([0.75, 0.25], abs=0.02)
-    soft, plain = (student[0](**Collator(1)(rows)) for rows in (taught(0), rows_of(student, [Lesson(example)])))
+    soft, plain = (student[0](**Collator(1)(rows)) for rows in (taught(1e-9), rows_of(student, [example])))
     torch.testing.assert_close(soft.task_losses, plain.task_losses)
 
 

@@ -15,7 +15,7 @@ from modeling_gbm_mtl.corpora.corpus import read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.training import train
-from modeling_gbm_mtl.training.features import Lesson, training_rows
+from modeling_gbm_mtl.training.features import training_rows
 
 MOOD = {"mood": {"kind": "label"}}
 ASPECT = {"aspect": {"kind": "spans"}}
@@ -86,7 +86,7 @@ def test_a_review_is_split_into_sentences_but_never_inside_a_span(encoder):
     rows = [{"text": "We ate. The Wow! Pizza was cold. Fine.", "aspect": [[12, 22]]}]
     corpus = corpus_of(ASPECT, train=rows, validation=rows)
     model, tokenizer = tiny.make_model(encoder, corpus.tasks), AutoTokenizer.from_pretrained(encoder)
-    found = training_rows(map(Lesson, corpus.examples("train")), model.tasks, text_encoder(model.config, tokenizer))
+    found = training_rows(corpus.examples("train"), model.tasks, text_encoder(model.config, tokenizer))
     assert [[c for c in row.targets["aspect"].values.tolist() if c >= 0] for row in found] == [
         [0] * 3,
         [0, 1, 2, 2, 0, 0, 0],
@@ -268,7 +268,7 @@ def test_a_span_labels_background_keeps_its_gold_and_leaves_unlabelled_spans_alo
     corpus = corpus_of(tasks, train=[{"text": "soup pool lunch here", "aspect": spans}])
     assert count_labels(corpus.examples("train"), "polarity") == {"neutral": 1, "good": 1}
     model, tokenizer = tiny.make_model(encoder, corpus.tasks), AutoTokenizer.from_pretrained(encoder)
-    (row,) = training_rows(map(Lesson, corpus.examples("train")), model.tasks, text_encoder(model.config, tokenizer))
+    (row,) = training_rows(corpus.examples("train"), model.tasks, text_encoder(model.config, tokenizer))
     assert row.targets["polarity"].values.tolist() == [-100, 0, -100, 1, 0, -100]
 
 

@@ -3,6 +3,7 @@ import yaml
 
 from modeling_gbm_mtl import UsageError
 from modeling_gbm_mtl.corpora.recipe import built_in_names, load_recipe, preset_names
+from modeling_gbm_mtl.corpora.recipe_file import read_yaml, save_recipe
 
 RECIPE = """
 tasks:
@@ -62,10 +63,20 @@ def test_a_flag_beats_the_recipe_which_beats_the_preset(tmp_path):
     )
 
 
+def test_a_saved_recipe_reads_the_same_in_either_version_of_yaml(tmp_path):
+    (tmp_path / "r.yaml").write_text(RECIPE.replace("3]", "3, '1e5', '010', '1:30', café, 'null']"))
+    recipe = load_recipe(tmp_path / "r.yaml")
+    save_recipe(recipe, tmp_path)
+    saved = tmp_path / "recipe.yaml"
+    assert read_yaml(saved) == yaml.safe_load(saved.read_bytes()) == recipe.as_saved()
+    assert list(read_yaml(saved))[:2] == ["tasks", "sources"]
+
+
 def test_a_saved_recipe_takes_nothing_from_its_preset_and_keeps_no_token(tmp_path):
     recipe = load_recipe("sample", hub_token="hf_secret").model_copy(update={"resolved": True})
-    assert "hf_secret" not in recipe.as_yaml()
-    saved = yaml.safe_load(recipe.as_yaml())
+    save_recipe(recipe, tmp_path)
+    assert "hf_secret" not in (tmp_path / "recipe.yaml").read_text()
+    saved = read_yaml(tmp_path / "recipe.yaml")
     del saved["training"]["weight_decay"]
     assert "weight_decay" not in load_recipe(saved).training
 
