@@ -43,6 +43,7 @@ class GbmMtlConfig(PreTrainedConfig):
         language: str = "en",
         lowercase: bool = False,
         keep_hyphens: bool = False,
+        name_emoji: bool = False,
         window_length: int | None = None,
         random_neighbours: bool = False,
         learnt_weights: bool = False,
@@ -84,6 +85,7 @@ class GbmMtlConfig(PreTrainedConfig):
             )
 
         self.language, self.lowercase, self.keep_hyphens = language, lowercase, keep_hyphens
+        self.name_emoji = name_emoji
         # RoBERTa's first two positions are not for text.
         longest = getattr(self.encoder_config, "max_position_embeddings", 514) - 2
         self.window_length = window_length or min(longest, *(KINDS[task.kind].longest_window for task in configs))

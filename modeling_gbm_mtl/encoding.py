@@ -1,6 +1,8 @@
 """Words to pieces, and pieces to windows that fit the encoder. Training and prediction share this one path."""
 
 import copy
+import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +13,8 @@ from transformers import PreTrainedTokenizerBase
 
 from .annotations import Example, Range, Words
 from .typed_text import as_displayed
+
+_EMOJI_MODIFIERS = re.compile("[\ufe0f\u200d\U0001f3fb-\U0001f3ff]")  # Presentation, joiner and skin tones.
 
 
 class SplitsText(Protocol):
@@ -48,11 +52,18 @@ class _Run(NamedTuple):
 
 class TextEncoder:
     def __init__(
-        self, tokenizer: PreTrainedTokenizerBase, *, split: SplitsText, max_length: int, lowercase: bool
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        *,
+        split: SplitsText,
+        max_length: int,
+        lowercase: bool,
+        name_emoji: bool = False,
     ) -> None:
         self._split = split
         self._max_length = max_length
         self._lowercase = lowercase
+        self._name_emoji = name_emoji
         self._backend = copy.deepcopy(tokenizer.backend_tokenizer)
         self._backend.no_padding()
         self._backend.no_truncation()
@@ -89,6 +100,8 @@ class TextEncoder:
     def _pieces(self, text: str) -> list[int]:
         # Without soft hyphens and lone surrogates.
         text = as_displayed(text).replace("\u00ad", "").encode(errors="replace").decode()
+        if self._name_emoji and not text.isascii():
+            text = _with_emoji_named(text)
         ids = self._backend.encode(text.lower() if self._lowercase else text, add_special_tokens=False).ids
         # XLM-R holds its special tokens among its ordinary pieces, so they can still come out: spell those.
         return list(chain.from_iterable(self._spelt(id_) if id_ in self._special_ids else [id_] for id_ in ids))
@@ -151,6 +164,13 @@ class TextEncoder:
             input_ids += run
             token_type_ids += [type_id] * len(run)
         return tuple(input_ids), tuple(token_type_ids)
+
+
+def _with_emoji_named(text: str) -> str:
+    """WordPiece has no token for an emoji, but it has some for its name."""
+    text = _EMOJI_MODIFIERS.sub("", text)
+    named = (f" {unicodedata.name(c, '').lower()} " if unicodedata.category(c) == "So" else c for c in text)
+    return re.sub(" +", " ", "".join(named)).rstrip(" ")
 
 
 def _even_parts(pieces: list[int], most: int) -> list[list[int]]:

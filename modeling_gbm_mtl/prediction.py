@@ -68,7 +68,10 @@ def check_options(threshold: float | None, batch_size: int) -> None:
 
 def text_encoder(config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase) -> TextEncoder:
     split = Segmenter(config.language, keep_hyphens=config.keep_hyphens)
-    return TextEncoder(tokenizer, split=split, max_length=config.window_length, lowercase=config.lowercase)
+    name_emoji = getattr(config, "name_emoji", False)  # An older checkpoint's own code may have built the config.
+    return TextEncoder(
+        tokenizer, split=split, max_length=config.window_length, lowercase=config.lowercase, name_emoji=name_emoji
+    )
 
 
 def run_in_torch(model: Any, output_name: str = "task_logits") -> RunBatch:

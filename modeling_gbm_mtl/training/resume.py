@@ -68,7 +68,7 @@ def _is_whole(checkpoint: Path) -> bool:
 
 def require_same_recipe(recipe: Recipe, saved_path: Path) -> None:
     def fixed_settings(each: Recipe) -> dict[str, Any]:
-        merged = {"random_neighbours": False} | each.as_saved() | each.as_saved()["training"]
+        merged = {"random_neighbours": False, "name_emoji": False} | each.as_saved() | each.as_saved()["training"]
         return {key: value for key, value in merged.items() if not key.startswith(("training", *_FREE_ON_RESUME))}
 
     earlier = Recipe(**read_yaml(saved_path))  # The schema fills in the keys that an earlier release did not write.

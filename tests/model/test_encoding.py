@@ -144,3 +144,14 @@ def test_text_is_split_into_sentences_and_words():
 def test_hyphenated_words_stay_whole_on_request():
     assert split("a well-known 3-4 fact--sure") == [["a", "well", "-", "known", "3", "-", "4", "fact", "--", "sure"]]
     assert split("a well-known 3-4 fact--sure", keep_hyphens=True) == [["a", "well-known", "3-4", "fact", "--", "sure"]]
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_an_emoji_is_read_as_its_name_where_the_model_asks(encoders, family):
+    def tokens(text, **settings):
+        config = tiny.make_model(encoders[family], num_blocks=0, **settings).config
+        encode = text_encoder(config, AutoTokenizer.from_pretrained(encoders[family]))
+        return encode(Example(text, words=[(0, len(text))]), ["words"]).windows["words"][0].input_ids
+
+    assert tokens("🍕", name_emoji=True) == tokens("slice of pizza") != tokens("🍕")
+    assert tokens("👎🏽\ufe0f", name_emoji=True) == tokens("thumbs down sign")
