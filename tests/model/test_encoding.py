@@ -7,7 +7,6 @@ from transformers import AutoTokenizer
 
 from data_scripts.formats import read_records
 from modeling_gbm_mtl.annotations import Example, Mark, join_words
-from modeling_gbm_mtl.corpora.corpus import fields_of
 from modeling_gbm_mtl.kinds import build_tasks
 from modeling_gbm_mtl.prediction import text_encoder
 from modeling_gbm_mtl.segmentation import Segmenter
@@ -43,7 +42,7 @@ def test_offsets_survive_reading_encoding_and_decoding(tools):
                 span = {"text": phrase, "start": len(text), "end": len(text) + len(phrase)}
                 aspects.append(span | {"polarity": rng.choice(["negative", "positive"])})
             text += phrase + rng.choice([gap for gap in GAPS if phrase[-1].islower() or gap != ". "])
-        (example,) = read_records([{"text": text, "aspect": aspects}], "rows", fields=fields_of(TASKS)).examples
+        (example,) = read_records([{"text": text, "aspect": aspects}], "rows", fields=TASKS).examples
         example.marks.setdefault("polarity", [])
         encoded = encode(example, ["words"])
         found, result = {}, {"text": text}
@@ -149,7 +148,7 @@ def test_hyphenated_words_stay_whole_on_request():
 @pytest.mark.parametrize("family", ["bert", "roberta"])
 def test_an_emoji_is_read_as_its_name_where_the_model_asks(encoders, family):
     def tokens(text, **settings):
-        config = tiny.make_model(encoders[family], num_blocks=0, **settings).config
+        config = make_model(encoders[family], num_blocks=0, **settings).config
         encode = text_encoder(config, AutoTokenizer.from_pretrained(encoders[family]))
         return encode(Example(text, words=[(0, len(text))]), ["words"]).windows["words"][0].input_ids
 
