@@ -58,20 +58,15 @@ def tiny_flags(encoder):
     return ["--encoder", encoder, "--tower_width", "16", "--tower_heads", "2", "--bf16", "false", "--use_cpu"]
 
 
-@pytest.fixture(scope="session")
-def checkpoint(tmp_path_factory, encoder, write_jsonl):
-    """A model with a task of every kind, which has learnt the made-up reviews."""
-    import tiny
-
+def _trained(folder, encoder, write_jsonl, tasks, reviews):
     from modeling_gbm_mtl.training import train
 
-    folder = tmp_path_factory.mktemp("trained")
     files = {
-        split: write_jsonl(folder / f"{split}.jsonl", tiny.reviews(count, seed))
+        split: write_jsonl(folder / f"{split}.jsonl", reviews(count, seed))
         for seed, (split, count) in enumerate({"train": 1600, "validation": 40, "test": 40}.items())
     }
     train(
-        {"tasks": tiny.RECIPE_TASKS, "sources": {"reviews": files}},
+        {"tasks": tasks, "sources": {"reviews": files}},
         encoder=encoder,
         output_dir=folder / "model",
         num_blocks=1,
@@ -86,6 +81,22 @@ def checkpoint(tmp_path_factory, encoder, write_jsonl):
         use_cpu=True,
     )
     return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory, encoder, write_jsonl):
+    """A model with a task of every kind but tuples, which has learnt the made-up reviews."""
+    import tiny
+
+    return _trained(tmp_path_factory.mktemp("trained"), encoder, write_jsonl, tiny.RECIPE_TASKS, tiny.reviews)
+
+
+@pytest.fixture(scope="session")
+def tuples_checkpoint(tmp_path_factory, encoder, write_jsonl):
+    """A model that has learnt the made-up whole opinions."""
+    import tiny
+
+    return _trained(tmp_path_factory.mktemp("tuples"), encoder, write_jsonl, tiny.TUPLE_TASKS, tiny.tuple_reviews)
 
 
 @pytest.fixture

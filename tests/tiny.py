@@ -135,3 +135,46 @@ def make_model(encoder, tasks=TASKS, **settings):
     torch.manual_seed(0)
     settings = {"num_blocks": 3, "tower_width": 16, "tower_heads": 2} | settings
     return GbmMtlForTokenClassification.from_encoder(encoder, tasks=tasks, **settings).eval()
+
+
+TUPLE_TASKS = {
+    "opinion_tuples": {"kind": "tuples"},
+    "aspect": {"kind": "spans"},
+    "opinion": {"kind": "spans"},
+    "polarity": {"kind": "span_label", "of": "aspect"},
+}
+TUPLES = TaskConfig("opinion_tuples", "tuples", labels=("negative", "positive"), categories=("food", "place"))
+
+
+def tuple_review(rng):
+    """One sentence with whole opinions, in one of the forms that only tuples can say."""
+    name, other = rng.sample(list(ASPECTS), 2)
+    word, second = rng.sample(list(OPINIONS), 2)
+    text, parts = rng.choice(
+        [
+            (f"the {name} was {word}.", [(name, word)]),
+            (f"the {name} was {word} but {second}.", [(name, word), (name, second)]),
+            (f"{word} {name}, {other}.", [(name, word), (other, word)]),
+            (f"{word} {name} but the {other} was {second}.", [(name, word), (other, second)]),
+            (f"the second {name} was {word}.", [(name, word), (f"second {name}", word)]),
+            (f"it was {word}.", [(None, word)]),
+            (f"it rained on the {name}.", [(name, None)]),
+            ("prices soared today.", [(None, None)]),
+            ("we came by bus.", []),
+        ]
+    )
+    tuples = [
+        {
+            "aspect": aspect,
+            "opinion": opinion,
+            "polarity": OPINIONS.get(opinion, "negative"),
+            "category": ASPECTS[aspect.removeprefix("second ")] if aspect else "place",
+        }
+        for aspect, opinion in parts
+    ]
+    return {"text": text, "opinion_tuples": tuples}
+
+
+def tuple_reviews(count, seed=0):
+    rng = random.Random(seed)
+    return [tuple_review(rng) for _ in range(count)]

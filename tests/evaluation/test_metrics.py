@@ -3,7 +3,7 @@
 import pytest
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Example, Mark, Words, join_words
+from modeling_gbm_mtl.annotations import Choice, Example, Mark, Words, join_words
 from modeling_gbm_mtl.evaluation import error_analysis
 from modeling_gbm_mtl.evaluation.evaluate_metrics import SpanF1, SpanLabelF1, TagF1
 from modeling_gbm_mtl.evaluation.metrics import SCORERS
@@ -22,6 +22,7 @@ TASKS = [
     TaskConfig(name="mood", kind="label"),
     TaskConfig(name="topics", kind="labels"),
     TaskConfig(name="stars", kind="value"),
+    TaskConfig(name="whole", kind="tuples", categories=("x", "y")),
 ]
 
 
@@ -160,3 +161,36 @@ def test_the_evaluate_metrics():
     )
     with pytest.raises(ValueError, match="expected 2 predicted tags"):
         compute(SpanF1, "O", "O O")
+
+
+def whole(*tuples):
+    """Each is four characters: the aspect's word, the opinion's, the polarity and the category; _ is none."""
+    spans = dict(zip("abcdefgh", WORDS, strict=True))
+    marks = [Mark(p, spans.get(a), spans.get(o), category=None if c == "_" else Choice(c)) for a, o, p, c in tuples]
+    return {"whole": marks}
+
+
+def test_every_part_of_a_tuple_must_match_and_a_null_matches_only_a_null():
+    gold, found = whole("ab+x", "ac-x", "_d-y", "e_+y", "__-x"), whole("ab+x", "ac-y", "_d-y", "ef+y", "__+x")
+    expected = {"stated_f1": 2 / 5, "unstated_aspect_f1": 1 / 2, "unstated_opinion_f1": 0, "f1": 2 / 5}
+    assert_scores(judged((gold, found)), **{f"whole_{key}": value for key, value in expected.items()})
+
+
+def test_parts_that_a_source_never_labels_are_not_scored():
+    assert_scores(judged((whole("ab+_"), whole("ab+x", "ab+y"))), whole_f1=1)
+    assert_scores(judged((whole("a_+x"), whole("ab+x", "ac+x"))), whole_f1=1)
+    assert_scores(judged((whole("ab+_"), whole("ab+x", "_c+x"))), whole_precision=1 / 2)
+
+
+def test_sources_are_also_scored_together():
+    right, wrong = judged((whole("ab+x"), whole("ab+x"))), judged((whole("ab+x", "cd+x", "ef+x"), whole()), sources="b")
+    assert_scores([*right, *wrong], only_whole_recall=1, b_whole_recall=0, whole_recall=1 / 4)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_order_of_two_span_labels_does_not_change_the_triplets(step):
+    tasks = [*TASKS[:4], TaskConfig("amount", "span_label", of="aspect")][::step]
+    shared = aspects(a="pos") | {"opinion": [Mark(span=WORDS[1])], "links": [Mark(None, WORDS[0], WORDS[1])]}
+    example = Example(TEXT, shared | tagged("amount", a="much"), words=WORDS)
+    found = Analysis(example, Words(WORDS), [], shared | tagged("amount", a="little"))
+    assert_scores(judge({"only": [example]}, tasks, lambda *_: [found]), links_triplet_f1=1)

@@ -1,0 +1,160 @@
+import json
+from dataclasses import replace
+
+import pytest
+import tiny
+import torch
+from transformers import AutoTokenizer, pipeline
+
+from modeling_gbm_mtl import tuple_layout as at
+from modeling_gbm_mtl.annotations import Choice, Example, Mark
+from modeling_gbm_mtl.prediction import Predictor, run_in_torch
+from modeling_gbm_mtl.tuple_head import TupleHead
+
+NAME = tiny.TUPLES.name
+SOUP, COLD = (4, 8), (13, 17)
+
+
+def said(result):
+    return {
+        (*((each[part] or {}).get("text") for part in ("aspect", "opinion")), each["polarity"]["label"])
+        for each in result[NAME]
+    }
+
+
+@pytest.fixture(scope="module")
+def analyse(tuples_checkpoint):
+    return pipeline("gbm-mtl", model=str(tuples_checkpoint), trust_remote_code=True, device="cpu")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The soup was fine but cold.", {("soup", "fine", "positive"), ("soup", "cold", "negative")}),
+        ("Lovely garden, pool.", {("garden", "Lovely", "positive"), ("pool", "Lovely", "positive")}),
+        ("Great pizza but the pool was filthy.", {("pizza", "Great", "positive"), ("pool", "filthy", "negative")}),
+        ("The second lunch was awful.", {("lunch", "awful", "negative"), ("second lunch", "awful", "negative")}),
+        ("It was awful.", {(None, "awful", "negative")}),
+        ("It rained on the garden.", {("garden", None, "negative")}),
+        ("Prices soared today.", {(None, None, "negative")}),
+        ("We came by bus.", set()),
+        ("", set()),
+    ],
+)
+def test_a_trained_model_finds_each_form_of_opinion(analyse, text, expected):
+    assert said(analyse(text)) == expected
+
+
+@pytest.mark.slow
+def test_a_tuple_has_its_sentence_category_and_scores(analyse):
+    (found,) = analyse("We came by bus. The soup was cold.")[NAME]
+    assert found == {
+        "aspect": {"text": "soup", "start": 20, "end": 24},
+        "opinion": {"text": "cold", "start": 29, "end": 33},
+        "sentence": {"start": 16, "end": 34},
+        "polarity": {"label": "negative", "score": pytest.approx(0.9, abs=0.1)},
+        "category": {"label": "food", "score": pytest.approx(0.9, abs=0.1)},
+        "score": pytest.approx(0.8, abs=0.2),
+    }
+
+
+@pytest.mark.slow
+def test_given_aspects_are_the_only_ones(analyse):
+    result = analyse({"text": "Great pizza but the pool was filthy. It was awful.", "aspect": ["pool"]})
+    assert said(result) == {("pool", "filthy", "negative")}
+    assert result["aspect"][0]["polarity"]["label"] == "negative"
+
+
+@pytest.mark.slow
+def test_no_tuple_is_doubled_at_the_edge_of_a_window(analyse):
+    text = "great pizza but the pool was filthy " * 80
+    found = analyse(text, threshold=0)[NAME]
+    assert len({json.dumps([each["aspect"], each["opinion"], each["category"]["label"]]) for each in found}) == len(
+        found
+    )
+    assert max(each["opinion"]["start"] for each in found if each["opinion"]) > 0.9 * len(text)
+
+
+@pytest.mark.slow
+def test_the_pipeline_runs_without_this_package(tuples_checkpoint, python):
+    code = (
+        "import json; from transformers import pipeline\n"
+        f"print(json.dumps(pipeline('gbm-mtl', model='{tuples_checkpoint}', trust_remote_code=True)('It was cold.')))"
+    )
+    assert said(json.loads(python(code, package=False).splitlines()[-1])) == {(None, "cold", "negative")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--int8"]])
+def test_an_export_gives_the_same_tuples(tuples_checkpoint, cli, tmp_path, flags):
+    (tmp_path / "in.txt").write_text("The soup was fine but cold.\nPrices soared today.\n")
+    cli("export", tuples_checkpoint, tmp_path / "export", *flags)
+    results = cli("predict", tmp_path / "export", tmp_path / "in.txt").out.splitlines()
+    assert [said(json.loads(line)) for line in results] == [
+        {("soup", "fine", "positive"), ("soup", "cold", "negative")},
+        {(None, None, "negative")},
+    ]
+
+
+@pytest.mark.slow
+def test_a_student_learns_tuples_from_its_teacher_alone(tuples_checkpoint, encoders, cli, tmp_path):
+    flags = "--teacher_share 1 --num_blocks 1 --tower_width 32 --tower_dropout 0 --num_train_epochs 3 --bf16 false"
+    flags += " --learning_rate 5e-3 --tower_learning_rate 5e-3 --freeze_embeddings false --use_cpu"
+    cli("distill", tuples_checkpoint, "--encoder", encoders["roberta"], *flags.split(), "--output_dir", tmp_path / "s")
+    assert json.loads((tmp_path / "s" / "all_results.json").read_text())[f"test_{NAME}_f1"] > 0.85
+
+
+@pytest.fixture(scope="module")
+def untrained(encoder):
+    model = tiny.make_model(encoder, [tiny.TUPLES], num_blocks=1)
+    return model, Predictor(model.config, AutoTokenizer.from_pretrained(encoder), run_in_torch(model))
+
+
+def taught_channels(untrained, marks, others=()):
+    """The channels that a source with these marks moves, beside a source with the `others`."""
+    model, predictor = untrained
+    task = model.tasks[NAME]
+    example = Example("the soup was cold", {NAME: marks}, unknown={NAME: task.unknown_to(marks, [*marks, *others])})
+    encoded = predictor.encode(example, ["words"])
+    ids = torch.tensor([encoded.windows["words"][0].input_ids])
+    logits = model(ids).task_logits[NAME].detach().requires_grad_()
+    task.summed_loss(logits, torch.as_tensor(task.targets(example, encoded)[0])[None]).backward()
+    of_aspect, _, cells = at.split_logits(logits.grad.abs(), 2)
+    moved = {channel for channel in range(at.POLARITY + 1) if cells[..., channel].sum()}
+    return moved | ({"category"} if of_aspect.sum() else set())
+
+
+def test_a_source_teaches_nothing_about_what_it_never_labels(untrained):
+    triplet, quad = Mark("negative", SOUP, COLD), Mark("negative", None, COLD, category=Choice("food"))
+    stated = {at.ASPECT_SPAN, at.OPINION_SPAN, at.LINK, at.POLARITY}
+    assert taught_channels(untrained, [triplet], [quad]) == stated
+    assert taught_channels(untrained, [triplet, quad]) == stated | {at.LINK_WITHOUT_ASPECT, "category"}
+    without_opinion = replace(triplet, target=None)
+    assert taught_channels(untrained, [without_opinion], [triplet]) == {at.ASPECT_SPAN, at.POLARITY}
+    assert taught_channels(untrained, [without_opinion]) == {at.ASPECT_SPAN, at.LINK_WITHOUT_OPINION, at.POLARITY}
+
+
+def test_what_was_never_taught_is_never_found(untrained):
+    (analysis,) = untrained[1]([Example("the soup was cold")], threshold=0)
+    assert analysis.marks[NAME] == []
+
+
+def test_an_aspect_in_an_earlier_sentence_is_learnt_as_unstated(untrained):
+    model, predictor = untrained
+    example = Example("the soup came. it was cold", {NAME: [Mark("negative", SOUP, (22, 26))]})
+    first, second = map(torch.as_tensor, model.tasks[NAME].targets(example, predictor.encode(example, ["words"])))
+    assert not first[:, at.IS_LINK].any()
+    (linked,) = second[second[:, at.IS_LINK] == 1]
+    assert linked[[at.ASPECT_FIRST, at.OPINION_FIRST]].tolist() == [0, 3]
+
+
+def test_a_fine_tuned_head_keeps_its_rows_by_name():
+    config = replace(tiny.TUPLES, labels=("positive", "neutral", "negative"), categories=("place", "price"))
+    old, new = TupleHead(8, polarities=2, categories=2), TupleHead(8, polarities=3, categories=2)
+    torch.nn.init.normal_(old.cells.weight)
+    new.take_rows(old, tiny.TUPLES, config)
+    states, mask = torch.randn(1, 5, 8), torch.ones(1, 5, dtype=torch.bool)
+    (_, old_categories, old_cells), (_, categories, cells) = (at.split_logits(h(states, mask), 2) for h in (old, new))
+    torch.testing.assert_close(cells[..., [*range(at.POLARITY), at.POLARITY + 2, at.POLARITY]], old_cells)
+    torch.testing.assert_close(categories[..., 0], old_categories[..., 1])
