@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from . import tuple_layout as at
 from .annotations import Choice, Mark, Range, Words
 from .encoding import Window
 from .task_config import TaskConfig
+from .tuple_layout import Channel, link_channel, split_logits
 
 _LEAST_CHANCE = 0.02  # Of a span or a tuple that is worth a look. An untrained channel stays below it.
 
@@ -50,22 +50,22 @@ def candidates(
     logits: Any, window: Window, words: Words, config: TaskConfig, given: Sequence[Mark] | None = None
 ) -> Candidates:
     """With `given` aspects, those are certain, and there are no others."""
-    of_aspect, of_opinion, cells = at.split_logits(np.asarray(logits), len(config.categories))
-    aspects = _likely_spans(cells[..., at.ASPECT_SPAN], window, words) if given is None else {None: 0.0}
+    of_aspect, of_opinion, cells = split_logits(np.asarray(logits), len(config.categories))
+    aspects = _likely_spans(cells[..., Channel.ASPECT_SPAN], window, words) if given is None else {None: 0.0}
     aspects |= {mark.span: 1.0 for mark in given or () if tokens_of(mark.span, window, words)}
-    opinions = _likely_spans(cells[..., at.OPINION_SPAN], window, words)
+    opinions = _likely_spans(cells[..., Channel.OPINION_SPAN], window, words)
     (aspect_firsts, over_aspects), (opinion_firsts, over_opinions) = (
         _means(list(spans), window, words, len(cells)) for spans in (aspects, opinions)
     )
     pooled = over_opinions @ (over_aspects @ cells.reshape(len(cells), -1)).reshape(len(aspects), len(cells), -1)
-    channels = at.link_channel(aspect_firsts[:, None], opinion_firsts[None, :])
+    channels = link_channel(aspect_firsts[:, None], opinion_firsts[None, :])
     return Candidates(
         list(aspects),
         list(opinions),
         np.array(list(aspects.values())),
         np.array(list(opinions.values())),
         sigmoid(np.take_along_axis(pooled, channels[..., None], axis=-1)[..., 0]),
-        _softmax(pooled[..., at.POLARITY :]),
+        _softmax(pooled[..., Channel.POLARITY :]),
         (over_aspects @ of_aspect, over_opinions @ of_opinion),
     )
 

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from . import tuple_layout as at
 from .bridges import ZeroLinear
 from .task_config import TaskConfig
+from .tuple_layout import Channel, Column, link_channel, split_logits
 
 
 class TupleHead(nn.Module):
@@ -25,9 +25,9 @@ class TupleHead(nn.Module):
         super().__init__()
         self.parts = nn.Linear(width, 3 * self.WIDTH)
         self.distance = nn.Embedding(2 * self.FARTHEST + 1, self.WIDTH)
-        self.cells = ZeroLinear(self.WIDTH, at.POLARITY + polarities)
-        self.query = ZeroLinear(width, (at.LINK + 1) * self.PRODUCT_WIDTH)
-        self.key = nn.Linear(width, (at.LINK + 1) * self.PRODUCT_WIDTH)
+        self.cells = ZeroLinear(self.WIDTH, Channel.POLARITY + polarities)
+        self.query = ZeroLinear(width, (Channel.LINK + 1) * self.PRODUCT_WIDTH)
+        self.key = nn.Linear(width, (Channel.LINK + 1) * self.PRODUCT_WIDTH)
         self.inside = nn.Linear(width, 2)
         self.categories = nn.Linear(width, 2 * categories) if categories else None
 
@@ -40,15 +40,17 @@ class TupleHead(nn.Module):
         hidden = first[:, :, None] + second[:, None, :] + distance + mean_between.to(first.dtype)
         cells = self.cells(functional.gelu(hidden)).float()
 
-        query, key = (each(states).unflatten(-1, (at.LINK + 1, -1)).transpose(1, 2) for each in (self.query, self.key))
+        query, key = (
+            each(states).unflatten(-1, (Channel.LINK + 1, -1)).transpose(1, 2) for each in (self.query, self.key)
+        )
         products = (query @ key.mT).permute(0, 2, 3, 1).float() / self.PRODUCT_WIDTH**0.5
         inside = -functional.softplus(-self.inside(states).float())
-        spans = products[..., : at.LINK] + _differences(inside).clamp(max=0) + inside[:, :, None]
+        spans = products[..., : Channel.LINK] + _differences(inside).clamp(max=0) + inside[:, :, None]
         channels = [
-            cells[..., : at.LINK] + spans + self.PRIOR,
-            cells[..., at.LINK : at.LINK + 1] + products[..., at.LINK :],
-            cells[..., at.LINK + 1 : at.POLARITY] + self.PRIOR,
-            cells[..., at.POLARITY :],
+            cells[..., : Channel.LINK] + spans + self.PRIOR,
+            cells[..., Channel.LINK : Channel.LINK + 1] + products[..., Channel.LINK :],
+            cells[..., Channel.LINK + 1 : Channel.POLARITY] + self.PRIOR,
+            cells[..., Channel.POLARITY :],
         ]
         logits = torch.cat(channels, dim=-1).flatten(2)
         return logits if self.categories is None else torch.cat([self.categories(states).float(), logits], dim=-1)
@@ -59,7 +61,7 @@ class TupleHead(nn.Module):
         shared = {key: value for key, value in old.state_dict().items() if not key.startswith(("cells", "categories"))}
         self.load_state_dict(shared, strict=False)
         for layer, old_layer, names, old_names in (
-            (self.cells, old.cells, *([*range(at.POLARITY), *each.labels] for each in (config, old_config))),
+            (self.cells, old.cells, *([*range(Channel.POLARITY), *each.labels] for each in (config, old_config))),
             (self.categories, old.categories, *map(_category_rows, (config, old_config))),
         ):
             for row, name in enumerate(names):
@@ -80,29 +82,29 @@ def _differences(values: Tensor) -> Tensor:
 
 def summed_tuple_loss(logits: Tensor, table: Tensor, *, polarities: int, categories: int) -> Tensor:
     """Spans are judged everywhere; a link, given that both its spans are right; labels, given the link."""
-    of_aspect, of_opinion, cells = at.split_logits(logits, categories)
-    window, _ = (is_row := ~table[..., at.LENGTH].isnan()).nonzero(as_tuple=True)
+    of_aspect, of_opinion, cells = split_logits(logits, categories)
+    window, _ = (is_row := ~table[..., Column.LENGTH].isnan()).nonzero(as_tuple=True)
     rows = table[is_row]
-    tokens = table[..., at.ASPECT_FIRST : at.OPINION_LAST + 1].nan_to_num().long()
+    tokens = table[..., Column.ASPECT_FIRST : Column.OPINION_LAST + 1].nan_to_num().long()
     aspects, opinions = (_means(tokens[..., first : first + 2], logits.shape[1]) for first in (0, 2))
     pooled = torch.einsum("bnjc,bnj->bnc", torch.einsum("bni,bijc->bnjc", aspects, cells), opinions)[is_row]
     tokens = tokens[is_row]
 
-    weight = rows[:, at.WEIGHT] * rows[:, at.IS_ASPECT] * rows[:, at.IS_OPINION].nan_to_num(1)
-    link = pooled.gather(1, at.link_channel(tokens[:, :1], tokens[:, 2:3]))[:, 0]
-    is_link = rows[:, at.IS_LINK]
+    weight = rows[:, Column.WEIGHT] * rows[:, Column.IS_ASPECT] * rows[:, Column.IS_OPINION].nan_to_num(1)
+    link = pooled.gather(1, link_channel(tokens[:, :1], tokens[:, 2:3]))[:, 0]
+    is_link = rows[:, Column.IS_LINK]
     loss = functional.binary_cross_entropy_with_logits(
         link, is_link.nan_to_num(), weight * ~is_link.isnan(), reduction="sum"
     )
 
     weight = weight * is_link.nan_to_num(1)
-    polarity, category = rows[:, at.LABELS :].split([polarities, categories], dim=-1)
-    loss = loss - (weight[:, None] * polarity.nan_to_num() * pooled[:, at.POLARITY :].log_softmax(-1)).sum()
+    polarity, category = rows[:, Column.LABELS :].split([polarities, categories], dim=-1)
+    loss = loss - (weight[:, None] * polarity.nan_to_num() * pooled[:, Channel.POLARITY :].log_softmax(-1)).sum()
     if categories:
         scores = (aspects @ of_aspect + opinions @ of_opinion)[is_row]
         known = ~category[:, 0].isnan()
         loss = loss + (weight[known] * _ranking_loss(scores[known], category[known])).sum()
-    return loss + _span_loss(cells, table[:, 0, at.LENGTH], window, rows, tokens)
+    return loss + _span_loss(cells, table[:, 0, Column.LENGTH], window, rows, tokens)
 
 
 def _means(spans: Tensor, length: int) -> Tensor:
@@ -117,10 +119,13 @@ def _span_loss(cells: Tensor, lengths: Tensor, window: Tensor, rows: Tensor, tok
     position = torch.arange(cells.shape[1], device=cells.device)
     is_span = (position[:, None] > 0) & (position[:, None] <= position) & (position < lengths[:, None, None] - 1)
     loss = cells.new_zeros(())
-    for channel, own, other, column in ((at.ASPECT_SPAN, 0, 2, at.IS_ASPECT), (at.OPINION_SPAN, 2, 0, at.IS_OPINION)):
+    for channel, own, other, column in (
+        (Channel.ASPECT_SPAN, 0, 2, Column.IS_ASPECT),
+        (Channel.OPINION_SPAN, 2, 0, Column.IS_OPINION),
+    ):
         alone = tokens[:, other] == 0
         place = window[alone], tokens[alone, own], tokens[alone, own + 1]
-        shares = (rows[:, at.WEIGHT] * rows[:, column])[alone]
+        shares = (rows[:, Column.WEIGHT] * rows[:, column])[alone]
         target = torch.zeros_like(cells[..., channel]).index_put_(place, shares, accumulate=True)
         known = is_span & ~target[:, :1, :1].isnan()
         loss = loss + functional.binary_cross_entropy_with_logits(

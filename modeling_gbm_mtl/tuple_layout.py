@@ -8,14 +8,21 @@ A target is a table with a row for each pair of an aspect and an opinion, the un
 
 from typing import Any
 
-# The channels of cell [i, j]. The first two judge the span from the word at token i to the word at token j. The others
-# are averaged over an aspect's tokens i and an opinion's tokens j. The polarities start at POLARITY.
-ASPECT_SPAN, OPINION_SPAN, LINK, LINK_WITHOUT_ASPECT, LINK_WITHOUT_OPINION, LINK_WITHOUT_BOTH, POLARITY = range(7)
 
-# The columns of a target. The polarities start at LABELS, and the categories follow them. NaN is not annotated.
-LENGTH, WEIGHT, ASPECT_FIRST, ASPECT_LAST, OPINION_FIRST, OPINION_LAST, IS_ASPECT, IS_OPINION, IS_LINK, LABELS = range(
-    10
-)
+class Channel:
+    """Of cell [i, j]. The first two judge the span from the word at token i to the word at token j. The others are
+    averaged over an aspect's tokens i and an opinion's tokens j. The polarities start at POLARITY.
+    """
+
+    ASPECT_SPAN, OPINION_SPAN = range(2)
+    LINK, LINK_WITHOUT_ASPECT, LINK_WITHOUT_OPINION, LINK_WITHOUT_BOTH, POLARITY = range(2, 7)
+
+
+class Column:
+    """Of a target. The polarities start at LABELS, and the categories follow them. NaN is not annotated."""
+
+    LENGTH, WEIGHT, ASPECT_FIRST, ASPECT_LAST, OPINION_FIRST, OPINION_LAST = range(6)
+    IS_ASPECT, IS_OPINION, IS_LINK, LABELS = range(6, 10)
 
 
 def split_logits(logits: Any, categories: int) -> tuple[Any, Any, Any]:
@@ -25,4 +32,4 @@ def split_logits(logits: Any, categories: int) -> tuple[Any, Any, Any]:
 
 
 def link_channel(aspect_first: Any, opinion_first: Any) -> Any:
-    return LINK + (aspect_first == 0) + 2 * (opinion_first == 0)
+    return Channel.LINK + (aspect_first == 0) + 2 * (opinion_first == 0)

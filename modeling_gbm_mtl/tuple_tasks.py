@@ -10,13 +10,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from . import tuple_layout as at
 from .annotations import Example, Mark, Range
 from .encoding import EncodedText, Window
 from .task import Decoding, Task
 from .task_config import Shape
 from .tuple_decoding import Candidates, candidates, sigmoid, tokens_of, tuples
 from .tuple_head import TupleHead, summed_tuple_loss
+from .tuple_layout import Column
 
 UNSTATED = (0, 0)
 DEFAULT_THRESHOLD = 0.4
@@ -51,7 +51,7 @@ class Tuples(Task):
 
     def label_count(self, targets: Tensor) -> Tensor:
         """Each window counts once."""
-        return (~targets[..., 0, at.LENGTH].isnan()).sum()
+        return (~targets[..., 0, Column.LENGTH].isnan()).sum()
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         sizes = {"polarities": len(self.config.labels), "categories": len(self.config.categories)}
@@ -94,7 +94,7 @@ class Tuples(Task):
         return polarities + [float(name in named) if named else nan for name in self.config.categories]
 
     def _table(self, window: Window, rows: Iterator[list[float]]) -> Tensor:
-        unlabelled = [[nan] * (at.LABELS + len(self.config.labels) + len(self.config.categories))]
+        unlabelled = [[nan] * (Column.LABELS + len(self.config.labels) + len(self.config.categories))]
         return torch.tensor([[len(window.input_ids), 1.0, *row] for row in rows] or unlabelled)
 
     def taught_targets(self, source: Example, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
@@ -126,8 +126,8 @@ class Tuples(Task):
         if not (self.label_count(target) and self.label_count(taught)):
             return target if share < 1 else taught
         table = torch.cat([target, taught])
-        table[: len(target), at.WEIGHT], table[len(target) :, at.WEIGHT] = 1 - share, share
-        return table[table[:, at.WEIGHT] > 0]
+        table[: len(target), Column.WEIGHT], table[len(target) :, Column.WEIGHT] = 1 - share, share
+        return table[table[:, Column.WEIGHT] > 0]
 
     def _candidates(self, decoding: Decoding) -> Iterator[tuple[Window, Candidates]]:
         for window, logits in zip(decoding.encoded.windows[self.view], decoding.logits, strict=True):

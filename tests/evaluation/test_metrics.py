@@ -123,7 +123,7 @@ def test_a_values_bias_has_a_sign():
 def test_a_source_is_named_only_where_two_score_a_task():
     scores = all_scores(judged((aspects(a="pos"), aspects(a="pos")), sources=("x", "y")))
     assert scores["x_aspect_f1"] == scores["y_aspect_polarity_f1"] == 1
-    assert "aspect_f1" not in scores
+    assert scores["aspect_f1"] == 1  # Pooled.
 
 
 def test_error_analysis():

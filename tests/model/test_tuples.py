@@ -6,10 +6,10 @@ import tiny
 import torch
 from transformers import AutoTokenizer, pipeline
 
-from modeling_gbm_mtl import tuple_layout as at
 from modeling_gbm_mtl.annotations import Choice, Example, Mark
 from modeling_gbm_mtl.prediction import Predictor, run_in_torch
 from modeling_gbm_mtl.tuple_head import TupleHead
+from modeling_gbm_mtl.tuple_layout import Channel, Column, split_logits
 
 NAME = tiny.TUPLES.name
 SOUP, COLD = (4, 8), (13, 17)
@@ -120,19 +120,23 @@ def taught_channels(untrained, marks, others=()):
     ids = torch.tensor([encoded.windows["words"][0].input_ids])
     logits = model(ids).task_logits[NAME].detach().requires_grad_()
     task.summed_loss(logits, torch.as_tensor(task.targets(example, encoded)[0])[None]).backward()
-    of_aspect, _, cells = at.split_logits(logits.grad.abs(), 2)
-    moved = {channel for channel in range(at.POLARITY + 1) if cells[..., channel].sum()}
+    of_aspect, _, cells = split_logits(logits.grad.abs(), 2)
+    moved = {channel for channel in range(Channel.POLARITY + 1) if cells[..., channel].sum()}
     return moved | ({"category"} if of_aspect.sum() else set())
 
 
 def test_a_source_teaches_nothing_about_what_it_never_labels(untrained):
     triplet, quad = Mark("negative", SOUP, COLD), Mark("negative", None, COLD, category=Choice("food"))
-    stated = {at.ASPECT_SPAN, at.OPINION_SPAN, at.LINK, at.POLARITY}
+    stated = {Channel.ASPECT_SPAN, Channel.OPINION_SPAN, Channel.LINK, Channel.POLARITY}
     assert taught_channels(untrained, [triplet], [quad]) == stated
-    assert taught_channels(untrained, [triplet, quad]) == stated | {at.LINK_WITHOUT_ASPECT, "category"}
+    assert taught_channels(untrained, [triplet, quad]) == stated | {Channel.LINK_WITHOUT_ASPECT, "category"}
     without_opinion = replace(triplet, target=None)
-    assert taught_channels(untrained, [without_opinion], [triplet]) == {at.ASPECT_SPAN, at.POLARITY}
-    assert taught_channels(untrained, [without_opinion]) == {at.ASPECT_SPAN, at.LINK_WITHOUT_OPINION, at.POLARITY}
+    assert taught_channels(untrained, [without_opinion], [triplet]) == {Channel.ASPECT_SPAN, Channel.POLARITY}
+    assert taught_channels(untrained, [without_opinion]) == {
+        Channel.ASPECT_SPAN,
+        Channel.LINK_WITHOUT_OPINION,
+        Channel.POLARITY,
+    }
 
 
 def test_what_was_never_taught_is_never_found(untrained):
@@ -144,9 +148,9 @@ def test_an_aspect_in_an_earlier_sentence_is_learnt_as_unstated(untrained):
     model, predictor = untrained
     example = Example("the soup came. it was cold", {NAME: [Mark("negative", SOUP, (22, 26))]})
     first, second = map(torch.as_tensor, model.tasks[NAME].targets(example, predictor.encode(example, ["words"])))
-    assert not first[:, at.IS_LINK].any()
-    (linked,) = second[second[:, at.IS_LINK] == 1]
-    assert linked[[at.ASPECT_FIRST, at.OPINION_FIRST]].tolist() == [0, 3]
+    assert not first[:, Column.IS_LINK].any()
+    (linked,) = second[second[:, Column.IS_LINK] == 1]
+    assert linked[[Column.ASPECT_FIRST, Column.OPINION_FIRST]].tolist() == [0, 3]
 
 
 def test_a_fine_tuned_head_keeps_its_rows_by_name():
@@ -155,6 +159,8 @@ def test_a_fine_tuned_head_keeps_its_rows_by_name():
     torch.nn.init.normal_(old.cells.weight)
     new.take_rows(old, tiny.TUPLES, config)
     states, mask = torch.randn(1, 5, 8), torch.ones(1, 5, dtype=torch.bool)
-    (_, old_categories, old_cells), (_, categories, cells) = (at.split_logits(h(states, mask), 2) for h in (old, new))
-    torch.testing.assert_close(cells[..., [*range(at.POLARITY), at.POLARITY + 2, at.POLARITY]], old_cells)
+    (_, old_categories, old_cells), (_, categories, cells) = (split_logits(h(states, mask), 2) for h in (old, new))
+    torch.testing.assert_close(
+        cells[..., [*range(Channel.POLARITY), Channel.POLARITY + 2, Channel.POLARITY]], old_cells
+    )
     torch.testing.assert_close(categories[..., 0], old_categories[..., 1])
