@@ -1,0 +1,21 @@
+# The included model. It learns only from data under a permissive licence, and so does its teacher.
+encoder: intfloat/e5-small-v2
+teacher: reviews-teacher
+tasks:
+  opinion_tuples: {kind: tuples, weight: 0.3, neighbours: [aspect, opinion], tune_threshold: true}
+  aspect: {kind: spans, neighbours: []}
+  opinion: {kind: spans, neighbours: []}
+  polarity: {kind: span_label, of: aspect, weight: 0.2, neighbours: [opinion]}
+sources:
+  dmaste: {dataset: dmaste, splits: [train, validation]}
+  written: {dataset: written-reviews}
+  mams: {dataset: mams-terms, tasks: [polarity], splits: [train], weight: 0.25}
+  unlabelled: {dataset: dmaste-unlabelled, splits: [train], max_examples: 9000, rating: stars, weight: 0.33}
+  unseen: {dataset: dmaste-unseen, splits: [test]}
+select_by: [opinion_tuples_f1]
+drop_leaks: true
+name_emoji: true
+training:
+  schedule: sampled
+  num_train_epochs: 3
+  per_device_train_batch_size: 32
