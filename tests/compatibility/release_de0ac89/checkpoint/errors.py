@@ -1,0 +1,2 @@
+class UsageError(ValueError):
+    """A mistake that the user can mend. The message names the cause, the place and the fix."""

@@ -1,0 +1,175 @@
+"""Texts to predictions: encode, run the windows of all texts in batches of like length, and decode."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+from transformers import PreTrainedTokenizerBase
+
+from .annotations import Prediction, Range, Text, Words
+from .calibration import Calibration
+from .configuration_gbm_mtl import GbmMtlConfig
+from .encoding import TextEncoder, Window
+from .errors import UsageError
+from .kinds import build_tasks
+from .segmentation import Segmenter
+from .task import Decoding, Result
+
+RunBatch = Callable[[dict[str, Tensor], Sequence[str]], Mapping[str, Tensor]]
+
+DEFAULT_BATCH_SIZE = 32
+_USUAL_LENGTH = 64  # Batches of longer windows hold fewer of them, which bounds memory.
+# Texts are taken this many at a time: enough to sort sentences by length, and a bound on memory.
+_CHUNK_CHARACTERS = 100_000
+_CHUNK_TEXTS = 1024
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    source: Text
+    words: Words
+    sentences: list[Range]
+    marks: dict[str, list[Prediction]]
+    decodings: dict[str, Decoding] = field(default_factory=dict)  # What they were read from, if that was asked for.
+
+
+def in_chunks(items: Iterable[Item], text_of: Callable[[Item], Text]) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
+    characters = 0
+    for item in items:
+        chunk.append(item)
+        characters += len(text_of(item).text) + len(text_of(item).text_pair or "")
+        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_TEXTS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def check_options(threshold: float | None, batch_size: int) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
+    if batch_size < 1:
+        raise UsageError(f"The batch size must be at least 1, not {batch_size}.")
+
+
+def text_encoder(config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase) -> TextEncoder:
+    split = Segmenter(config.language, keep_hyphens=config.keep_hyphens)
+    return TextEncoder(tokenizer, split=split, max_length=config.window_length, lowercase=config.lowercase)
+
+
+def run_in_torch(model: Any, output_name: str = "task_logits") -> RunBatch:
+    @torch.no_grad()
+    def run(batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
+        output = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}, tasks=tasks)
+        return {name: logits.float().cpu() for name, logits in output[output_name].items()}
+
+    return run
+
+
+class Predictor:
+    def __init__(self, config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase, run: RunBatch) -> None:
+        self.config = config
+        self.tasks = build_tasks(config.task_configs)
+        self._needs = {name: task.needs(config.task_configs) for name, task in self.tasks.items()}
+        self.encode = text_encoder(config, tokenizer)
+        self._pad_id = tokenizer.pad_token_id
+        self._run = run
+
+    def __call__(
+        self,
+        texts: Sequence[Text],
+        *,
+        tasks: Sequence[str] | None = None,
+        threshold: float | None = None,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+        keep_logits: bool = False,
+    ) -> list[Analysis]:
+        """Analyse `texts` for `tasks` and those that they need. A text's marks are taken as given spans."""
+        names = self.tasks if tasks is None else {name for task in tasks for name in (task, *self._needs[task])}
+        in_order = (task for task in self.tasks.values() if task.name in names)
+        parents_first = sorted(in_order, key=lambda task: len(self._needs[task.name]))
+        views = list(dict.fromkeys(view for task in parents_first for view in task.predicted_views))
+        encodings = [
+            self.encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
+            for text in texts
+        ]
+        logits = {
+            view: self.run_windows(
+                [window for encoded in encodings for window in encoded.windows[view]],
+                [task.name for task in parents_first if view in task.predicted_views],
+                batch_size,
+            )
+            for view in views
+        }
+
+        analyses = []
+        for text, encoded in zip(texts, encodings, strict=True):
+            found: dict[str, list[Prediction]] = {}
+            decodings = {}
+            for task in parents_first:
+                own = [logits[v][window][task.name] for v in task.predicted_views for window in encoded.windows[v]]
+                needed = {name: found[name] for name in self._needs[task.name]}
+                given = text.marks.get(task.name)
+                decodings[task.name] = Decoding(encoded, own, needed, given, self._raw_threshold(task.name, threshold))
+                found[task.name] = task.decode(decodings[task.name])
+            # A given span is certain, and stays so.
+            marks = {name: each if name in text.marks else self._calibrated(name, each) for name, each in found.items()}
+            sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
+            analyses.append(Analysis(text, encoded.words, sentences, marks, decodings if keep_logits else {}))
+        return analyses
+
+    def _raw_threshold(self, task: str, threshold: float | None) -> float | None:
+        if threshold is None:
+            return self.config.thresholds.get(task)
+        fit = self.config.calibration.get(task)
+        return Calibration(*fit).raw(threshold) if fit else threshold
+
+    def _calibrated(self, task: str, found: list[Prediction]) -> list[Prediction]:
+        fit = self.config.calibration.get(task)
+        return [replace(each, score=Calibration(*fit).calibrated(each.score)) for each in found] if fit else found
+
+    def embed(self, texts: Sequence[Text], task: str, batch_size: int = DEFAULT_BATCH_SIZE) -> list[Tensor | None]:
+        """The normalised mean of what `run` gives for each text's windows, or None for an empty text."""
+        windows = [self.encode(text, ["text"]).windows["text"] for text in texts]
+        found = self.run_windows([window for own in windows for window in own], [task], batch_size)
+        return [
+            normalize(torch.stack([found[w][task] for w in own]).mean(0), dim=0) if own else None for own in windows
+        ]
+
+    def as_result(self, analysis: Analysis) -> Result:
+        result: Result = {"text": analysis.source.text}
+        if analysis.source.text_pair is not None:
+            result["text_pair"] = analysis.source.text_pair
+        for name, predictions in analysis.marks.items():
+            self.tasks[name].write(result, predictions)
+        return result
+
+    def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Tensor]]:
+        waiting = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids))
+        logits = {}
+        start = 0
+        while start < len(waiting):
+            length = len(waiting[start].input_ids)
+            batch = waiting[start : start + max(1, min(batch_size, batch_size * _USUAL_LENGTH // length))]
+            start += len(batch)
+            outputs = self._run(self._padded(batch, length), tasks)
+            rows = zip(*(outputs[task].unbind() for task in tasks), strict=True)
+            for window, row in zip(batch, rows, strict=True):
+                logits[window] = dict(zip(tasks, row, strict=True))
+        return logits
+
+    def _padded(self, batch: Sequence[Window], length: int) -> dict[str, Tensor]:
+        def stacked(rows: Sequence[Sequence[int]], padding: int) -> Tensor:
+            return torch.tensor([[*row, *[padding] * (length - len(row))] for row in rows])
+
+        return {
+            "input_ids": stacked([window.input_ids for window in batch], self._pad_id),
+            "attention_mask": stacked([[1] * len(window.input_ids) for window in batch], 0),
+            "token_type_ids": stacked([window.token_type_ids for window in batch], 0),
+        }

@@ -1,0 +1,188 @@
+"""The kinds that label words: `spans`, `tags` and `span_label`. A word's label sits on its first piece."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .annotations import Mark, Prediction, Range, Text, Words
+from .encoding import EncodedText
+from .task import UNLABELLED, Decoding, Result, Task, labelled, most_likely, quoted
+
+OUTSIDE = 0  # Then B and I of each type in turn: B is odd, and its I follows it.
+
+
+def bio_spans(classes: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The first and last index of each span. A span starts at a B; an I that follows no B of its type is ignored."""
+    for first, begin in enumerate(classes):
+        if begin % 2 == 1:
+            last = first
+            while last + 1 < len(classes) and classes[last + 1] == begin + 1:
+                last += 1
+            yield first, last
+
+
+def longest_first(marks: Sequence[Mark], words: Words) -> Iterator[tuple[Mark, range]]:
+    """Marks with the whole words that they touch. Of those that share a word, only the longest is kept."""
+    taken: set[int] = set()
+    for mark in sorted(marks, key=lambda mark: -len(range(*mark.span or (0, 0)))):
+        touched = words.touched_by(mark.span)
+        if touched and taken.isdisjoint(touched):
+            taken.update(touched)
+            yield mark, touched
+
+
+class WordTask(Task):
+    piece_dimensions = 1
+
+    @abstractmethod
+    def word_classes(self, source: Text, words: Words) -> list[int]:
+        """The class of each word."""
+
+    def targets(self, source: Text, encoded: EncodedText) -> list[Tensor]:
+        classes = self.word_classes(source, encoded.words)
+        annotated = set(encoded.words.inside(source.annotated.get(self.name)))
+        targets = []
+        for window in encoded.windows[self.view]:
+            target = [UNLABELLED] * len(window.input_ids)
+            for word in annotated.intersection(window.owned):
+                target[window.piece_of(word)] = classes[word]
+            targets.append(torch.tensor(target))
+        return targets
+
+    def taught_targets(self, source: Text, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+        probabilities = torch.tensor(self.word_probabilities(teacher))
+        targets = []
+        for window in encoded.windows[self.view]:
+            target = torch.full((len(window.input_ids), len(self.classes)), torch.nan)
+            for word in window.owned:
+                if same := teacher.encoded.words.touched_by(encoded.words.ranges[word]):
+                    target[window.piece_of(word)] = probabilities[same.start]
+            targets.append(target)
+        return targets
+
+    def class_of(self, label: str | None) -> int:
+        return self.config.labels.index(label) if label in self.config.labels else UNLABELLED
+
+    def word_probabilities(self, decoding: Decoding) -> list[list[float]]:
+        probabilities: list[list[float]] = []
+        for window, logits in zip(decoding.encoded.windows[self.view], decoding.logits, strict=True):
+            pieces = logits.softmax(-1).tolist()
+            probabilities += (pieces[window.piece_of(word)] for word in window.owned)
+        return probabilities
+
+    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
+        result[self.name] = [quoted(result["text"], found.span) | labelled(found) for found in predictions]
+
+
+class Spans(WordTask):
+    """BIO spans. Untyped spans have the task's name as their one label."""
+
+    settings = ("labels", "tune_threshold")
+    has_spans = True
+
+    @property
+    def classes(self) -> list[str]:
+        return ["O", *(f"{prefix}-{label}" for label in self.config.labels for prefix in "BI")]
+
+    def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
+        return super().fitted([label or self.name for label in seen] or [self.name])
+
+    def word_classes(self, source: Text, words: Words) -> list[int]:
+        classes = [OUTSIDE] * len(words)
+        for mark, touched in longest_first(source.marks[self.name], words):
+            type_index = self.class_of(mark.label or self.name)
+            for word in touched:
+                is_inside = word != touched.start
+                classes[word] = UNLABELLED if type_index == UNLABELLED else 1 + 2 * type_index + is_inside
+        return classes
+
+    def decode(self, decoding: Decoding) -> list[Prediction]:
+        probabilities = self.word_probabilities(decoding)
+        words = decoding.encoded.words
+        if decoding.given is not None:
+            return [self._typed(mark.span, probabilities, words) for mark in decoding.given]
+        found = []
+        for sentence in decoding.encoded.sentences:
+            rows = probabilities[sentence.start : sentence.stop]
+            classes = [most_likely(row) for row in rows]
+            for first, last in bio_spans(classes):
+                score = fmean(rows[word][classes[word]] for word in range(first, last + 1))
+                if decoding.keeps(score):
+                    span = words.span(sentence[first], sentence[last])
+                    found.append(Prediction(self.config.labels[classes[first] // 2], span, score=score))
+        return found
+
+    def _typed(self, span: Range | None, probabilities: Sequence[Sequence[float]], words: Words) -> Prediction:
+        """A given span, which is certain but for its type."""
+        row = probabilities[words.touched_by(span).start]
+        types = [begin + inside + 1e-12 for begin, inside in zip(row[1::2], row[2::2], strict=True)]
+        best = most_likely(types)
+        return Prediction(self.config.labels[best], span, score=types[best] / sum(types))
+
+
+class Tags(WordTask):
+    """A label for each word. The `background` label is that of unmarked words, and is not reported."""
+
+    settings = ("labels", "background", "ignore", "tune_threshold")
+
+    def fault(self) -> str | None:
+        if self.config.tune_threshold and self.config.background is None:
+            return "gives every word a label, so it has no threshold to tune. Give it a `background`."
+        return None
+
+    def word_classes(self, source: Text, words: Words) -> list[int]:
+        classes = [self.class_of(self.config.background)] * len(words)
+        for mark, touched in longest_first(source.marks[self.name], words):
+            classes[touched.start : touched.stop] = [self.class_of(mark.label or self.name)] * len(touched)
+        return classes
+
+    def fitted(self, seen: Sequence[str | None]) -> dict[str, Any]:
+        return super().fitted([label or self.name for label in seen])
+
+    def decode(self, decoding: Decoding) -> list[Prediction]:
+        labels = self.config.labels
+        reported = [index for index, label in enumerate(labels) if label != self.config.background]
+        found = []
+        for span, row in zip(decoding.encoded.words.ranges, self.word_probabilities(decoding), strict=True):
+            # With a threshold the background does not compete, so that 0 gives every word's probability.
+            best = most_likely(row, None if decoding.threshold is None else reported)
+            if best in reported and decoding.keeps(row[best]):
+                found.append(Prediction(labels[best], span, score=row[best]))
+        return found
+
+
+class SpanLabel(WordTask):
+    """A label for each span of the task `of`: trained on the span's words, and read from its first."""
+
+    settings = ("labels", "of", "background", "ignore")
+    required = ("of",)
+
+    def word_classes(self, source: Text, words: Words) -> list[int]:
+        classes = [self.class_of(self.config.background)] * len(words)
+        # A span without a label is not annotated, which is not the same as background.
+        unlabelled = [Prediction(span=mark.span) for mark in source.marks.get(self.config.parents[0], ())]
+        for mark, touched in longest_first([*source.marks[self.name], *unlabelled], words):
+            classes[touched.start : touched.stop] = [self.class_of(mark.label)] * len(touched)
+        return classes
+
+    @property
+    def stock_classes(self) -> list[str]:
+        return self.classes
+
+    def decode(self, decoding: Decoding) -> list[Prediction]:
+        spans = decoding.found[self.config.parents[0]]
+        probabilities = self.word_probabilities(decoding) if spans else []
+        found = []
+        for parent in spans:
+            row = probabilities[decoding.encoded.words.touched_by(parent.span).start]
+            best = most_likely(row)
+            found.append(Prediction(self.config.labels[best], parent.span, score=row[best]))
+        return found
+
+    def write(self, result: Result, predictions: Sequence[Prediction]) -> None:
+        for parent, found in zip(result[self.config.parents[0]], predictions, strict=True):
+            parent[self.name] = labelled(found)
