@@ -9,7 +9,7 @@ from ..corpora.schema import Recipe
 
 
 @dataclass(frozen=True)
-class Row:
+class Variant:
     name: str
     title: str
     settings: dict[str, Any] = field(default_factory=dict)
@@ -19,7 +19,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Design:
-    rows: Callable[[Recipe], list[Row]]
+    rows: Callable[[Recipe], list[Variant]]
     varies: tuple[str, ...]  # The settings that a flag cannot fix.
     defaults: dict[str, Any] = field(default_factory=dict)  # These beat the recipe, and a flag beats them.
     needs_two_blocks: bool = True
@@ -30,31 +30,31 @@ def _bridge(recipe: Recipe) -> str:
     return recipe.bridge if recipe.bridge not in (None, "none") else "gbm"
 
 
-def _ablation(recipe: Recipe) -> list[Row]:
+def _ablation(recipe: Recipe) -> list[Variant]:
     hard, bridge = {"bridge": "none", "block_pooling": "last"}, _bridge(recipe)
     return [
-        Row("hard_sharing", "hard sharing, last layer only", hard),
-        Row("bridge", f"+ {bridge} bridge", hard | {"bridge": bridge}),
-        Row("weighted", "+ weighted-sum pooling", hard | {"block_pooling": "weighted"}),
-        Row("mean", "+ mean pooling", hard | {"block_pooling": "mean"}),
-        Row("full", f"+ {bridge} bridge + weighted-sum pooling", {"bridge": bridge, "block_pooling": "weighted"}),
-        Row("alone", "the main task alone", hard, only_main_task=True),
+        Variant("hard_sharing", "hard sharing, last layer only", hard),
+        Variant("bridge", f"+ {bridge} bridge", hard | {"bridge": bridge}),
+        Variant("weighted", "+ weighted-sum pooling", hard | {"block_pooling": "weighted"}),
+        Variant("mean", "+ mean pooling", hard | {"block_pooling": "mean"}),
+        Variant("full", f"+ {bridge} bridge + weighted-sum pooling", {"bridge": bridge, "block_pooling": "weighted"}),
+        Variant("alone", "the main task alone", hard, only_main_task=True),
     ]
 
 
-def _bridges(recipe: Recipe) -> list[Row]:
-    return [Row(name, name, {"bridge": name}) for name in dict.fromkeys(["none", *BRIDGES])]
+def _bridges(recipe: Recipe) -> list[Variant]:
+    return [Variant(name, name, {"bridge": name}) for name in dict.fromkeys(["none", *BRIDGES])]
 
 
-def _blocks(recipe: Recipe) -> list[Row]:
-    return [Row(str(count), f"{count} block{'s' * (count > 1)}", {"num_blocks": count}) for count in range(1, 5)]
+def _blocks(recipe: Recipe) -> list[Variant]:
+    return [Variant(str(count), f"{count} block{'s' * (count > 1)}", {"num_blocks": count}) for count in range(1, 5)]
 
 
-def _probe(recipe: Recipe) -> list[Row]:
+def _probe(recipe: Recipe) -> list[Variant]:
     bridge = {"bridge": _bridge(recipe)}
     return [
-        Row("real", "real neighbours", bridge, only_main_task_reads=True),
-        Row("random", "random states", bridge | {"random_neighbours": True}, only_main_task_reads=True),
+        Variant("real", "real neighbours", bridge, only_main_task_reads=True),
+        Variant("random", "random states", bridge | {"random_neighbours": True}, only_main_task_reads=True),
     ]
 
 

@@ -8,9 +8,10 @@ import torch
 
 from ..checkpoints import load_model, load_tokenizer
 from ..corpora.contents import Corpus
-from ..evaluation.significance import holm, welch_p
+from ..evaluation.significance import holm
 from ..hardware import use_threads
 from .gates import GateReader
+from .paired import PairedTest, paired_test
 from .runs import Run
 
 PROBED_EXAMPLES = 2000  # Of each split, evenly spread.
@@ -29,7 +30,10 @@ class Spread:
 
 @dataclass(frozen=True)
 class Finding:
-    """One row. `score` is the mean of the scores named in `keys`; `difference` and `p` are from the baseline's."""
+    """One row. `score` is the mean of the scores named in `keys`.
+
+    `difference` is from the baseline's score, with the 95% interval `low` to `high`, and `differences` is by seed.
+    """
 
     name: str
     title: str
@@ -37,6 +41,9 @@ class Finding:
     score: Spread
     scores: dict[str, Spread]
     difference: float | None
+    differences: list[float]
+    low: float | None
+    high: float | None
     p: float | None
     corrected_p: float | None
     parameters: int
@@ -54,6 +61,8 @@ class ProbeFinding:
     real: Spread
     random: Spread
     difference: float
+    low: float | None
+    high: float | None
     corrected_p: float | None
 
 
@@ -74,6 +83,7 @@ def findings(runs: Sequence[Run], keys: list[str], main_keys: list[str]) -> list
     for name, row in rows.items():
         own_keys = main_keys if row.only_main_task else keys
         score, base = (spread(each, own_keys, peak=own_keys != keys) for each in (name, baseline))
+        test = PairedTest() if name == baseline else paired_test(score.values, base.values)
         times = [record.seconds for record in records[name] if record.seconds is not None]
         found.append(
             Finding(
@@ -83,7 +93,8 @@ def findings(runs: Sequence[Run], keys: list[str], main_keys: list[str]) -> list
                 score=score,
                 scores={key: spread(name, [key]) for key in records[name][0].scores},
                 difference=None if name == baseline else score.mean - base.mean,
-                p=None if name == baseline else welch_p(score.values, base.values),
+                differences=[own - other for own, other in zip(score.values, base.values, strict=True)],
+                **test._asdict(),
                 corrected_p=None,
                 parameters=records[name][0].parameters,
                 seconds=fmean(times) if times else None,
@@ -108,8 +119,8 @@ def probe_findings(runs: Sequence[Run], corpus: Corpus, task: str, threads: int 
             for block, cosine in enumerate(by_block.tolist(), start=1):
                 cosines.setdefault((split, block), {"real": [], "random": []})[run.row.name].append(cosine)
     found = []
-    corrected = holm([welch_p(each["real"], each["random"]) for each in cosines.values()])
-    for ((split, block), each), p in zip(cosines.items(), corrected, strict=True):
+    tests = [paired_test(each["random"], each["real"]) for each in cosines.values()]
+    for ((split, block), each), test, p in zip(cosines.items(), tests, holm([t.p for t in tests]), strict=True):
         real, random = Spread.of(each["real"]), Spread.of(each["random"])
-        found.append(ProbeFinding(split, block, real, random, random.mean - real.mean, p))
+        found.append(ProbeFinding(split, block, real, random, random.mean - real.mean, test.low, test.high, p))
     return found

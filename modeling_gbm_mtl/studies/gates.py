@@ -33,7 +33,7 @@ class GateReader:
             raise UsageError("This model has no gates. They take two tasks, two blocks, and gbm, gbm_residual or gate.")
 
     def means(self, texts: Sequence[Example], task: str, measure: str = "taken") -> Tensor:
-        """(neighbours, bridges): the mean over each window's pieces, then over the windows that the task reads."""
+        """(neighbours, bridges): the mean over each window's tokens, then over the windows that the task reads."""
         predictor, view = self._predictor(measure), self._model.tasks[task].view
         means = []
         for chunk in in_chunks(texts, lambda text: text):
@@ -53,7 +53,7 @@ class GateReader:
         return GateTable(f"The mean over {len(texts):,} texts", blocks, rows)
 
     def over_words(self, sentence: str) -> GateTable:
-        """Each word has the value of its first piece."""
+        """Each word has the value of its first token."""
         predictor = self._predictor("taken")
         encoded = predictor.encode(Example(sentence), ["words"])
         if not 0 < len(encoded.words) <= MOST_WORDS:
@@ -75,7 +75,7 @@ class GateReader:
 
     @torch.no_grad()
     def _run(self, measure: str, batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
-        """By task: (texts, neighbours, bridges, pieces)."""
+        """By task: (texts, neighbours, bridges, tokens)."""
         inputs = {name: tensor.to(self._model.device) for name, tensor in batch.items()}
         gates = self._model(**inputs, tasks=tasks, output_gates=True).gates
         return {task: torch.stack([each[measure] for each in gates[task].values()], 1).float().cpu() for task in tasks}

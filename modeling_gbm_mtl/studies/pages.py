@@ -7,6 +7,7 @@ from pathlib import Path
 
 from markupsafe import escape
 
+from ..files import write_atomically
 from .findings import Finding, ProbeFinding, Spread
 from .plots import plot_study
 
@@ -16,7 +17,7 @@ _SIGNIFICANT = 0.05
 def write_study(folder: Path, name: str, setting: str, rows: Sequence[Finding], probe: Sequence[ProbeFinding]) -> Path:
     data = {"study": name, "setting": setting, "split": "validation", "rows": [asdict(row) for row in rows]}
     data |= {"probe": [asdict(each) for each in probe]} if probe else {}
-    (folder / f"{name}.json").write_text(json.dumps(data, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    write_atomically(folder / f"{name}.json", json.dumps(data, indent=2, ensure_ascii=False) + "\n")
     plot_study(rows, probe, folder / f"{name}.png")
     parts = [
         f"# Study: {name}",
@@ -26,7 +27,7 @@ def write_study(folder: Path, name: str, setting: str, rows: Sequence[Finding], 
         f"![The plot]({name}.png)",
     ]
     page = folder / f"{name}.md"
-    page.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+    write_atomically(page, "\n\n".join(parts) + "\n")
     return page
 
 
@@ -34,13 +35,24 @@ def _scores(rows: Sequence[Finding]) -> list[str]:
     keys = rows[0].keys
     shown = list(dict.fromkeys(key for row in rows for key in row.keys))
     has_mean = len(keys) > 1
-    header = ["Row", *["Mean"] * has_mean, *shown, "Difference", "p", "Verdict", "Parameters", "Minutes"]
+    header = [
+        "Row",
+        *["Mean"] * has_mean,
+        *shown,
+        "Difference",
+        "95% interval",
+        "p",
+        "Verdict",
+        "Parameters",
+        "Minutes",
+    ]
     lines = [
         [
             row.title,
             *[_spread(row.score) if row.keys == keys else ""] * has_mean,
             *(_spread(row.scores[key]) if key in row.scores else "" for key in shown),
             "" if row.difference is None else f"{100 * row.difference:+.2f}",
+            _interval(row.low, row.high),
             _p(row.corrected_p),
             "baseline" if row.difference is None else _verdict(row.difference, row.corrected_p),
             f"{row.parameters:,}",
@@ -56,7 +68,8 @@ def _scores(rows: Sequence[Finding]) -> list[str]:
             for row in rows
             if row.keys != keys
         )
-        + ".\np is from Welch's two-tailed t-test, with Holm's correction for the number of rows. "
+        + ".\nThe interval and p are from a two-tailed t-test that pairs runs by seed. "
+        "p has Holm's correction for the number of rows, and the interval has none. "
         "Minutes are those of one run."
     )
     return [_table(header, lines), method]
@@ -69,6 +82,7 @@ def _probe(probe: Sequence[ProbeFinding]) -> list[str]:
             str(each.block),
             *(_spread(spread, factor=1, digits=3) for spread in (each.real, each.random)),
             f"{each.difference:+.3f}",
+            _interval(each.low, each.high, factor=1, digits=3),
             _p(each.corrected_p),
         ]
         for each in probe
@@ -77,7 +91,7 @@ def _probe(probe: Sequence[ProbeFinding]) -> list[str]:
         "The cosine between the main tower's own state and the fused one. "
         "A positive difference means that the gate shuts out more of a useless neighbour."
     )
-    return [_table(["Split", "Block", "Real", "Random", "Random less real", "p"], lines), method]
+    return [_table(["Split", "Block", "Real", "Random", "Random less real", "95% interval", "p"], lines), method]
 
 
 def _named(keys: Sequence[str]) -> str:
@@ -87,6 +101,10 @@ def _named(keys: Sequence[str]) -> str:
 def _spread(spread: Spread, factor: int = 100, digits: int = 2) -> str:
     deviation = "" if spread.deviation is None else f" ± {factor * spread.deviation:.{digits}f}"
     return f"{factor * spread.mean:.{digits}f}{deviation}"
+
+
+def _interval(low: float | None, high: float | None, factor: int = 100, digits: int = 2) -> str:
+    return "" if low is None or high is None else f"{factor * low:+.{digits}f} to {factor * high:+.{digits}f}"
 
 
 def _p(p: float | None) -> str:

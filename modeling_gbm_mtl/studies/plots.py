@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from matplotlib import rc_context
@@ -27,21 +26,23 @@ def plot_study(rows: Sequence[Finding], probe: Sequence[ProbeFinding], path: Pat
 
 def _differences(axes: Any, rows: Sequence[Finding]) -> None:
     for place, row in enumerate(rows):
-        baseline = row.score.mean - (row.difference or 0)
-        gains = [100 * (value - baseline) for value in row.score.values]
-        axes.plot(gains, [place] * len(gains), ".", color="grey")
-        axes.errorbar(fmean(gains), place, xerr=100 * (row.score.deviation or 0), fmt="o", color=_INK, capsize=4)
+        axes.plot([100 * gain for gain in row.differences], [place] * len(row.differences), ".", color="grey")
+        axes.errorbar(100 * (row.difference or 0), place, xerr=100 * _margin(row), fmt="o", color=_INK, capsize=4)
     axes.axvline(0, color="grey", linewidth=0.8)
     axes.set_yticks(range(len(rows)), [row.title for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.set_xlabel("Validation points above the first row\n(each seed, the mean and the standard deviation)")
+    axes.set_xlabel("Validation points above the first row\n(each seed, the mean and its 95% interval)")
+
+
+def _margin(finding: Finding | ProbeFinding) -> float:
+    return ((finding.high or 0) - (finding.low or 0)) / 2
 
 
 def _cosines(axes: Any, probe: Sequence[ProbeFinding]) -> None:
     for offset, split in ((-0.2, "train"), (0.2, "validation")):
         own = [each for each in probe if each.split == split]
-        spread = [((each.real.deviation or 0) ** 2 + (each.random.deviation or 0) ** 2) ** 0.5 for each in own]
-        axes.bar([e.block + offset for e in own], [e.difference for e in own], 0.4, yerr=spread, label=split)
+        margins = [_margin(each) for each in own]
+        axes.bar([e.block + offset for e in own], [e.difference for e in own], 0.4, yerr=margins, label=split)
     axes.axhline(0, color="grey", linewidth=0.8)
     axes.set(xticks=sorted({each.block for each in probe}), xlabel="Block", ylabel="Cosine: random less real")
     axes.legend(frameon=False)

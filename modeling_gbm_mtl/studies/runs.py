@@ -18,7 +18,7 @@ from ..evaluation.metrics import Scores
 from ..files import write_atomically
 from ..task_config import Shape, labelling_task
 from ..training.run import train_and_score
-from .designs import Row
+from .designs import Variant
 
 _RECORD_FILE = "study_run.json"
 _NO_PART_IN_RESULT = ("logging_", "log_", "save_steps", "save_total_limit", "report_to", "disable_tqdm")
@@ -36,7 +36,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Run:
-    row: Row
+    row: Variant
     seed: int
     recipe: dict[str, Any]
     folder: Path
@@ -89,7 +89,7 @@ def _named_marks(example: Example) -> dict[str, list[_NamedMark]]:
     return {task: list(map(_NamedMark, marks)) for task, marks in example.marks.items()}
 
 
-def planned_runs(recipe: Recipe, corpus: Corpus, rows: list[Row], seeds: range, runs_dir: Path) -> list[Run]:
+def planned_runs(recipe: Recipe, corpus: Corpus, rows: list[Variant], seeds: range, runs_dir: Path) -> list[Run]:
     """Seed by seed, so that a study that is cut short has every row once before it has any twice."""
     data = hashlib.sha256()
     for split in ("train", "validation"):
@@ -113,7 +113,7 @@ def main_task(recipe: Recipe, corpus: Corpus) -> str:
     return recipe.main_task or corpus.tasks[0].name
 
 
-def _settings(recipe: Recipe, corpus: Corpus, row: Row, seed: int) -> dict[str, Any]:
+def _settings(recipe: Recipe, corpus: Corpus, row: Variant, seed: int) -> dict[str, Any]:
     recipe = recipe.but(**row.settings, resolved=True, score_test=False, training=recipe.training | {"seed": seed})
     main, tasks = next(task for task in corpus.tasks if task.name == main_task(recipe, corpus)), corpus.tasks
     if row.only_main_task:

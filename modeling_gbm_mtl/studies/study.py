@@ -12,7 +12,7 @@ from ..corpora.recipe import load_recipe
 from ..corpora.schema import ARCHITECTURE, RUN_ARGUMENTS, Recipe
 from ..corpora.selection import selection_keys
 from ..errors import UsageError, require_known
-from .designs import DESIGNS, Design, Row
+from .designs import DESIGNS, Design, Variant
 from .findings import findings, probe_findings
 from .pages import write_study
 from .runs import main_task, planned_runs
@@ -72,13 +72,13 @@ def study(
     return write_study(output_dir, name, setting, findings(runs, keys, main_keys), probe)
 
 
-def _chosen(rows: list[Row], names: Sequence[str]) -> list[Row]:
+def _chosen(rows: list[Variant], names: Sequence[str]) -> list[Variant]:
     for name in names:
         require_known(name, [row.name for row in rows], "--rows")
     return [row for row in rows if not names or row.name in names]
 
 
-def _check(name: str, design: Design, recipe: Recipe, corpus: Corpus, rows: Sequence[Row]) -> None:
+def _check(name: str, design: Design, recipe: Recipe, corpus: Corpus, rows: Sequence[Variant]) -> None:
     main = main_task(recipe, corpus)
     require_known(str(recipe.bridge), BRIDGES, "bridge")
     if recipe.init_from or recipe.teacher:

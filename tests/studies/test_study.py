@@ -13,11 +13,11 @@ from modeling_gbm_mtl.bridges import BRIDGES
 from modeling_gbm_mtl.checkpoints import load_config, load_model, load_tokenizer
 from modeling_gbm_mtl.corpora.corpus import checked_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.evaluation.significance import welch_p
 from modeling_gbm_mtl.studies import runs
 from modeling_gbm_mtl.studies.designs import DESIGNS
 from modeling_gbm_mtl.studies.findings import findings
 from modeling_gbm_mtl.studies.gates import GateReader
+from modeling_gbm_mtl.studies.paired import paired_test
 
 
 @pytest.fixture
@@ -76,12 +76,15 @@ def test_findings_are_corrected_and_a_lone_task_meets_the_baselines_peak(recipe)
     made = []
     for name, run in plan(recipe, "ablation").items():
         for seed in range(3):
-            score = seed + 3 * (name != "hard_sharing")
+            score = 100 * seed + (2 + seed) * (name != "hard_sharing")  # Only pairing can see a gain this small.
             record = runs.Record({"a": score, "b": score}, {"a": score + (name == "hard_sharing"), "b": score}, 1, None)
             made.append(SimpleNamespace(row=run.row, seed=seed, folder=run.folder, record=record))
     found = findings(made, ["a", "b"], ["a"])
     assert [each.difference for each in found] == [None, 3, 3, 3, 3, 2]
-    assert (found[1].p, found[1].corrected_p) == pytest.approx((0.0213, 5 * 0.0213), abs=1e-3)
+    # Gains of 2, 3 and 4: t = 5.196 at 2 degrees of freedom, where the 97.5th percentile is 4.303.
+    assert (found[1].p, found[1].corrected_p) == pytest.approx((0.0351, 5 * 0.0351), abs=1e-3)
+    assert (found[1].low, found[1].high) == pytest.approx((3 - 2.484, 3 + 2.484), abs=1e-3)
+    assert paired_test([0.3, 0.4], [0.2, 0.3]) == paired_test([1], [2]) == (None, None, None)
 
 
 def test_a_run_that_another_process_holds_is_left_to_it(recipe):
@@ -91,6 +94,7 @@ def test_a_run_that_another_process_holds_is_left_to_it(recipe):
     assert not run.folder.exists()
 
 
+@pytest.mark.slow
 def test_a_study_survives_a_stop_reports_its_runs_and_lends_them(study, tmp_path, monkeypatch):
     made, train = [], runs.train_and_score
 
@@ -115,13 +119,14 @@ def test_a_study_survives_a_stop_reports_its_runs_and_lends_them(study, tmp_path
     assert f"| {100 * fmean(means):.2f} ± {100 * stdev(means):.2f} |" in printed.out
     aspects = [each["eval_aspect_f1"] for each in results]
     assert alone["difference"] == pytest.approx(alone["score"]["mean"] - fmean(aspects))
-    assert alone["corrected_p"] == welch_p(alone["score"]["values"], aspects) > 0
+    assert alone["corrected_p"] == paired_test(alone["score"]["values"], aspects).p > 0
     assert alone["parameters"] < hard["parameters"]
     assert printed.out == (tmp_path / "ablation.md").read_text()
     assert (tmp_path / "ablation.png").read_bytes().startswith(b"\x89PNG")
     assert "0 to make, 2 finished" in study("bridges", "--seeds", 2, "--rows", "none").err
 
 
+@pytest.mark.slow
 def test_the_probe_compares_a_real_neighbour_with_noise(study, tmp_path):
     printed = study("probe", "--seeds", 1, "--num_blocks", 3)
     found = json.loads((tmp_path / "probe.json").read_text())
