@@ -14,4 +14,4 @@ presets:
       polarity: {weight: 1}
     training: {num_train_epochs: 4, learning_rate: 1.0e-4, freeze_layers: 4}
   paper:
-    tasks: {aspect: {weight: 0.5}, opinion: {weight: 0.5}, polarity: {weight: 2}}
+    tasks: {aspect: {weight: 0.5}, opinion: {weight: 0.5}, polarity: {weight: 2, background: neutral}}

@@ -8,4 +8,4 @@ presets:
   small:
     training: {num_train_epochs: 4}
   paper:
-    tasks: {aspect: {weight: 0.5}, polarity: {weight: 2}}
+    tasks: {aspect: {weight: 0.5}, polarity: {weight: 2, background: neutral}}

@@ -27,6 +27,9 @@ def test_the_paper_preset_is_as_published():
     recipe = load_recipe("absa", preset="paper")
     assert (recipe.num_blocks, recipe.tower_width, recipe.tower_heads, recipe.bridge) == (4, 1024, 16, "gbm")
     assert [task.weight for task in recipe.task_configs] == [0.5, 0.5, 2]
+    for name in ("absa", "absa-laptop", "absa-mams"):
+        assert load_recipe(name, preset="paper").tasks["polarity"].background == "neutral"
+        assert load_recipe(name).tasks["polarity"].background is None
     assert [task.weight for task in load_recipe("smi", preset="paper").task_configs] == [1, 1]
     names = ("learning_rate", "tower_learning_rate", "per_device_train_batch_size", "num_train_epochs")
     assert [recipe.training[name] for name in names] == [1e-5, 1e-5, 4, 20]
