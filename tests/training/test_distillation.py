@@ -59,6 +59,7 @@ def test_a_labelled_target_is_shared_and_at_no_share_has_the_plain_loss(checkpoi
     torch.testing.assert_close(soft.task_losses, plain.task_losses)
 
 
+@pytest.mark.slow
 def test_a_student_learns_from_unlabelled_text(checkpoint, encoders, cli, write_jsonl, tmp_path):
     test = tiny.reviews(30, seed=8)
     (tmp_path / "more.txt").write_text("".join(row["text"] + "\n" for row in [*tiny.reviews(400, seed=9), *test]))
@@ -96,6 +97,7 @@ def test_unlabelled_text_is_read_from_any_file(tmp_path, name, content, pair):
     assert (example.text, example.text_pair, example.marks) == ("cold soup", pair, {})
 
 
+@pytest.mark.slow
 def test_without_a_recipe_the_student_takes_the_teachers_tasks(checkpoint, cli, tiny_flags, reviews_file, tmp_path):
     cli("distill", checkpoint, "--train_file", reviews_file, *tiny_flags, "--max_steps", 2, "--output_dir", tmp_path)
     assert load_config(str(tmp_path)).task_configs == load_config(str(checkpoint)).task_configs

@@ -153,6 +153,7 @@ def test_check_shows_what_was_read_and_every_problem(faulty, reviews_file, cli):
     assert "0 error(s), 0 warning(s)" in cli("check", "sample").out
 
 
+@pytest.mark.slow
 def test_errors_stop_a_run_before_a_model_is_loaded_unless_skipped(faulty, tiny_flags, cli, tmp_path):
     flags = ["train", "--task", "absa", "--train_file", faulty, "--max_steps", 1, "--output_dir", tmp_path / "run"]
     assert "faulty.jsonl, line 3" in cli(*flags, "--encoder", "no/such-encoder", code=2).err
@@ -167,6 +168,7 @@ def test_data_with_no_positive_label_is_refused(write_jsonl, cli, tmp_path):
     assert "no positive label of 'aspect'" in cli("train", "--task", "absa", "--train_file", path, code=2).err
 
 
+@pytest.mark.slow
 def test_a_recipe_mixes_files_hub_ids_and_datasets(encoder, reviews_file, tmp_path):
     (tmp_path / "ratings.csv").write_text("Review;Rating\n" + "".join(f"soup {n};{n % 3 + 1}\n" for n in range(20)))
     (tmp_path / "hub").mkdir()  # `load_dataset` takes a folder as it takes a Hub id.
@@ -197,6 +199,7 @@ def test_a_recipe_mixes_files_hub_ids_and_datasets(encoder, reviews_file, tmp_pa
     assert GbmMtlConfig.from_pretrained(tmp_path / "run").task_configs[2].labels == ("2", "3", "5", "low")
 
 
+@pytest.mark.slow
 def test_fine_tuning_follows_the_names_of_tasks_and_labels(reviews_file, tiny_flags, cli, tmp_path):
     def run(name, tasks, *flags):
         recipe = {"tasks": tasks, "sources": {"mine": {"train": str(reviews_file)}}}
@@ -227,6 +230,7 @@ def test_fine_tuning_follows_the_names_of_tasks_and_labels(reviews_file, tiny_fl
     assert list(GbmMtlConfig.from_pretrained(tmp_path / "fourth").headless_towers) == ["opinion"]
 
 
+@pytest.mark.slow
 def test_a_saved_recipe_reads_data_with_a_label_that_training_lacks(tiny_flags, cli, tmp_path):
     (tmp_path / "train.csv").write_text("text,Star Rating\n" + "".join(f"soup {n},{n % 2}\n" for n in range(20)))
     (tmp_path / "test.csv").write_text("text,Star Rating\npool,1\nlunch,7\n")
@@ -239,6 +243,7 @@ def test_a_saved_recipe_reads_data_with_a_label_that_training_lacks(tiny_flags, 
     assert "star_rating" in cli("evaluate", tmp_path / "run", "--test_file", tmp_path / "test.csv").out
 
 
+@pytest.mark.slow
 def test_a_test_file_is_read_as_the_training_file_was(encoder, cli, tmp_path):
     path = tmp_path / "r.csv"
     path.write_text("Said,Stars\n" + "".join(f"soup {n},{1 + n % 2 * 4}\n" for n in range(20)))

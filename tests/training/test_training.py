@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import datasets
+import psutil
 import pytest
 import tiny
 import torch
@@ -15,7 +16,7 @@ from safetensors.torch import load_file
 from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import hardware
-from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments, train
+from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments, run, train
 from modeling_gbm_mtl.training_arguments import BALANCERS
 
 ROOT = Path(__file__).parents[2]
@@ -62,6 +63,7 @@ def unbroken(tmp_path_factory, recipe, tiny_flags):
     return folder
 
 
+@pytest.mark.slow
 def test_the_best_checkpoint_is_left_at_the_top(unbroken):
     evaluations = [entry for entry in history(unbroken) if "eval_score" in entry]
     assert [entry["step"] for entry in evaluations] == [10, 20, 30]
@@ -74,6 +76,7 @@ def test_the_best_checkpoint_is_left_at_the_top(unbroken):
     assert not any(key.startswith("test_") for entry in history(unbroken) for key in entry)
 
 
+@pytest.mark.slow
 def test_an_earlier_checkpoint_wins_if_it_scored_better(recipe, tiny_flags, cli, tmp_path, monkeypatch):
     falling = iter([0.2, 0.9, 0.1])
     monkeypatch.setattr("modeling_gbm_mtl.training.trainer.fmean", lambda _: next(falling))
@@ -81,12 +84,14 @@ def test_an_earlier_checkpoint_wins_if_it_scored_better(recipe, tiny_flags, cli,
     torch.testing.assert_close(weights(tmp_path), weights(tmp_path / "checkpoint-20"), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_each_tasks_loss_is_logged(unbroken):
     first = history(unbroken)[0]
     assert 2 * first["loss"] == pytest.approx(first["aspect_loss"] + first["polarity_loss"] + first["metaphor_loss"])
 
 
 @pytest.mark.parametrize(("last_whole", "cut_off"), [(12, None), (10, 12), (20, 24), (0, 4)])
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(unbroken, cli, tmp_path, last_whole, cut_off):
     shutil.copy(unbroken / "recipe.yaml", tmp_path)
     for checkpoint in unbroken.glob("checkpoint-*"):
@@ -101,6 +106,7 @@ def test_a_killed_run_resumes_to_the_same_weights(unbroken, cli, tmp_path, last_
     assert scores(tmp_path) == scores(unbroken)
 
 
+@pytest.mark.slow
 def test_the_last_epochs_are_averaged_also_across_a_kill(recipe, tiny_flags, cli, tmp_path):
     whole, killed = tmp_path / "whole", tmp_path / "killed"
     flags = ["--average_epochs", 2, "--save_steps", 5, "--save_total_limit", 9, "--eval_strategy", "no"]
@@ -115,6 +121,7 @@ def test_the_last_epochs_are_averaged_also_across_a_kill(recipe, tiny_flags, cli
     torch.testing.assert_close(weights(killed), weights(whole), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_a_run_shorter_than_its_average_says_so(recipe, tiny_flags, cli, tmp_path, caplog):
     flags = ["--average_epochs", 6, "--max_steps", 12, "--eval_strategy", "no"]
     cli("train", "--task", recipe, *tiny_flags, *flags, "--output_dir", tmp_path / "short")
@@ -122,6 +129,7 @@ def test_a_run_shorter_than_its_average_says_so(recipe, tiny_flags, cli, tmp_pat
     assert "mean of the last 2 epochs" in (tmp_path / "short" / "README.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_saved_recipe_repeats_the_run_in_a_fresh_folder(unbroken, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs" / "recipe-1").mkdir(parents=True)
@@ -130,12 +138,64 @@ def test_the_saved_recipe_repeats_the_run_in_a_fresh_folder(unbroken, cli, tmp_p
     assert json.loads(printed.out)["test_aspect_f1"] == round(scores(unbroken)["test_aspect_f1"], 4)
 
 
+@pytest.mark.slow
 def test_another_run_is_never_overwritten(unbroken, recipe, tiny_flags, cli):
     before = {path: path.stat().st_mtime_ns for path in unbroken.rglob("*")}
     flags = ["train", "--task", recipe, *tiny_flags, "--output_dir", unbroken]
     assert "is not empty" in cli(*flags, code=2).err
     assert "other settings for: seed" in cli(*flags, "--seed", 7, "--resume_from_checkpoint", code=2).err
     assert {path: path.stat().st_mtime_ns for path in unbroken.rglob("*")} == before
+
+
+@pytest.mark.slow
+def test_a_second_run_on_a_folder_is_refused_and_a_killed_runs_lock_is_not(
+    recipe, tiny_flags, cli, tmp_path, monkeypatch
+):
+    flags, save, refusals = (
+        ["train", "--task", recipe, *tiny_flags, "--max_steps", 1, "--output_dir", tmp_path],
+        run._save,
+        [],
+    )
+
+    def save_beside_a_second_run(*args):
+        refusals.append(cli(*flags, "--resume_from_checkpoint", code=2).err)
+        return save(*args)
+
+    monkeypatch.setattr(run, "_save", save_beside_a_second_run)
+    (tmp_path / "_lock").touch()
+    cli(*flags)
+    assert "Another run is writing" in refusals[0]
+    assert not (tmp_path / "_lock").exists()
+
+
+@pytest.mark.parametrize(
+    ("launchers", "words", "flags", "precision"),
+    [
+        ("bf16", ["--mixed_precision", "bf16"], {"bf16": False}, "no"),
+        ("bf16", ["--mixed_precision", "bf16"], {}, "bf16"),
+        ("no", ["--mixed-precision=no"], {}, "no"),
+        ("no", ["--mixed_precision", "no"], {"bf16": True}, "bf16"),
+        ("no", [], {}, "bf16"),
+    ],
+)
+def test_a_flag_beats_the_launchers_precision(
+    recipe, encoder, tmp_path, monkeypatch, caplog, launchers, words, flags, precision
+):
+    caplog.set_level("INFO")
+    monkeypatch.setattr(hardware.torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr(psutil.Process, "cmdline", lambda _: ["accelerate", "launch", *words])
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", launchers)
+    trainer, _ = run.prepare(recipe, encoder=encoder, use_cpu=True, output_dir=tmp_path, threads=1, **flags)
+    assert trainer.accelerator.mixed_precision == precision
+    assert f"in {'fp32' if precision == 'no' else precision}," in caplog.text
+
+
+def test_of_two_gpus_one_is_used(encoder, tmp_path, caplog):
+    arguments = GbmMtlTrainingArguments(tmp_path, use_cpu=True, per_device_train_batch_size=8)
+    arguments._n_gpu = 2
+    GbmMtlTrainer(tiny.make_model(encoder), arguments, processing_class=AutoTokenizer.from_pretrained(encoder))
+    assert (arguments.n_gpu, arguments.train_batch_size) == (1, 8)
+    assert "accelerate launch --multi_gpu" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -173,6 +233,7 @@ def own_trainer(encoder, folder, **arguments):
     )
 
 
+@pytest.mark.slow
 def test_the_trainer_works_on_its_own_with_two_learning_rates(encoder, tmp_path):
     trainer = own_trainer(encoder, tmp_path, learning_rate=0.0, tower_learning_rate=0.02, num_train_epochs=25)
     before = {name: each.clone() for name, each in trainer.model.state_dict().items()}
@@ -182,6 +243,7 @@ def test_the_trainer_works_on_its_own_with_two_learning_rates(encoder, tmp_path)
     assert trainer.evaluate()["eval_aspect_polarity_f1"] == 1
 
 
+@pytest.mark.slow
 def test_accumulation_does_not_multiply_the_loss(encoder, tmp_path):
     whole, parts = (
         own_trainer(
@@ -192,6 +254,7 @@ def test_accumulation_does_not_multiply_the_loss(encoder, tmp_path):
     assert parts.training_loss == pytest.approx(whole.training_loss, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_step_decay(encoder, tmp_path):
     schedule = {"learning_rate": 1e-3, "step_decay_epochs": 2, "step_decay_factor": 0.1, "num_train_epochs": 3}
     trainer = own_trainer(encoder, tmp_path, per_device_train_batch_size=4, logging_steps=1, **schedule)
@@ -201,6 +264,7 @@ def test_step_decay(encoder, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_bf16_is_chosen_only_where_the_cpu_has_it(encoder, recipe, tmp_path, monkeypatch, caplog):
     caplog.set_level("INFO")
     for capability, precision in (("avx512_bf16", "bf16"), ("avx2", "fp32")):
@@ -210,6 +274,7 @@ def test_bf16_is_chosen_only_where_the_cpu_has_it(encoder, recipe, tmp_path, mon
         assert 0 < results["train_loss"] < 10
 
 
+@pytest.mark.slow
 def test_accelerate_launch_uses_every_core(recipe, tiny_flags, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--num_processes", "1", ROOT / "run_mtl.py"]
@@ -270,6 +335,7 @@ def two_processes(recipe, tiny_flags, encoder, tmp_path_factory):
 
 
 @pytest.mark.parametrize("balancer", BALANCERS)
+@pytest.mark.slow
 def test_two_processes_match_one_at_the_same_total_batch(two_processes, cli, tmp_path, balancer):
     folder, flags = two_processes
     cli("train", *flags[balancer], "--output_dir", tmp_path)
@@ -279,6 +345,7 @@ def test_two_processes_match_one_at_the_same_total_batch(two_processes, cli, tmp
     assert scores(folder / balancer) == pytest.approx(scores(tmp_path), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_two_processes_resume_exactly(two_processes):
     folder, _ = two_processes
     assert not (folder / "rest" / "checkpoint-10").exists()
