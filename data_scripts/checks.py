@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
 from modeling_gbm_mtl.annotations import Example, Range
-from modeling_gbm_mtl.task_config import TaskConfig
+from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
-from .problems import Problem
+from .problems import Problem, also_at, counted_warning
 
 SplitText = Callable[[str], list[list[Range]]]
 
@@ -22,30 +22,37 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
+def annotation_problems(
+    examples: Sequence[Example], tasks: Sequence[TaskConfig], split: SplitText
+) -> Iterator[Problem]:
+    yield from span_problems(examples, tasks, split)
+    for task in tasks:
+        if task.shape in (Shape.LINKS, Shape.TUPLES):
+            yield from link_problems(examples, task, split)
+        if task.pair:
+            yield from pair_problems(examples, task.name)
+
+
 def span_problems(examples: Iterable[Example], fields: Sequence[TaskConfig], split: SplitText) -> Iterator[Problem]:
     """One warning for each task whose spans overlap or cut words, with a count."""
     places: dict[tuple[str, str], list[str]] = defaultdict(list)
-    own_spans = [field.name for field in fields if field.of is None]
+    own_spans = [field for field in fields if field.of is None]
     for example in examples:
-        if not any(mark.span for marks in example.marks.values() for mark in marks):
+        if not any(mark.span or mark.target for marks in example.marks.values() for mark in marks):
             continue
         words = example.words if example.words is not None else list(chain.from_iterable(split(example.text)))
         starts, ends = {start for start, _ in words}, {end for _, end in words}
         for task in own_spans:
-            spans = sorted({mark.span for mark in example.marks.get(task, ()) if mark.span})
-            overlapping = sum(later[0] < earlier[1] for earlier, later in pairwise(spans))
-            places[task, "overlap another; training takes the longest"] += [example.place] * overlapping
-            cutting = sum(start not in starts or end not in ends for start, end in spans)
-            places[task, "do not start and end with a word; training takes whole words"] += [example.place] * cutting
-    for (task, fault), where in places.items():
+            marks = example.marks.get(task.name, ())
+            spans = sorted({span for mark in marks for span in (mark.span, mark.target) if span})
+            if task.shape is not Shape.TUPLES:  # Whose spans may overlap.
+                overlapping = sum(later[0] < earlier[1] for earlier, later in pairwise(spans))
+                places[task.name, "overlap another; training takes the longest"] += [example.place] * overlapping
+            cutting = [example.place for start, end in spans if start not in starts or end not in ends]
+            places[task.name, "do not start and end with a word; training takes whole words"] += cutting
+    for (name, fault), where in places.items():
         if where:
-            message = f"{len(where)} span(s) of '{task}' {fault}, and scoring the spans as given{_also_at(where)}"
-            yield Problem(where[0], message, is_error=False)
-
-
-def _also_at(places: Sequence[str], most: int = 5) -> str:
-    others = list(dict.fromkeys(places))[1:]
-    return f". Also at: {'; '.join(others[:most])}{'; ...' if len(others) > most else ''}" if others else "."
+            yield counted_warning(where, f"span(s) of '{name}' {fault}, and scoring the spans as given")
 
 
 class Leaks:
@@ -75,13 +82,13 @@ def leak_problem(leaked: Sequence[Example], total: int, what: str) -> Problem:
     return Problem(
         leaked[0].place,
         f"{len(leaked)} of the {total} examples of {what} also occur in training, which flatters the scores; "
-        f"--drop_leaks drops them from training{_also_at([example.place for example in leaked])}",
+        f"--drop_leaks drops them from training{also_at([example.place for example in leaked])}",
         is_error=False,
     )
 
 
 def link_problems(examples: Iterable[Example], link: TaskConfig, split: SplitText) -> Iterator[Problem]:
-    """One warning for the links that a model can neither learn nor find."""
+    """One warning for the links, or the whole opinions, that a model can neither learn nor find."""
     places = []
     for example in examples:
         if marks := example.marks.get(link.name):
@@ -89,14 +96,14 @@ def link_problems(examples: Iterable[Example], link: TaskConfig, split: SplitTex
             pairs = ((mark.span, mark.target) for mark in marks if mark.span and mark.target)
             places += [example.place for a, b in pairs if bisect_right(ends, a[0]) != bisect_right(ends, b[0])]
     if places:
-        message = (
-            f"{len(places)} link(s) of '{link.name}' join two sentences, so they are not learnt, and count as missed"
-        )
-        yield Problem(places[0], message + _also_at(places), is_error=False)
+        what = "opinion(s) of '{}' have their aspect in another sentence, so a model cannot find them with it"
+        if link.shape is Shape.LINKS:
+            what = "link(s) of '{}' join two sentences, so they are not learnt, and count as missed"
+        yield counted_warning(places, what.format(link.name))
 
 
 def pair_problems(examples: Iterable[Example], task: str) -> Iterator[Problem]:
     labelled = (example for example in examples if task in example.marks)
     if places := [example.place for example in labelled if not (example.text_pair or "").strip()]:
-        message = f"{len(places)} example(s) of '{task}' have no text_pair, so they teach it nothing and get no answer"
-        yield Problem(places[0], message + _also_at(places), is_error=False)
+        message = f"example(s) of '{task}' have no text_pair, so they teach it nothing and get no answer"
+        yield counted_warning(places, message)

@@ -1,15 +1,18 @@
 """Label names: one spelling for each, and the names that look like mistakes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from modeling_gbm_mtl.annotations import Example
+from modeling_gbm_mtl.annotations import Choice, Example, Mark
 from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.task_config import TaskConfig
 
+from .formats.derivation import tasks_with_labels_of
 from .problems import Problem
 
+Counting = Callable[[Iterable[Example], str], Counter[str]]
 _RARE_SHARE = 0.2  # Of the count of the label that it resembles.
 
 
@@ -17,10 +20,36 @@ def count_labels(examples: Iterable[Example], task: str) -> Counter[str]:
     return Counter(mark.label for example in examples for mark in example.marks.get(task, ()) if mark.label is not None)
 
 
+def count_categories(examples: Iterable[Example], task: str) -> Counter[str]:
+    choices = (mark.category for example in examples for mark in example.marks.get(task, ()))
+    return Counter(choice.label for choice in choices if choice and choice.label is not None)
+
+
+def rename(examples: Iterable[Example], tasks: Sequence[TaskConfig], renames: Mapping[str, Mapping[str, str]]) -> None:
+    """Apply a source's `rename_labels`. The names for a task of whole opinions hold for its categories too."""
+    examples = list(examples)
+    for name, names in renames.items():
+        for task in (name, *tasks_with_labels_of(name, tasks)):
+            rename_labels(examples, task, names)
+        _rename_categories(examples, name, names)
+
+
 def rename_labels(examples: Iterable[Example], task: str, names: Mapping[str, str]) -> None:
-    for example in examples if names else ():
-        if task in example.marks:
-            marks = (replace(m, label=names.get(m.label, m.label)) if m.label else m for m in example.marks[task])
+    _change(examples if names else (), task, lambda mark: replace(mark, label=names.get(mark.label or "", mark.label)))
+
+
+def _rename_categories(examples: Iterable[Example], task: str, names: Mapping[str, str]) -> None:
+    def renamed(mark: Mark) -> Mark:
+        label = mark.category and mark.category.label
+        return replace(mark, category=Choice(names[label])) if label in names and label else mark
+
+    _change(examples if names else (), task, renamed)
+
+
+def _change(examples: Iterable[Example], task: str, changed: Callable[[Mark], Mark]) -> None:
+    """Marks that the change makes equal become one."""
+    for example in examples:
+        if task in example.marks and (marks := list(map(changed, example.marks[task]))) != example.marks[task]:
             example.marks[task] = list(dict.fromkeys(marks))
 
 
@@ -32,13 +61,23 @@ def name_untyped(examples: Iterable[Example], task: str, label: str) -> None:
 
 def unify_spellings(examples: Sequence[Example], task: str, preferred: Sequence[str]) -> dict[str, str]:
     """Merge labels that differ only in case or spaces, into a preferred spelling or else the commonest."""
-    counts = count_labels(examples, task)
+    merged = _spellings(count_labels(examples, task), preferred)
+    rename_labels(examples, task, merged)
+    return merged
+
+
+def unify_categories(examples: Sequence[Example], task: str, preferred: Sequence[str]) -> dict[str, str]:
+    """The same for the categories of whole opinions."""
+    merged = _spellings(count_categories(examples, task), preferred)
+    _rename_categories(examples, task, merged)
+    return merged
+
+
+def _spellings(counts: Counter[str], preferred: Sequence[str]) -> dict[str, str]:
     spellings: dict[str, str] = {}
     for label in (*preferred, *sorted(counts, key=lambda label: (-counts[label], not label.islower()))):
         spellings.setdefault(_folded(label), label if label in preferred else " ".join(label.split()))
-    merged = {old: spellings[_folded(old)] for old in counts if old not in (*preferred, spellings[_folded(old)])}
-    rename_labels(examples, task, merged)
-    return merged
+    return {old: spellings[_folded(old)] for old in counts if old not in (*preferred, spellings[_folded(old)])}
 
 
 def _folded(label: str) -> str:
@@ -53,8 +92,13 @@ def unlisted_labels(examples: Iterable[Example], task: str, listed: Sequence[str
 
 
 def near_misses(examples: Sequence[Example], task: str) -> Iterator[Problem]:
-    """Rare labels that look like a misspelling of a common one, and abbreviations of another label."""
-    counts = count_labels(examples, task)
+    """Rare labels and categories that look like a misspelling of a common one, and abbreviations of another."""
+    yield from _near_misses(examples, task, "label", count_labels)
+    yield from _near_misses(examples, task, "category", count_categories)
+
+
+def _near_misses(examples: Sequence[Example], task: str, what: str, counter: Counting) -> Iterator[Problem]:
+    counts = counter(examples, task)
     for label, count in counts.items():
         folded = _folded(label)
         common = {
@@ -64,8 +108,8 @@ def near_misses(examples: Sequence[Example], task: str) -> Iterator[Problem]:
         alike += [other for other in counts if len(folded) >= 3 and _abbreviates(label, other)]
         if alike:
             yield Problem(
-                first_place(examples, task, label),
-                f"the label '{label}' of '{task}' ({count} times) is learnt apart from '{alike[0]}' "
+                first_place(examples, task, label, counter),
+                f"the {what} '{label}' of '{task}' ({count} times) is learnt apart from '{alike[0]}' "
                 f"({counts[alike[0]]} times). If they are one, mend the file, or map it under `rename_labels`.",
                 is_error=False,
             )
@@ -75,5 +119,5 @@ def _abbreviates(short: str, long: str) -> bool:
     return long.isalpha() and len(long) >= len(short) + 3 and long.casefold().startswith(short.casefold())
 
 
-def first_place(examples: Iterable[Example], task: str, label: str) -> str:
-    return next(example.place for example in examples if label in count_labels([example], task))
+def first_place(examples: Iterable[Example], task: str, label: str, counter: Counting = count_labels) -> str:
+    return next(example.place for example in examples if label in counter([example], task))

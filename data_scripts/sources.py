@@ -58,6 +58,7 @@ def load_source(
     columns: Mapping[str, str] | None = None,
     format: str | None = None,
     encoding: str = "utf-8",
+    offset_unit: str | None = None,
     data_dir: str | Path | None = None,
 ) -> Source:
     """`splits` holds files or `datasets.Dataset`s or, with a `dataset`, the names of its splits."""
@@ -69,15 +70,16 @@ def load_source(
         else:
             available = _from_hub(dataset, subset)
         splits = _chosen_splits(dataset, available, splits)
+    options: dict[str, Any] = {"columns": columns or {}, "offset_unit": offset_unit}
     for split, given in splits.items():
         parts = given if isinstance(given, list) else [Part(given)]
         source.splits[split] = []
         for data, meta in parts:
             if isinstance(data, datasets.Dataset):
-                reading = read_dataset(data, f"{dataset or name} ({split})", fields=fields, columns=columns or {})
+                reading = read_dataset(data, f"{dataset or name} ({split})", fields=fields, **options)
                 source.origins[split] = dataset or "a datasets.Dataset"
             else:
-                reading = read_file(Path(data), fields=fields, columns=columns or {}, format=format, encoding=encoding)
+                reading = read_file(Path(data), fields=fields, format=format, encoding=encoding, **options)
                 files = Path(data).name if len(parts) == 1 else f"{len(parts)} files"
                 source.origins[split] = f"{files}, read as {reading.format}"
             fields = fields or reading.fields  # What is inferred from the first file holds for the others.
@@ -108,12 +110,10 @@ def load_unlabelled(paths: Sequence[Path], *, text_column: str | None, encoding:
     return source
 
 
-def read_dataset(
-    data: datasets.Dataset, name: str, *, fields: Sequence[TaskConfig], columns: Mapping[str, str]
-) -> Reading:
+def read_dataset(data: datasets.Dataset, name: str, **options: Any) -> Reading:
     features = {column: getattr(feature, "feature", feature) for column, feature in data.features.items()}
     class_names = {column: each.names for column, each in features.items() if isinstance(each, datasets.ClassLabel)}
-    return read_records(data.with_format(None), name, fields=fields, columns=columns, class_names=class_names)
+    return read_records(data.with_format(None), name, class_names=class_names, **options)
 
 
 def _from_hub(dataset: str, subset: str | None) -> Mapping[str, Any]:

@@ -17,6 +17,8 @@ from data_scripts.formats import (
     doccano,
     label_studio,
     metaphor_tsv,
+    opinion_table,
+    prodigy,
     semeval,
     setfit,
 )
@@ -32,11 +34,17 @@ from modeling_gbm_mtl.task_config import TaskConfig
 __all__ = ["FORMATS", "Reading", "read_file", "read_records"]
 
 # What the rows of a table can mean, whichever kind of file holds them.
-ROW_READERS = {"setfit": setfit.read, "metaphor_tsv": metaphor_tsv.read, "tokens": by_column.read}
+ROW_READERS = {
+    "setfit": setfit.read,
+    "metaphor_tsv": metaphor_tsv.read,
+    "tokens": by_column.read,
+    "opinions": opinion_table.read,
+}
 
 
 def _read_rows(rows: list[Record], source: str, request: Request, meaning: str | None = None) -> Reading:
-    meaning = meaning or table_format({column for row in rows for column in row.cells}, request)
+    label_studio.refuse_flat_export(rows, source)
+    meaning = meaning or table_format(rows, request)
     reading = ROW_READERS.get(meaning or "", by_column.read)(rows, source, request)
     reading.format = meaning or ""
     return reading
@@ -77,6 +85,7 @@ FORMATS: dict[str, Callable[[Path, Request], Reading]] = {
     "acos": acos.read,
     "asqp": asqp.read,
     "doccano": doccano.read,
+    "prodigy": prodigy.read,
     "label_studio": label_studio.read,
 }
 
@@ -88,13 +97,14 @@ def read_file(
     columns: Mapping[str, str] = {},
     format: str | None = None,
     encoding: str = "utf-8",
+    offset_unit: str | None = None,
 ) -> Reading:
     """Read the tasks in `fields`, or those that the file appears to label if there are none.
 
     `columns` maps a task, or text, text_pair or words, to the file's name for it. A bad record is left out and listed
     in `problems`. A file that cannot be read at all raises DataError.
     """
-    request = Request(fields, {task: str(column) for task, column in columns.items()}, encoding)
+    request = Request(fields, {task: str(column) for task, column in columns.items()}, encoding, {}, offset_unit)
     format = format or detect(path, request)
     if format is None:
         raise DataError(f"{path}: cannot tell its format. Give --format: {', '.join(FORMATS)}.")
@@ -110,10 +120,12 @@ def read_records(
     fields: Sequence[TaskConfig] = (),
     columns: Mapping[str, str] = {},
     class_names: Mapping[str, Sequence[str]] = {},
+    offset_unit: str | None = None,
 ) -> Reading:
     """As `read_file`, for the rows of a data set. `class_names` are those of its ClassLabel columns."""
     rows = [Record(f"{name}, row {number}", json_value(record)) for number, record in enumerate(records, 1)]
-    return _named(_read_rows(rows, name, Request(fields, columns, class_names=class_names)), "records", name)
+    request = Request(fields, columns, class_names=class_names, offset_unit=offset_unit)
+    return _named(_read_rows(rows, name, request), "records", name)
 
 
 def _named(reading: Reading, format: str, source: str) -> Reading:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from data_scripts.formats.aste import SEPARATOR
-from data_scripts.formats.cells import literal
+from data_scripts.formats.literals import literal
 from data_scripts.formats.offsets import occurrences, spaced_words
 from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, spell_polarity
 from data_scripts.formats.tuples import nearest_pair
@@ -64,7 +64,7 @@ def read(path: Path, request: Request) -> Reading:
 
 
 def _is_quoted_tuple(item: Any) -> bool:
-    return isinstance(item, list | tuple) and len(item) in (3, 4) and all(isinstance(part, str) for part in item)
+    return isinstance(item, list) and len(item) in (3, 4) and all(isinstance(part, str) for part in item)
 
 
 def _same_letters(text: str, quotation: str) -> list[Range]:

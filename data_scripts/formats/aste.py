@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from data_scripts.formats.cells import literal
 from data_scripts.formats.derivation import DERIVED_SHAPES
+from data_scripts.formats.literals import literal
 from data_scripts.formats.offsets import spaced_words
 from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, read_by_line, spell_polarity
 from data_scripts.formats.rejoining import rejoin
@@ -61,14 +61,14 @@ def _triplets(written: str, words: Sequence[Range]) -> list[Mark]:
 
 
 def _is_triplet(item: Any) -> bool:
-    return isinstance(item, list | tuple) and len(item) == 3 and isinstance(item[2], str)
+    return isinstance(item, list) and len(item) == 3 and isinstance(item[2], str)
 
 
 def _span(indices: Any, words: Sequence[Range]) -> Range | None:
     """From the first word to the last: some releases list every word, and some only those two."""
     if indices == UNSTATED:
         return None
-    is_list = isinstance(indices, list | tuple) and len(indices) > 0
+    is_list = isinstance(indices, list) and len(indices) > 0
     if not is_list or not all(isinstance(index, int) and 0 <= index < len(words) for index in indices):
         raise DataError(f"{indices} does not name words of this sentence, which are numbered 0 to {len(words) - 1}.")
     return words[min(indices)][0], words[max(indices)][1]

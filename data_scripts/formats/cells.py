@@ -1,16 +1,13 @@
 """What one cell or JSON value says: labels, a number, spans, or a tag for each word."""
 
-import ast
-import json
 import math
 import re
-import warnings
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import Any
 
-from data_scripts.formats.offsets import checked_span, find_spans, occurrences, tagged_spans
+from data_scripts.formats.offsets import find_spans, occurrences, tagged_spans
 from data_scripts.formats.reading import span_type
+from data_scripts.formats.units import Passage
 from data_scripts.headers import cell_text, find_column, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
@@ -19,9 +16,6 @@ from modeling_gbm_mtl.errors import suggest
 from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
 NO_TAG = (None, "_", "-100")
-MOST_LITERAL_CHARACTERS = 1_000_000
-MOST_LITERAL_DEPTH = 10
-QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?""", re.DOTALL)
 
 Span = tuple[Range, dict[str, Any]]  # With the other keys of the object that gave it.
 
@@ -40,34 +34,6 @@ def table_rows(
         yield record.place, [record.cells.get(column or "") for column in found], others
 
 
-def literal(written: str) -> Any:
-    """The value of a Python literal, or None if it is not one. It is parsed, and never run."""
-    if len(written) > MOST_LITERAL_CHARACTERS:
-        raise DataError(f"a list of {len(written):,} characters is over the limit of {MOST_LITERAL_CHARACTERS:,}.")
-    brackets = re.findall(r"[][(){}]", QUOTED.sub("", written))
-    if max(accumulate(1 if bracket in "[({" else -1 for bracket in brackets), default=0) > MOST_LITERAL_DEPTH:
-        raise DataError(f"a list is nested more than {MOST_LITERAL_DEPTH} deep, which is the limit.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(written.strip())
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
-
-
-def parsed(cell: Any) -> Any:
-    """The list or object that a cell spells in JSON, or in Python as pandas writes it; else the cell itself."""
-    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
-        return cell
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                value = parse(cell.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        return value if isinstance(value, list | dict) else cell
-    return cell
-
-
 def split_cell(cell: str) -> list[str]:
     """The items of a list that was typed into one cell. Commas part them only where nothing else does."""
     parts = re.split(r"[;|\n]", cell) if re.search(r"[;|\n]", cell) else cell.split(",")
@@ -79,7 +45,7 @@ def one_label(cell: Any, names: Sequence[str] | None = None) -> str | None:
     if isinstance(cell, list) and len(cell) <= 1:
         cell = cell[0] if cell else None
     if isinstance(cell, dict):
-        cell = cell["label"]
+        cell = _under(cell, "label")
     if isinstance(cell, list | dict):
         raise DataError(f"expected one label, found {cell!r}. For several, make the task's kind `labels`.")
     if is_blank(cell) or (isinstance(cell, float) and math.isnan(cell)):
@@ -92,6 +58,12 @@ def one_label(cell: Any, names: Sequence[str] | None = None) -> str | None:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", cell_text(cell))
 
 
+def _under(cell: dict[str, Any], key: str) -> Any:
+    if key not in cell:
+        raise DataError(f"expected '{key}' in the object {cell!r:.80}.")
+    return cell[key]
+
+
 def many_labels(cell: Any, names: Sequence[str] | None = None) -> list[str] | None:
     if not isinstance(cell, list):
         if one_label(cell, names) is None:
@@ -101,7 +73,7 @@ def many_labels(cell: Any, names: Sequence[str] | None = None) -> list[str] | No
 
 
 def number(cell: Any) -> str | None:
-    cell = cell["value"] if isinstance(cell, dict) else cell
+    cell = _under(cell, "value") if isinstance(cell, dict) else cell
     if is_blank(cell):
         return None
     try:
@@ -112,13 +84,13 @@ def number(cell: Any) -> str | None:
     raise DataError(f"{cell!r} is not a finite number. Write it like 1234.5, or leave it empty.")
 
 
-def text_marks(kind: str, cell: Any, names: Sequence[str] | None = None) -> list[Mark] | None:
-    """The marks of a label, labels or value task; None if the cell does not annotate it."""
-    if kind == "labels":
+def text_marks(shape: Shape, cell: Any, names: Sequence[str] | None = None) -> list[Mark] | None:
+    """The marks of a task of the whole text; None if the cell does not annotate it."""
+    if shape is Shape.LABELS:
         labels = many_labels(cell, names)
         return None if labels is None else [Mark(label) for label in labels]
-    label = number(cell) if kind == "value" else one_label(cell, names)
-    return None if label is None else [Mark(label, value=float(label) if kind == "value" else None)]
+    label = number(cell) if shape is Shape.NUMBER else one_label(cell, names)
+    return None if label is None else [Mark(label, value=float(label) if shape is Shape.NUMBER else None)]
 
 
 def transposed(cell: dict[str, Any]) -> list[dict[str, Any]]:
@@ -140,26 +112,26 @@ def span_items(text: str, cell: Any) -> list[Any]:
     return [written] if occurrences(text, written) else split_cell(written) or [written]
 
 
-def item_spans(text: str, item: Any) -> list[Span]:
+def item_spans(passage: Passage, item: Any) -> list[Span]:
     """An object or [start, end] is one span. A string is every occurrence of it."""
     if isinstance(item, str):
         item = {"text": item}
-    elif isinstance(item, list | tuple) and len(item) in (2, 3):
+    elif isinstance(item, list) and len(item) in (2, 3):
         item = dict(zip(("start", "end", "label"), item, strict=False))
     if isinstance(item, dict):
         if item.get("start") is not None or item.get("end") is not None:
-            return [(checked_span(text, item.get("start"), item.get("end"), item.get("text")), item)]
+            return [(passage.span(item.get("start"), item.get("end"), item.get("text")), item)]
         if isinstance(item.get("text"), str):
-            return [(span, item) for span in find_spans(text, item["text"])]
+            return [(span, item) for span in find_spans(passage.text, item["text"])]
     raise DataError(f'{item!r} is not a span. Write {{"start": 0, "end": 5}}, [0, 5] or its words.')
 
 
-def spans(text: str, cell: Any) -> list[Span]:
-    return [span for item in span_items(text, cell) for span in item_spans(text, item)]
+def spans(passage: Passage, cell: Any) -> list[Span]:
+    return [span for item in span_items(passage.text, cell) for span in item_spans(passage, item)]
 
 
 def is_tag_column(cell: Any) -> bool:
-    return isinstance(cell, list) and bool(cell) and not any(isinstance(tag, list | dict | tuple) for tag in cell)
+    return isinstance(cell, list) and bool(cell) and not any(isinstance(tag, list | dict) for tag in cell)
 
 
 def tag_marks(

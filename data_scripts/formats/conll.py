@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from data_scripts.formats import regions
+from data_scripts.formats.documents import Document, Region
 from data_scripts.formats.offsets import TAG, place_words, tagged_spans
 from data_scripts.formats.reading import Reading, Request
-from data_scripts.formats.regions import Document, Region
 from data_scripts.lines import placed_lines
 from data_scripts.problems import DataError, Problem
 from modeling_gbm_mtl.annotations import Example

@@ -6,9 +6,9 @@ from typing import Any
 
 from data_scripts.formats import records
 from data_scripts.formats.conll import NOT_A_WORD, Line, blocks
-from data_scripts.formats.reading import STANDARD_FIELDS, Reading, Request, renamed
+from data_scripts.formats.reading import STANDARD_FIELDS, Reading, Request, inferred_task, renamed
 from data_scripts.lines import Record
-from modeling_gbm_mtl.task_config import TaskConfig
+from modeling_gbm_mtl.task_config import Shape
 
 COLUMNS = ("id", "words", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 
@@ -17,7 +17,7 @@ def read(path: Path, request: Request) -> Reading:
     sentences = [record for block in blocks(path, request.encoding) if (record := _sentence(block))]
     if not request.fields:
         mapped = [task for task in request.columns if task not in ("text", "words", request.task("pos"))]
-        fields = [renamed(STANDARD_FIELDS["pos"], request), *(TaskConfig(task, "tags") for task in mapped)]
+        fields = [renamed(STANDARD_FIELDS["pos"], request), *(inferred_task(task, Shape.TAGS) for task in mapped)]
         request = replace(request, fields=fields)
     reading = records.read(sentences, str(path), request)
     for example in reading.examples:

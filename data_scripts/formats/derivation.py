@@ -37,6 +37,12 @@ def derive(examples: Iterable[Example], tuples_task: str, tasks: Mapping[str, Ta
                 example.annotated[task.name] = list(example.annotated[tuples_task])
 
 
+def tasks_with_labels_of(name: str, tasks: Sequence[TaskConfig]) -> list[str]:
+    """The links that `derive` gives the labels of that task."""
+    described = next((task.of for task in tasks if task.name == name), None)
+    return [task.name for task in tasks if task.shape is Shape.LINKS and task.of == described]
+
+
 def _parts(tuples: Sequence[Mark]) -> dict[str, list[Mark]]:
     stated = [mark for mark in tuples if mark.span]
     polarities = list(dict.fromkeys(Mark(mark.label, mark.span) for mark in stated))

@@ -1,7 +1,7 @@
 """Which format a file is in, from its extension or from a shape that only one format has."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -9,9 +9,11 @@ from data_scripts.formats import acos, apc, aste, metaphor_tsv, setfit
 from data_scripts.formats.conll import split_line
 from data_scripts.formats.doccano import is_doccano
 from data_scripts.formats.label_studio import is_label_studio
+from data_scripts.formats.opinion_table import is_opinion_table
+from data_scripts.formats.prodigy import is_prodigy
 from data_scripts.formats.reading import Request
 from data_scripts.headers import fold
-from data_scripts.lines import json_records, read_lines
+from data_scripts.lines import Record, json_records, read_lines
 from data_scripts.tables import TABLE_EXTENSIONS
 
 HEAD_LINES = 500
@@ -33,6 +35,8 @@ def detect(path: Path, request: Request) -> str | None:
         for record in json_records(path, request.encoding):
             if is_label_studio(record.cells):
                 return "label_studio"
+            if is_prodigy(record.cells):
+                return "prodigy"
             if is_doccano(record.cells):
                 return "doccano"
     if format not in (None, "conll", "tsv"):
@@ -45,14 +49,14 @@ def detect(path: Path, request: Request) -> str | None:
     return shape or format
 
 
-def table_format(columns: Iterable[str], request: Request) -> str | None:
+def table_format(rows: Sequence[Record], request: Request) -> str | None:
     """The format that a table is in by the names of its columns, unless its tasks are mapped to others."""
-    present = set(map(fold, columns))
+    present = {fold(column) for column in {column for row in rows for column in row.cells}}
     mapped = set(map(fold, request.columns.values()))
     for name, needed in (("setfit", setfit.COLUMNS), ("metaphor_tsv", metaphor_tsv.COLUMNS)):
         if present.issuperset(needed) and not mapped & (present - {*needed, "pos"}):
             return name
-    return None
+    return "opinions" if is_opinion_table(rows, request) else None
 
 
 def _shape(head: list[str]) -> str | None:

@@ -6,17 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from data_scripts.formats.cells import NO_TAG, is_tag_column, one_label, parsed, split_cell
+from data_scripts.formats.cells import NO_TAG, is_tag_column, one_label, split_cell
+from data_scripts.formats.literals import parsed_within_limits as parsed
 from data_scripts.formats.offsets import TAG, occurrences
-from data_scripts.formats.reading import BESIDE_TUPLES, STANDARD_FIELDS, Request, renamed
+from data_scripts.formats.reading import BESIDE_TUPLES, STANDARD_FIELDS, Request, inferred_task, renamed
 from data_scripts.formats.tuples import is_tuple
 from data_scripts.headers import cell_text, fold, is_blank
-from modeling_gbm_mtl.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.task_config import WORD_SHAPES, Shape, TaskConfig
 
 # A task cannot have a name that results use as a key, so these columns give their task another.
 RESERVED_COLUMNS = {"label": "class", "score": "rating", "value": "number"}
 NOT_A_TASK = re.compile(
     r"meta|annotated|start|end|from|to|ordinal|idx|index|row|date|time|url|(.*[ _])?id|(column|unnamed:) \d+"
+    r"|annotator|lead_time|created_at|updated_at"
 )
 SPAN_KEYS = ("text", "start", "end", "label", "score")
 MAX_CLASSES = 50
@@ -38,29 +40,28 @@ def infer_fields(
             if is_task and column not in texts.values() and not is_blank(cell):
                 filled.setdefault(column, []).append((text, parsed(cell)))
     has_tokens = any(is_tag_column(parsed(row.get(texts.get("words", "")))) for row in rows)
-    kinds = {
-        column: kind
+    shapes = {
+        column: shape
         for column, found in filled.items()
-        if (kind := _kind(fold(request.task(column)), found, has_tokens, request.class_names.get(column)))
+        if (shape := _shape(fold(request.task(column)), found, has_tokens, request.class_names.get(column)))
     }
-    for column in (column for column in filled if column not in kinds and request.task(column) != column):
+    for column in (column for column in filled if column not in shapes and request.task(column) != column):
         # The user named this column, so it is a task, however many values it has.
-        is_numeric = all(re.fullmatch(r"-?\d+", one_label(cell) or "") for _, cell in filled[column])
-        kinds[column] = "value" if is_numeric else "label"
-    span_columns = [column for column, kind in kinds.items() if kind == "spans"]
+        is_numeric = all(re.fullmatch(r"-?\d+", _label(cell)) for _, cell in filled[column])
+        shapes[column] = Shape.NUMBER if is_numeric else Shape.LABEL
+    span_columns = [column for column, shape in shapes.items() if shape is Shape.SPANS]
+    described = next((column for column in span_columns if fold(column) == "aspect"), "".join(span_columns[:1]))
     fields = []
-    for column, kind in kinds.items():
+    for column, shape in shapes.items():
         standard = STANDARD_FIELDS.get(fold(request.task(column)))
-        if standard and standard.shape is Shape.SPAN_LABEL and span_columns:
-            of = next((other for other in span_columns if fold(other) == standard.of), span_columns[0])
-            fields.append(TaskConfig(column, "span_label", of=of))
-        elif standard and standard.shape is Shape.TAGS and kind in ("spans", "tags"):
+        is_per_span = shape is Shape.LABEL and _varies_by_span(rows, texts.get("text", ""), described, column)
+        if span_columns and (is_per_span or (standard and standard.shape is Shape.SPAN_LABEL)):
+            fields.append(inferred_task(column, Shape.SPAN_LABEL, of=described))
+        elif standard and standard.shape is Shape.TAGS and shape in WORD_SHAPES:
             fields.append(replace(standard, name=column))
         else:
-            fields += [
-                TaskConfig(column, kind),
-                *(_nested_fields(column, span_columns, filled) if kind == "spans" else []),
-            ]
+            fields.append(inferred_task(column, shape))
+            fields += _nested_fields(column, span_columns, filled) if shape is Shape.SPANS else []
     if any(found.shape is Shape.TUPLES for found in fields):
         labelled = {fold(request.task(found.name)) for found in fields}
         fields += [STANDARD_FIELDS[name] for name in BESIDE_TUPLES if name not in labelled]
@@ -76,42 +77,56 @@ def _task_name(column: str, request: Request) -> str:
     return RESERVED_COLUMNS.get(fold(column)) or fold(column).removesuffix("_tags").replace(" ", "_")
 
 
-def _kind(name: str, found: Cells, has_tokens: bool, names: Sequence[str] | None) -> str | None:
+def _shape(name: str, found: Cells, has_tokens: bool, names: Sequence[str] | None) -> Shape | None:
     values = [cell for _, cell in found]
     items = [item for cell in values if isinstance(cell, list) for item in cell]
     standard = STANDARD_FIELDS.get(name)
     if any(map(is_tuple, items)) or (standard and standard.shape is Shape.TUPLES):
-        return "tuples"
+        return Shape.TUPLES
     if has_tokens and any(map(is_tag_column, values)):
         tags = {item for item in items if isinstance(item, str)} | set(names or ())
         is_bio = bool(tags) and "O" in tags and all(TAG.fullmatch(tag) for tag in tags.difference(NO_TAG))
-        return "spans" if is_bio or any(tag.startswith("B-") for tag in tags) else "tags"
+        return Shape.SPANS if is_bio or any(tag.startswith("B-") for tag in tags) else Shape.TAGS
     if objects := [cell for cell in values if isinstance(cell, dict)]:
-        keys = {"start": "spans", "value": "value", "label": "label"}
-        return next((kind for key, kind in keys.items() if key in objects[0]), None)
+        keys = {"start": Shape.SPANS, "value": Shape.NUMBER, "label": Shape.LABEL}
+        return next((shape for key, shape in keys.items() if key in objects[0]), None)
     if any(isinstance(item, list) or (isinstance(item, dict) and item.keys() & {"start", "text"}) for item in items):
-        return "spans"
+        return Shape.SPANS
     if (standard and standard.shape is Shape.SPANS) or (not standard and names is None and _is_quoted(found)):
-        return "spans"
+        return Shape.SPANS
     if any(isinstance(cell, list) for cell in values):
         if not items:
-            return standard.kind if standard and not standard.of else None
+            return standard.shape if standard and not standard.of else None
         is_labels = all("label" in item if isinstance(item, dict) else not isinstance(item, float) for item in items)
-        return "labels" if is_labels else None
+        return Shape.LABELS if is_labels else None
     if names is not None:
-        return "label"
-    labels = {one_label(cell) or "" for cell in values}
-    decimals = sum(bool(re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?", fold(label))) for label in labels)
-    if decimals and 2 * sum(bool(re.fullmatch(r"-?\d[\d.,e+-]*|-?\.\d+", fold(label))) for label in labels) > len(
-        labels
-    ):
-        return "value"
+        return Shape.LABEL
+    labels = set(map(_label, values))
+    numbers = [label for label in map(fold, labels) if re.fullmatch(r"-?\d[\d.,e+-]*|-?\.\d+", label)]
+    if 2 * len(numbers) > len(labels) and any(re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?", each) for each in numbers):
+        return Shape.NUMBER
     if name == "labels" or any(re.search("[;|]", label) for label in labels):
-        labels, kind = {part for label in labels for part in split_cell(label)} or labels, "labels"
+        labels, shape = {part for label in labels for part in split_cell(label)} or labels, Shape.LABELS
     else:
-        kind = "label"
+        shape = Shape.LABEL
     is_few = len(labels) <= min(MAX_CLASSES, max(10, len(values) // 2)) or name in ("label", "labels")
-    return kind if is_few and max(map(len, labels)) <= MAX_LABEL_CHARACTERS else None
+    return shape if is_few and max(map(len, labels)) <= MAX_LABEL_CHARACTERS else None
+
+
+def _label(cell: Any) -> str:
+    return "" if isinstance(cell, list | dict) else one_label(cell) or ""
+
+
+def _varies_by_span(rows: Sequence[Mapping[str, Any]], text: str, span: str, column: str) -> bool:
+    """Whether two rows of one text have different spans, and differ in this column too."""
+    first: dict[str, tuple[str, str]] = {}
+    for row in rows:
+        own = _label(parsed(row.get(span))), fold(_label(row.get(column)))
+        if all(own):
+            other = first.setdefault(cell_text(row.get(text)), own)
+            if own[0] != other[0] and own[1] != other[1]:
+                return True
+    return False
 
 
 def _is_quoted(found: Cells) -> bool:
@@ -139,7 +154,7 @@ def _nested_fields(column: str, span_columns: Sequence[str], filled: Mapping[str
     fields = []
     for key, found in nested.items():
         if not any(isinstance(said, list) for _, said in found):
-            fields.append(TaskConfig(key, "span_label", of=column))
+            fields.append(inferred_task(key, Shape.SPAN_LABEL, of=column))
             continue
         targets = {(text, str(item.get("start"))) for text, item in _objects(found)}
         shared = Counter(dict.fromkeys(sorted(span_columns, key=lambda other: other == column), 0))
@@ -147,5 +162,5 @@ def _nested_fields(column: str, span_columns: Sequence[str], filled: Mapping[str
             shared[other] += sum((text, str(item.get("start"))) in targets for text, item in _objects(filled[other]))
         to, count = shared.most_common(1)[0]
         if count or to != column:
-            fields.append(TaskConfig(key, "links", of=column, to=to))
+            fields.append(inferred_task(key, Shape.LINKS, of=column, to=to))
     return fields

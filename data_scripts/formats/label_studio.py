@@ -1,26 +1,59 @@
-"""Label Studio's JSON: reading its export, and writing predictions for it to show as pre-annotations.
+"""Label Studio's JSON export. It counts code points, as Python does. `pre_annotations` writes what it imports."""
 
-Label Studio counts code points, as Python does.
-"""
-
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
 
 from data_scripts.formats import regions
-from data_scripts.formats.offsets import checked_span, whole_number
-from data_scripts.formats.reading import Reading, Request
-from data_scripts.formats.regions import Document, Region, trimmed
-from data_scripts.headers import find_column, find_text_column
+from data_scripts.formats.documents import Document, Region, trimmed, validated
+from data_scripts.formats.pre_annotations import OFFERED, TUPLE_CHOICES, labeling_config, pre_annotation
+from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, spell_polarity
+from data_scripts.headers import cell_text, find_column, find_text_column
 from data_scripts.lines import Record, json_records
-from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Range
-from modeling_gbm_mtl.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
+from data_scripts.problems import DataError, counted_warning
+from modeling_gbm_mtl.annotations import Choice, Example, Mark, Range
+from modeling_gbm_mtl.task_config import Shape
 
-# An export does not say which controls were on the screen, so a task with nothing marked would look unannotated.
-OFFERED = "gbm_mtl_tasks"
+__all__ = ["is_label_studio", "labeling_config", "pre_annotation", "read", "refuse_flat_export"]
+
+READ_TYPES = ("labels", "choices", "taxonomy", "number", "rating")
+
+
+class Item(BaseModel):
+    """One entry of an annotation's `result`: a region, something said of it or of the text, or a relation."""
+
+    type: str
+    id: str | int | None = None
+    from_name: str = ""
+    value: dict[str, Any] | None = None
+    from_id: str | int | None = None
+    to_id: str | int | None = None
+    direction: str = ""
+    labels: list[str] | None = None
+
+
+class Annotation(BaseModel):
+    result: list[Item] = []
+    was_cancelled: bool | None = None
+    skipped: bool | None = None
+    ground_truth: bool | None = None
+    updated_at: Any = ""
+
+
+class Task(BaseModel):
+    data: dict[str, Any]
+    annotations: list[Annotation] | None = None
+    completions: list[Annotation] | None = None
+
+
+class Part(NamedTuple):
+    """A region of a whole opinion, and what was chosen for it."""
+
+    layer: str
+    span: Range
+    said: dict[str, str]  # By part, polarity and category.
 
 
 def is_label_studio(cells: Mapping[str, Any]) -> bool:
@@ -28,147 +61,116 @@ def is_label_studio(cells: Mapping[str, Any]) -> bool:
     return is_task or {"annotation_id", "annotator"} <= cells.keys()
 
 
+def refuse_flat_export(rows: Sequence[Record], source: str) -> None:
+    """A CSV export has no relations, and does not say which region a choice belongs to."""
+    cells = (cell_text(cell) for row in rows if is_label_studio(row.cells) for cell in row.cells.values())
+    if any(cell.startswith("[{") and '"start"' in cell and 'labels"' in cell for cell in cells):
+        raise DataError(f"{source}: this is Label Studio's CSV, which loses a part of the labels. Export JSON instead.")
+
+
 def read(path: Path, request: Request) -> Reading:
     reading, documents = Reading(), []
     records = reading.sound(json_records(path, request.encoding))
     if records and not any(isinstance(record.cells.get("data"), dict) for record in records):
         raise DataError(f"{path}: no task has `data`. Export from Label Studio as JSON, not as JSON-MIN.")
+    tuple_layers = {TUPLES_TASK, *(request.column(task.name) for task in request.fields if task.shape is Shape.TUPLES)}
     open_tasks, repeated = [], []
     for record in records:
         with reading.record(record.place):
-            made = record.cells.get("annotations") or record.cells.get("completions") or []
-            submitted = [one for one in made if not one.get("was_cancelled") and not one.get("skipped")]
+            task = validated(Task, record.cells)
+            made = task.annotations or task.completions or []
+            submitted = [one for one in made if not one.was_cancelled and not one.skipped]
             if not submitted:
                 open_tasks.append(record.place)
                 continue
             repeated += [record.place] if len(submitted) > 1 else []
-            latest = max(
-                reversed(submitted), key=lambda one: (bool(one.get("ground_truth")), str(one.get("updated_at", "")))
-            )
-            documents.append(_document(record, latest["result"], request))
+            latest = max(reversed(submitted), key=lambda one: (bool(one.ground_truth), str(one.updated_at)))
+            document = _document(dict(task.data), record.place, request)
+            _add_items(document, latest.result, reading, request, tuple_layers)
+            documents.append(document)
     if open_tasks:
-        reading.warn(open_tasks[0], f"tasks with no submitted annotation are left out ({len(open_tasks)} here).")
+        reading.problems.append(counted_warning(open_tasks, "task(s) with no submitted annotation are left out"))
     if repeated:
-        message = f"of several annotations, the ground truth or else the latest is read ({len(repeated)} tasks here)."
-        reading.warn(repeated[0], message)
+        message = "task(s) have several annotations, of which the ground truth or else the latest is read"
+        reading.problems.append(counted_warning(repeated, message))
     texts = {request.column(name).casefold(): "text" for name in ("text", "text_pair")}
     return regions.read(documents, reading, str(path), request.aliased(texts))
 
 
-def _document(record: Record, results: Sequence[Mapping[str, Any]], request: Request) -> Document:
-    data = dict(record.cells["data"])
-    offered, meta = data.pop(OFFERED, []), data.pop("meta") if isinstance(data.get("meta"), dict) else {}
+def _document(data: dict[str, Any], place: str, request: Request) -> Document:
+    offered = validated(list[str], data.pop(OFFERED, []), OFFERED)
+    meta = data.pop("meta") if isinstance(data.get("meta"), dict) else {}
     pair = data.pop(find_column(data, request.column("text_pair")) or "", None)
     text = data.pop(find_text_column(list(data), request.columns.get("text"), "data", "`columns: {text: NAME}`"))
     if not isinstance(text, str) or not text.strip():
         raise DataError("the task has no text. Import the texts themselves, not links to them.")
-    document = Document(Example(text, text_pair=pair or None, meta=data | meta, place=record.place), offered=offered)
-    by_id = {}
-    for result in results:
-        kind, value = result["type"], result.get("value") or {}
-        if kind not in ("labels", "choices", "taxonomy", "number", "rating"):
+    return Document(Example(text, text_pair=cell_text(pair) or None, meta=data | meta, place=place), offered=offered)
+
+
+def _add_items(
+    document: Document, items: Sequence[Item], reading: Reading, request: Request, tuple_layers: Collection[str]
+) -> None:
+    passage = reading.passage(document.example, request)
+    controls = {layer: (layer, "part") for layer in tuple_layers}
+    controls |= {f"{layer}_{name}": (layer, name) for layer in tuple_layers for name in TUPLE_CHOICES}
+    spans: dict[Any, Range] = {}
+    parts: dict[Any, Part] = {}
+    for item in items:
+        value = item.value or {}
+        if item.type.endswith("labels") and item.type not in READ_TYPES:
+            raise DataError(
+                f"regions of type {item.type} have no offsets into the text. Label plain text with <Text> and "
+                "<Labels>, and export JSON."
+            )
+        if item.type not in READ_TYPES:
             continue
-        layer, said = str(result["from_name"]), value.get(kind, [])
-        said = (
-            [said] if not isinstance(said, list) else ["#".join(one) if isinstance(one, list) else one for one in said]
-        )
+        said = _said(item)
         if "start" not in value:
-            document.choices[layer] = [float(one) if kind == "number" else str(one) for one in said]
+            document.choices[item.from_name] = [one if item.type == "number" else str(one) for one in said]
             continue
-        span = by_id[result.get("id")] = _span(text, value)
-        found = document.regions if kind == "labels" else document.attributes
-        found += [Region(layer, str(label), span) for label in said]
-    for result in results:
-        if result["type"] == "relation":
-            if missing := [result[end] for end in ("from_id", "to_id") if result[end] not in by_id]:
-                raise DataError(f"a relation names region {missing[0]}, which is not there. Remove the relation.")
-            source, target = by_id[result["from_id"]], by_id[result["to_id"]]
-            ends = {"left": [(target, source)], "bi": [(source, target), (target, source)]}
-            for start, end in ends.get(result.get("direction", ""), [(source, target)]):
-                document.relations += [(str(name), start, end) for name in result.get("labels") or [""]]
-    return document
-
-
-def _span(text: str, value: Mapping[str, Any]) -> Range:
-    start, end, quoted = whole_number(value["start"], "start"), whole_number(value["end"], "end"), value.get("text")
-    # The editor quotes a line break as a backslash and an n, and drops the spaces at a selection's edges.
-    if quoted is not None and quoted.replace("\\n", " ").split() == text[start:end].replace("\\n", " ").split():
-        quoted = text[start:end]
-    return trimmed(text, checked_span(text, start, end, quoted))
-
-
-def pre_annotation(result: Mapping[str, Any], fields: Sequence[TaskConfig]) -> dict[str, Any]:
-    """One result of the pipeline as a Label Studio task, with its predictions."""
-    # The editor shows CRLF as one character. A space for the CR keeps every offset in step with it.
-    text = re.sub("\r(?=\n)", " ", result["text"]).replace("\r", "\n")
-    items: list[dict[str, Any]] = []
-    links: list[dict[str, Any]] = []
-
-    def add(given: TaskConfig, kind: str, value: Mapping[str, Any], said: Mapping[str, Any], identity: str) -> None:
-        item = {"id": identity, "from_name": given.name, "to_name": "text", "type": kind, "value": value}
-        items.append(item | ({"score": said["score"]} if "score" in said else {}))
-
-    ids = {
-        (given.name, span["start"], span["end"]): f"r{number}_{index}"
-        for number, given in enumerate(fields)
-        if given.shape in WORD_SHAPES
-        for index, span in enumerate(result.get(given.name) or [])
-    }
-    for number, given in enumerate(fields):
-        said = result.get(given.name)
-        if not said:
+        # The editor quotes a line break as a backslash and an n, and drops the spaces at a selection's edges.
+        selected = passage.span(value["start"], value.get("end"), value.get("text"), any_spacing=True)
+        span = spans[item.id] = trimmed(passage.text, selected)
+        if item.from_name in controls:
+            layer, name = controls[item.from_name]
+            parts.setdefault(item.id or span, Part(layer, span, {})).said.update((name, str(one)) for one in said[:1])
+        else:
+            found = document.regions if item.type == "labels" else document.attributes
+            found += [Region(item.from_name, str(label), span) for label in said]
+    joined = []
+    for item in (item for item in items if item.type == "relation"):
+        if missing := [end for end in (item.from_id, item.to_id) if end not in spans]:
+            raise DataError(f"a relation names region {missing[0]}, which is not there. Remove the relation.")
+        if item.from_id in parts and item.to_id in parts:
+            joined.append((parts[item.from_id], parts[item.to_id]))
             continue
-        if given.shape is Shape.NUMBER:
-            add(given, "number", {"number": said["value"]}, said, f"t{number}")
-        elif given.shape is Shape.LABEL:
-            add(given, "choices", {"choices": [said["label"]]}, said, f"t{number}")
-        elif given.shape is Shape.LABELS:
-            add(given, "choices", {"choices": [one["label"] for one in said]}, {}, f"t{number}")
-        for span in said if given.shape in WORD_SHAPES else []:
-            identity = ids[given.name, span["start"], span["end"]]
-            where = {"start": span["start"], "end": span["end"], "text": text[span["start"] : span["end"]]}
-            add(given, "labels", where | {"labels": [span.get("label") or given.name]}, span, identity)
-            for child in (child for child in fields if child.of == given.name and span.get(child.name)):
-                if child.shape is Shape.SPAN_LABEL:
-                    add(child, "choices", where | {"choices": [span[child.name]["label"]]}, span[child.name], identity)
-                    continue
-                targets = (ids.get((child.to or "", one["start"], one["end"])) for one in span[child.name])
-                relation = {"type": "relation", "from_id": identity, "direction": "right", "labels": [child.name]}
-                links += [relation | {"to_id": target} for target in targets if target]
-    data = {"text": text, **{key: result[key] for key in ("text_pair", "meta") if result.get(key)}}
-    data[OFFERED] = [given.name for given in fields]
-    prediction: dict[str, Any] = {"model_version": "gbm-mtl", "result": items + links}
-    if scores := [item["score"] for item in items if "score" in item]:
-        prediction["score"] = min(scores)  # Sorting by it puts the doubtful texts first.
-    return {"data": data, "predictions": [prediction]}
+        source, target = spans[item.from_id], spans[item.to_id]
+        ends = {"left": [(target, source)], "bi": [(source, target), (target, source)]}
+        for start, end in ends.get(item.direction, [(source, target)]):
+            document.relations += [(name, start, end) for name in item.labels or [""]]
+    in_pairs = {id(part) for pair in joined for part in pair}
+    document.tuples = {layer: [] for layer in tuple_layers if layer in document.offered}
+    for group in [*joined, *((part,) for part in parts.values() if id(part) not in in_pairs)]:
+        document.tuples.setdefault(group[0].layer, []).append(_tuple(passage.text, group))
 
 
-def labeling_config(fields: Sequence[TaskConfig], labels: Mapping[str, Sequence[str]], *, pairs: bool = False) -> str:
-    """The labelling interface for `pre_annotation`'s tasks. `labels` are by task; untyped spans need none."""
-    view = Element("View")
+def _said(item: Item) -> list[Any]:
+    said = (item.value or {}).get(item.type, [])
+    if item.type == "number":
+        return [validated(float, said, item.from_name)]
+    listed = said if isinstance(said, list) else [said]
+    return ["#".join(map(str, one)) if isinstance(one, list) else one for one in listed]
 
-    def control(tag: str, given: TaskConfig, option: str, **attributes: str) -> None:
-        element = SubElement(view, tag, {"name": given.name, "toName": "text", **attributes})
-        names = [name for name in labels.get(given.name, ()) if name != given.background]
-        for name in names or ([given.name] if given.shape in WORD_SHAPES else []):
-            SubElement(element, option, value=name)
 
-    for given in fields:
-        if given.shape in WORD_SHAPES:
-            control("Labels", given, "Label")
-    SubElement(view, "Text", name="text", value="$text")
-    if pairs:
-        SubElement(view, "Text", name="text_pair", value="$text_pair")
-    for given in fields:
-        if given.shape is Shape.SPAN_LABEL:
-            control("Choices", given, "Choice", perRegion="true", showInline="true")
-        elif given.shape in TEXT_SHAPES:
-            SubElement(view, "Header", value=given.name)
-            if given.shape is Shape.NUMBER:
-                SubElement(view, "Number", name=given.name, toName="text", step="0.01")
-            else:
-                control("Choices", given, "Choice", choice="multiple" if given.shape is Shape.LABELS else "single")
-    if links := [given.name for given in fields if given.shape is Shape.LINKS]:
-        SubElement(view, "Relations").extend(Element("Relation", value=task) for task in links)
-    indent(view)
-    return tostring(view, encoding="unicode") + "\n"
+def _tuple(text: str, group: Sequence[Part]) -> Mark:
+    """One region, or two that a relation joins. What is chosen for the opinion holds over what is for its aspect."""
+    named = " and ".join(repr(text[part.span[0] : part.span[1]]) for part in group)
+    spans = {part.said.get("part"): part.span for part in group}
+    if len(group) == 2 and spans.keys() != {"aspect", "opinion"}:
+        raise DataError(f"the relation between {named} must join an aspect and an opinion. Remove it.")
+    ordered = sorted(group, key=lambda part: part.said.get("part") == "opinion")
+    said = {name: choice for part in ordered for name, choice in part.said.items()}
+    if "polarity" not in said:
+        raise DataError(f"no polarity is chosen for {named}. Select the region and choose one, or remove it.")
+    category = Choice(said["category"]) if "category" in said else None
+    return Mark(spell_polarity(said["polarity"]), spans.get("aspect"), spans.get("opinion"), category=category)

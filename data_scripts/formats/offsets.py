@@ -1,4 +1,4 @@
-"""From offsets, quoted strings and tag sequences to ranges of characters."""
+"""From quoted strings and tag sequences to ranges of characters."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,6 @@ from modeling_gbm_mtl.annotations import Range, join_words
 TAG = re.compile(r"O|([BIESLUMT])(?:[-_](.+))?")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean do not set every word apart.
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
-UTF16_FIX = "The offsets count UTF-16 units, in which an emoji is two. Convert them to characters (code points)."
 
 
 def whole_number(cell: Any, name: str) -> int:
@@ -19,35 +18,6 @@ def whole_number(cell: Any, name: str) -> int:
     if not re.fullmatch(r"\d{1,12}", written):
         raise DataError(f"{name} must be a whole number from 0, but is {cell!r}.")
     return int(written)
-
-
-def checked_span(text: str, start: Any, end: Any, quoted: str | None = None) -> Range:
-    """The range, once it is known to lie in the text and to hold what the record quotes."""
-    start, end = whole_number(start, "an offset"), whole_number(end, "an offset")
-    found = text[start:end]
-    is_inside = start < end <= len(text)
-    if is_inside and quoted is not None and found == quoted:
-        return start, end
-    shifted = (start, end) if text.isascii() else (_from_utf16(text, start), _from_utf16(text, end))
-    is_shifted = shifted != (start, end) and len(text.encode("utf-16-le", "replace")) >= 2 * end
-    if quoted is not None:
-        fix = UTF16_FIX if is_shifted and text[slice(*shifted)] == quoted else "Correct the offsets or the text."
-        raise DataError(f"offsets {start} to {end} hold {found!r}, not {quoted!r}. {fix}")
-    # With nothing quoted, only the edges of words can show how the offsets were counted.
-    if is_shifted and _is_whole_words(text, *shifted) and not (is_inside and _is_whole_words(text, start, end)):
-        raise DataError(f"offsets {start} to {end} hold {found!r}, not {text[slice(*shifted)]!r}. {UTF16_FIX}")
-    if not is_inside or found.isspace():
-        raise DataError(f"offsets {start} to {end} hold no word of this text of {len(text)} characters. Correct them.")
-    return start, end
-
-
-def _from_utf16(text: str, offset: int) -> int:
-    return len(text.encode("utf-16-le", "replace")[: 2 * offset].decode("utf-16-le", "ignore"))
-
-
-def _is_whole_words(text: str, start: int, end: int) -> bool:
-    cuts_word = any(0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum() for edge in (start, end))
-    return start < end and not cuts_word and text[start].isalnum() and not text[end - 1].isspace()
 
 
 def occurrences(text: str, phrase: str) -> list[Range]:

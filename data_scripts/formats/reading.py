@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from data_scripts.formats.derivation import DERIVED_SHAPES, derive
+from data_scripts.formats.units import UNITS, Passage, refuse_miscounted
 from data_scripts.headers import find_column, fold
 from data_scripts.lines import Record, placed_lines
 from data_scripts.problems import DataError, Problem
@@ -14,8 +16,17 @@ from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.errors import suggest
 from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
-WORD_KINDS = ("spans", "tags")
-TEXT_KINDS = ("label", "labels", "value")
+# The kind that is inferred for each shape, where no recipe names one.
+DEFAULT_KINDS = {
+    Shape.LABEL: "label",
+    Shape.LABELS: "labels",
+    Shape.NUMBER: "value",
+    Shape.SPANS: "spans",
+    Shape.TAGS: "tags",
+    Shape.SPAN_LABEL: "span_label",
+    Shape.LINKS: "links",
+    Shape.TUPLES: "tuples",
+}
 TUPLES_TASK = "opinion_tuples"
 BESIDE_TUPLES = ("aspect", "opinion", "polarity")  # What a model of whole opinions learns too, unless a recipe says.
 # The tasks of the formats whose meaning is fixed. A column of one of these names is presumed to be that task.
@@ -46,6 +57,11 @@ class Request:
     columns: Mapping[str, str] = field(default_factory=dict)
     encoding: str = "utf-8"
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    offset_unit: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.offset_unit is not None and self.offset_unit not in UNITS:
+            raise DataError(f"--offset_unit {self.offset_unit} is unknown. {suggest(self.offset_unit, UNITS)}")
 
     def column(self, task: str) -> str:
         return self.columns.get(task, task)
@@ -81,6 +97,7 @@ class Reading:
     fields: list[TaskConfig] = field(default_factory=list)
     format: str = ""
     _spoiled: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
+    _passages: list[Passage] = field(default_factory=list, init=False, repr=False, compare=False)
 
     def sound(self, records: Iterable[Record]) -> list[Record]:
         """The records that could be parsed. The others are listed as problems."""
@@ -96,11 +113,11 @@ class Reading:
         except DataError as error:
             self._spoiled.add(text)
             self.problems.append(Problem(place, str(error)))
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            # JSON can hold any type anywhere. This spares the readers a type check at every step.
-            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-            self._spoiled.add(text)
-            self.problems.append(Problem(place, f"the record is not in the shape of its format: {cause}."))
+
+    def passage(self, example: Example, request: Request) -> Passage:
+        """The example's text, for placing offsets in. `finish` looks at all the spans that were placed so."""
+        self._passages.append(Passage(example, request.offset_unit or "characters", request.offset_unit is not None))
+        return self._passages[-1]
 
     def warn(self, place: str, message: str) -> None:
         self.problems.append(Problem(place, message, is_error=False))
@@ -116,7 +133,8 @@ class Reading:
             if first is example:
                 continue
             for task, marks in example.marks.items():
-                first.marks.setdefault(task, []).extend(marks)
+                known = first.marks.setdefault(task, [])
+                known += [mark for mark in marks if mark not in known]
             for task, ranges in example.annotated.items():
                 first.annotated.setdefault(task, []).extend(ranges)
             first.meta = {key: value for key, value in first.meta.items() if example.meta.get(key) == value}
@@ -124,10 +142,15 @@ class Reading:
 
     def finish(self, request: Request) -> "Reading":
         """Derive what whole opinions imply, keep the fields that some example labels, and put the marks in order."""
+        refuse_miscounted(self._passages)
         fields = request.fields
-        for task in fields:
-            if task.shape is Shape.TUPLES:
-                derive(self.examples, task.name, request.derivable())
+        asked = [task.name for task in fields if task.shape is Shape.TUPLES]
+        for name in asked or [TUPLES_TASK]:
+            derive(self.examples, name, request.derivable())
+        if all(task.name != TUPLES_TASK for task in fields):
+            for example in self.examples:
+                example.marks.pop(TUPLES_TASK, None)
+                example.annotated.pop(TUPLES_TASK, None)
         labelled = {task for example in self.examples for task in example.marks}
         self.fields = [given for given in fields if given.name in labelled]
         for example in self.examples:
@@ -144,7 +167,8 @@ class Reading:
         listed = example.marks[task] if given.shape is Shape.TUPLES else dict.fromkeys(example.marks[task])
         marks = sorted(listed, key=lambda mark: (mark.span or (), mark.target or ()))
         disputed = set()
-        if given.kind in ("span_label", "label", "value") or (given.shape is Shape.TAGS and task in example.annotated):
+        has_one_label = given.shape in (Shape.SPAN_LABEL, Shape.LABEL, Shape.NUMBER)
+        if has_one_label or (given.shape is Shape.TAGS and task in example.annotated):
             disputed = {span for span, count in Counter(mark.span for mark in marks).items() if count > 1}
         for span in sorted(disputed, key=lambda span: span or ()):
             labels = " and ".join(str(mark.label) for mark in marks if mark.span == span)
@@ -172,14 +196,14 @@ class Reading:
         if request.fields:
             self.fields = [given for given in request.fields if find_column(own, request.column(given.name))]
         else:
-            names = inferred or (TUPLES_TASK, *BESIDE_TUPLES) if inferred or TUPLES_TASK in own else own
+            names = inferred or ((TUPLES_TASK, *BESIDE_TUPLES) if TUPLES_TASK in own else list(own))
             self.fields = [renamed(own[name], request) for name in names if name in own]
         sources = {given.name: fold(request.column(given.name)) for given in self.fields}
         for given in self.fields:
-            if given.kind != (kind := own[sources[given.name]].kind):
+            if given.shape is not (standard := own[sources[given.name]]).shape:
                 raise DataError(
-                    f"{source}: this format's {sources[given.name]} is of kind {kind}, but task '{given.name}' is of "
-                    f"kind {given.kind}. Change the task's kind, or its name."
+                    f"{source}: this format's {standard.name} is of kind {standard.kind}, but task '{given.name}' is "
+                    f"of kind {given.kind}. Change the task's kind, or its name."
                 )
         for example in self.examples:
             example.marks = {task: example.marks[name] for task, name in sources.items() if name in example.marks}
@@ -195,6 +219,10 @@ def read_by_line(path: Path, request: Request, parse: Callable[[str], Example | 
             if line.strip() and (example := parse(line)):
                 reading.examples.append(replace(example, place=place))
     return reading
+
+
+def inferred_task(name: str, shape: Shape, **settings: Any) -> TaskConfig:
+    return TaskConfig(name, DEFAULT_KINDS[shape], **settings)
 
 
 def renamed(inferred: TaskConfig, request: Request) -> TaskConfig:

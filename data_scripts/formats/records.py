@@ -1,16 +1,19 @@
 """Records in which each task has a column: the native JSON Lines, tables, and `tokens` with tag columns."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from data_scripts.formats import cells
+from data_scripts.formats.hints import column_warnings
 from data_scripts.formats.inference import RESERVED_COLUMNS, infer_fields
-from data_scripts.formats.offsets import checked_span, nth_occurrence, place_words, whole_number
+from data_scripts.formats.literals import parsed, parsed_within_limits
+from data_scripts.formats.offsets import nth_occurrence, place_words, whole_number
 from data_scripts.formats.reading import STANDARD_FIELDS, TUPLES_TASK, Reading, Request, span_type
 from data_scripts.formats.tuples import tuple_marks
+from data_scripts.formats.units import Passage
 from data_scripts.headers import TOKEN_NAMES, cell_text, find_column, find_text_column, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
@@ -22,38 +25,33 @@ PAIRS = (("sentence1", "sentence2"), ("question1", "question2"), ("premise", "hy
 OFFSET_COLUMNS = (("start", "end"), ("from", "to"))
 
 
-def read(records: Iterable[Record], source: str, request: Request) -> Reading:
+def read(records: Iterable[Record], source: str, request: Request, *, is_row_per_opinion: bool = False) -> Reading:
     reading = Reading()
     rows = reading.sound(records)
     present = _align_keys(rows)
-    if present:
+    if present and not is_row_per_opinion:
         request.check_columns([*present, *(_nested_keys(rows) if request.columns else [])], source)
-    texts = _text_columns(present, source, request) if present else {}
-    if "text" in texts and not any(
-        isinstance(cells.parsed(row.cells.get(texts.get("words", ""))), list) for row in rows
-    ):
+    texts = text_columns(present, source, request) if present else {}
+    words = (parsed_within_limits(row.cells.get(texts.get("words", ""))) for row in rows)
+    if "text" in texts and not any(isinstance(cell, list) for cell in words):
         texts.pop("words", None)  # It is a count of words, or the like.
     if not request.fields:
         fields, columns = infer_fields([row.cells for row in rows], texts, request)
         request = replace(request, fields=fields, columns=columns)
-    asked = request.fields
-    has_tuples_task = any(task.shape is Shape.TUPLES for task in asked)
-    if request.derivable() and not has_tuples_task and find_column(present, TUPLES_TASK):
-        request = replace(request, fields=[*asked, STANDARD_FIELDS[TUPLES_TASK]])
-    layout = _Layout(request, texts | _task_columns(present, texts, request), _locators(present, request))
-    is_row_per_span = False
+    tasks = list(request.fields)
+    if request.derivable() and all(task.shape is not Shape.TUPLES and task.name != TUPLES_TASK for task in tasks):
+        tasks.append(STANDARD_FIELDS[TUPLES_TASK])  # To derive the others from.
+    wanted = replace(request, fields=tasks)
+    layout = _Layout(reading, wanted, texts | _task_columns(present, texts, wanted), _locators(present, wanted))
+    is_row_per_span = is_row_per_opinion
     for row in rows:
-        is_row_per_span = is_row_per_span or layout.is_one_of_several(row.cells)
         with reading.record(row.place, cell_text(layout.cell(row.cells, "text"))):
-            reading.examples += layout.examples(row, partial(reading.warn, row.place))
+            is_row_per_span = is_row_per_span or layout.is_one_of_several(row.cells)
+            reading.examples += layout.examples(row)
     if is_row_per_span:
         reading.merge_repeats()
     reading.finish(request)
-    if request.fields is not asked:
-        reading.fields = [task for task in reading.fields if task in asked]
-        for example in reading.examples:
-            example.marks.pop(TUPLES_TASK, None)
-            example.annotated.pop(TUPLES_TASK, None)
+    reading.problems += column_warnings(rows, layout.columns, reading, request, source)
     return reading
 
 
@@ -71,11 +69,11 @@ def _align_keys(rows: Sequence[Record]) -> list[str]:
 
 
 def _nested_keys(rows: Sequence[Record]) -> list[str]:
-    lists = (cell for row in rows for cell in map(cells.parsed, row.cells.values()) if isinstance(cell, list))
+    lists = (cell for row in rows for cell in map(parsed_within_limits, row.cells.values()) if isinstance(cell, list))
     return sorted({str(key) for cell in lists for item in cell if isinstance(item, dict) for key in item})
 
 
-def _text_columns(present: Sequence[str], source: str, request: Request) -> dict[str, str]:
+def text_columns(present: Sequence[str], source: str, request: Request) -> dict[str, str]:
     """The columns of text, text_pair and words, as far as there are any."""
     found = {name: find_column(present, request.column(name)) for name in ("text", "text_pair", "words")}
     found["words"] = found["words"] or next(filter(None, (find_column(present, name) for name in TOKEN_NAMES)), None)
@@ -114,13 +112,14 @@ def _locators(present: Sequence[str], request: Request) -> tuple[str, ...]:
 class _Layout:
     """Where a source keeps each thing. `columns` is keyed by task, and by text, text_pair and words."""
 
+    reading: Reading
     request: Request
     columns: dict[str, str]
     locators: tuple[str, ...]
 
     def cell(self, row: Mapping[str, Any], name: str) -> Any:
         cell = row.get(self.columns[name]) if name in self.columns else None
-        return cell if name in ("text", "text_pair") else cells.parsed(cell)
+        return cell if name in ("text", "text_pair") else parsed(cell)
 
     def names(self, task: str) -> Sequence[str] | None:
         return self.request.class_names.get(self.columns.get(task, ""))
@@ -130,7 +129,7 @@ class _Layout:
         found = (self.cell(row, given.name) for given in self.request.fields if given.shape in WORD_SHAPES)
         return any(not is_blank(cell) and not isinstance(cell, list | dict) for cell in found)
 
-    def examples(self, record: Record, warn: Callable[[str], None]) -> list[Example]:
+    def examples(self, record: Record) -> list[Example]:
         """The record's example, or none if it has neither text nor labels."""
         row = record.cells
         example, has_tokens = self._text(row)
@@ -140,28 +139,29 @@ class _Layout:
             if any(not is_blank(cell) and cell != [] for cell in said):
                 raise DataError("the text is empty, but has labels. Add the text, or remove the record.")
             return []
+        passage = self.reading.passage(example, self.request)
         for given in self.request.fields:
             cell = self.cell(row, given.name)
             if is_blank(cell):
                 continue
             try:
                 if given.shape in TEXT_SHAPES:
-                    if (marks := cells.text_marks(given.kind, cell, self.names(given.name))) is not None:
+                    if (marks := cells.text_marks(given.shape, cell, self.names(given.name))) is not None:
                         example.marks[given.name] = marks
                 elif given.shape is Shape.TUPLES:
-                    example.marks[given.name] = tuple_marks(example.text, cell, warn)
+                    example.marks[given.name] = tuple_marks(passage, cell, partial(self.reading.warn, record.place))
                 elif given.shape in WORD_SHAPES and has_tokens and cells.is_tag_column(cell):
                     self._add_tags(example, given, cell)
                 elif given.shape in WORD_SHAPES:
-                    self._add_spans(example, given, row)
+                    self._add_spans(passage, given, row)
                 elif cell != [] and is_blank(self.cell(row, given.of or "")):
                     raise DataError(f"it is given, but there is no {given.of} for it to describe. Add one.")
             except DataError as error:
                 raise DataError(f"{given.name}: {error}") from None
-        self._add_limits(example, row)
+        self._add_limits(passage, row)
         used = {*self.columns.values(), *self.locators, "annotated"}
         example.meta = {column: cell for column, cell in row.items() if column not in used}
-        if isinstance(nested := cells.parsed(row.get("meta")), dict) or row.get("meta") is None:
+        if isinstance(nested := parsed_within_limits(row.get("meta")), dict) or row.get("meta") is None:
             example.meta.pop("meta", None)
             example.meta |= nested or {}
         return [example]
@@ -179,7 +179,11 @@ class _Layout:
         if words and all(isinstance(word, str) for word in words):
             example.text, example.words = place_words(words, example.text or None)
             return example, True
-        ranges = [checked_span(example.text, start, end, example.text[start:end]) for start, end in words]
+        if not all(isinstance(word, list) and len(word) == 2 for word in words):
+            raise DataError("`words` must be a list of strings, or a list of ranges such as [0, 5].")
+        ranges = [(whole_number(start, "an offset"), whole_number(end, "an offset")) for start, end in words]
+        if stray := [(start, end) for start, end in ranges if not start < end <= len(example.text)]:
+            raise DataError(f"the word at {list(stray[0])} is not in this text of {len(example.text)} characters.")
         if any(before[1] > after[0] for before, after in pairwise(ranges)):
             raise DataError("`words` overlap or are out of order. List each word once, from left to right.")
         example.words = ranges or None
@@ -192,15 +196,15 @@ class _Layout:
         if known and known != example.words:
             example.annotated[given.name] = known
 
-    def _add_spans(self, example: Example, given: TaskConfig, row: Mapping[str, Any]) -> None:
+    def _add_spans(self, passage: Passage, given: TaskConfig, row: Mapping[str, Any]) -> None:
         """The spans of one task, and what other tasks say of each: inside its object, or in a column beside it."""
-        text = example.text
+        example = passage.example
         children = [child for child in self.request.fields if child.of == given.name]
-        items = self._items(text, given, row)
+        items = self._items(passage.text, given, row)
         beside = {child.name: self._beside(child, row, len(items)) for child in children}
         marks = example.marks.setdefault(given.name, [])
         for index, item in enumerate(items):
-            for span, keys in cells.item_spans(text, item):
+            for span, keys in cells.item_spans(passage, item):
                 label = cells.one_label(keys.get("label"))
                 if given.shape is Shape.TAGS:
                     marks.append(Mark(label or given.name, span))
@@ -210,7 +214,7 @@ class _Layout:
                     key = find_column(keys, self.request.column(child.name))
                     said = beside[child.name][index] if key is None else keys[key]
                     if child.shape is Shape.LINKS and not is_blank(said):
-                        links = [Mark(None, span, target) for target in self._targets(text, child, said, row)]
+                        links = [Mark(None, span, target) for target in self._targets(passage, child, said, row)]
                         example.marks.setdefault(child.name, []).extend(links)
                         example.annotated.setdefault(child.name, []).append(span)
                     elif (label := cells.one_label(said, self.names(child.name))) is not None:
@@ -225,7 +229,8 @@ class _Layout:
         if given != first or isinstance(cell, list | dict) or all(map(is_blank, where)):
             return cells.span_items(text, cell)
         if len(where) == 1:
-            return [nth_occurrence(text, cell_text(cell), whole_number(where[0], "the ordinal"))]
+            start, end = nth_occurrence(text, cell_text(cell), whole_number(where[0], "the ordinal"))
+            return [{"start": start, "end": end, "text": text[start:end]}]
         return [{"start": where[0], "end": where[1], "text": cell_text(cell).strip()}]
 
     def _beside(self, child: TaskConfig, row: Mapping[str, Any], count: int) -> list[Any]:
@@ -240,19 +245,19 @@ class _Layout:
             raise DataError(f"{count} spans, but {child.name} has {len(said)} entries. Give one, or one for each.")
         return said * count if len(said) == 1 else said
 
-    def _targets(self, text: str, child: TaskConfig, said: Any, row: Mapping[str, Any]) -> list[Range]:
+    def _targets(self, passage: Passage, child: TaskConfig, said: Any, row: Mapping[str, Any]) -> list[Range]:
         listed = self.cell(row, child.to or "")
-        allowed = None if is_blank(listed) else {span for span, _ in cells.spans(text, listed)}
+        allowed = None if is_blank(listed) else {span for span, _ in cells.spans(passage, listed)}
         targets = []
-        for item in cells.span_items(text, said):
-            found = [span for span, _ in cells.item_spans(text, item) if allowed is None or span in allowed]
+        for item in cells.span_items(passage.text, said):
+            found = [span for span, _ in cells.item_spans(passage, item) if allowed is None or span in allowed]
             if not found:
                 raise DataError(f"{child.name} names {item!r}, which is not under {child.to}. Add it there.")
             targets += found
         return targets
 
-    def _add_limits(self, example: Example, row: Mapping[str, Any]) -> None:
-        limits = cells.parsed(row.get("annotated"))
+    def _add_limits(self, passage: Passage, row: Mapping[str, Any]) -> None:
+        example, limits = passage.example, parsed(row.get("annotated"))
         if is_blank(limits):
             return
         if not isinstance(limits, dict):
@@ -265,7 +270,7 @@ class _Layout:
                 raise DataError(f"`annotated` limits '{name}', which the record does not label. {suggest(name, tasks)}")
             if cell is None or column is None:
                 continue
-            given, ranges = tasks[column], [span for span, _ in cells.spans(example.text, cell)]
+            given, ranges = tasks[column], [span for span, _ in cells.spans(passage, cell)]
             if given.shape is Shape.LINKS:
                 starts = example.annotated.get(given.name, [])
                 ranges = [span for span in starts if any(start <= span[0] and span[1] <= end for start, end in ranges)]

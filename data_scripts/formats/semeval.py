@@ -6,11 +6,11 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from data_scripts.formats.offsets import checked_span
-from data_scripts.formats.reading import Reading, Request, spell_polarity
+from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, spell_polarity
+from data_scripts.formats.units import Passage
 from data_scripts.lines import open_bytes, read_lines
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark
+from modeling_gbm_mtl.annotations import Choice, Example, Mark
 
 OPINION_TAGS = ("aspectTerm", "aspectCategory", "Opinion")
 DECLARES_OTHER = re.compile(rb"<\?xml[^>]*encoding\s*=\s*.(?!utf-?8)", re.IGNORECASE)
@@ -23,6 +23,7 @@ def read(path: Path, request: Request) -> Reading:
         raise DataError(f"{path}: there is no <sentence>, so this is not SemEval XML. Convert it to JSON Lines.")
     keys = {key for element in root.iter() if element.tag in OPINION_TAGS for key in element.attrib}
     tasks = [*(["aspect"] if keys & {"term", "target"} else []), *(["category"] if "category" in keys else [])]
+    has_tuples = any(element.get("polarity") for element in root.iter("Opinion"))
     # The text-level files of 2016 label each review as a whole.
     units = [review for review in root.iter("Review") if review.find("Opinions") is not None]
     reading = Reading()
@@ -31,7 +32,8 @@ def read(path: Path, request: Request) -> Reading:
         meta = dict(unit.attrib)
         example = Example(text, meta=meta, place=f"{path}, line {lines[unit]}")
         if unit.get("OutOfScope", "").lower() != "true":
-            example.marks = {task: [] for task in tasks}
+            example.marks = {task: [] for task in [*tasks, *[TUPLES_TASK] * has_tuples]}
+        passage = reading.passage(example, request)
         known = len(reading.problems)
         with reading.record(example.place):
             if not text.strip():
@@ -39,22 +41,26 @@ def read(path: Path, request: Request) -> Reading:
         for element in unit.iter():
             if element.tag in OPINION_TAGS and text.strip():
                 with reading.record(f"{path}, line {lines[element]}"):
-                    _add(example, element)
+                    _add(passage, element)
         if len(reading.problems) == known:
             reading.examples.append(example)
-    return reading.bind(request, str(path))
+    return reading.bind(request, str(path), inferred=("aspect", "polarity", "category"))
 
 
-def _add(example: Example, element: Element) -> None:
+def _add(passage: Passage, element: Element) -> None:
+    example, span = passage.example, None
     polarity = spell_polarity(element.get("polarity", ""))
     if category := element.get("category"):
         example.marks.setdefault("category", []).append(Mark(f"{category}#{polarity}" if polarity else category))
     target = element.get("term", element.get("target"))
     if target and target != "NULL":
-        span = checked_span(example.text, element.get("from"), element.get("to"), target)
+        span = passage.span(element.get("from"), element.get("to"), target)
         example.marks.setdefault("aspect", []).append(Mark(None, span))
         if polarity:
             example.marks.setdefault("polarity", []).append(Mark(polarity, span))
+    if element.tag == "Opinion" and polarity:
+        whole = Mark(polarity, span, category=Choice(category) if category else None)
+        example.marks.setdefault(TUPLES_TASK, []).append(whole)
 
 
 def _parse(path: Path, encoding: str) -> tuple[Element, dict[Element, int]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from data_scripts.formats import cells
 from data_scripts.formats.reading import spell_polarity
+from data_scripts.formats.units import Passage
 from data_scripts.headers import fold, is_blank
 from data_scripts.problems import DataError
 from modeling_gbm_mtl.annotations import Choice, Mark, Range
@@ -31,36 +32,36 @@ def is_tuple(item: Any) -> bool:
     return "polarity" in keys and bool(keys & {"aspect", "opinion"}) and not keys & {"start", "text"}
 
 
-def tuple_marks(text: str, cell: Any, warn: Callable[[str], None]) -> list[Mark]:
+def tuple_marks(passage: Passage, cell: Any, warn: Callable[[str], None]) -> list[Mark]:
     if isinstance(cell, dict) and isinstance(cell.get("polarity"), list):
         cell = cells.transposed(cell)
     items = cell if isinstance(cell, list) else [cell]
     if stray := [item for item in items if not isinstance(item, dict)]:
         raise DataError(f'expected objects with "aspect", "opinion" and "polarity", found {stray[0]!r:.80}.')
-    return list(dict.fromkeys(tuple_mark(text, item, warn) for item in items))
+    return list(dict.fromkeys(tuple_mark(passage, item, warn) for item in items))
 
 
-def tuple_mark(text: str, said: Mapping[str, Any], warn: Callable[[str], None]) -> Mark:
+def tuple_mark(passage: Passage, said: Mapping[str, Any], warn: Callable[[str], None]) -> Mark:
     """Scores, `sentence` and `topic` are a model's own, and are not read."""
     said = {fold(str(key)): value for key, value in said.items()}
     polarity, category = cells.one_label(said.get("polarity")), cells.one_label(said.get("category"))
     if polarity is None:
         raise DataError("an opinion has no polarity. Give it one, such as positive, negative or neutral.")
-    aspects, opinions = (_places(text, said.get(part), part) for part in ("aspect", "opinion"))
+    aspects, opinions = (_places(passage, said.get(part), part) for part in ("aspect", "opinion"))
     aspect, opinion = nearest_pair(aspects, opinions)
     for part, places, span in (("aspect", aspects, aspect), ("opinion", opinions, opinion)):
         if span and len(places) > 1:
             warn(
-                f"the {part} {text[span[0] : span[1]]!r} is in the text {len(places)} times, and is read at character "
-                f"{span[0]}. To mean another, give its offsets (in a table, as {part}_start and {part}_end)."
+                f"the {part} {passage.text[span[0] : span[1]]!r} is in the text {len(places)} times, and is read "
+                f"at character {span[0]}. To mean another, give its offsets (in a table, {part}_start)."
             )
     return Mark(spell_polarity(polarity), aspect, opinion, category=None if category is None else Choice(category))
 
 
-def _places(text: str, said: Any, part: str) -> list[Range]:
+def _places(passage: Passage, said: Any, part: str) -> list[Range]:
     if is_blank(said) or said in ("NULL", []) or (isinstance(said, dict) and all(map(is_blank, said.values()))):
         return []
     try:
-        return [span for span, _ in cells.item_spans(text, said)]
+        return [span for span, _ in cells.item_spans(passage, said)]
     except DataError as error:
         raise DataError(f"the {part} is wrong: {error}") from None

@@ -143,6 +143,35 @@ def test_the_sentence_sets_have_their_published_counts(public_data, name, counts
     assert [len(split) for split in DATA_SETS[name].splits(public_data).values()] == counts
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("acos-restaurant", [(1530, 2484), (171, 261), (583, 916)]),
+        ("acos-laptop", [(2934, 4172), (326, 440), (816, 1161)]),
+        ("asqp-rest16", [(1264, 1989), (316, 507), (544, 799)]),
+        ("oats-hotels", [(7834, 10180)]),
+        ("dmaste", [(3831, 14606), (550, 2055), (1099, 4217)]),
+        ("dmaste-unseen", [(672, 2471)]),
+    ],
+)
+def test_the_sets_of_whole_opinions_have_their_published_counts(public_data, name, counts):
+    source = load_source(name, splits={}, fields=[], dataset=name, data_dir=public_data)
+    splits = source.splits.values()
+    assert [(len(split), count_labels(split, "opinion_tuples").total()) for split in splits] == counts
+    assert [problem for problem in source.problems if problem.is_error] == []
+
+
+def test_the_files_of_several_domains_make_one_split(tmp_path):
+    domains = ["book", "grocery", "pet", "toy"]
+    for domain in domains:
+        (tmp_path / "dmaste" / domain).mkdir(parents=True)
+        (tmp_path / "dmaste" / domain / "dev.txt").write_text(f"Good {domain} .####[([1], [0], 'POS')]####Other\n")
+    source = load_source("unseen", splits={}, fields=[], dataset="dmaste-unseen", data_dir=tmp_path)
+    found = [(example.text, example.meta["domain"]) for example in source.splits["test"]]
+    assert found == [(f"Good {domain}.", domain) for domain in domains]
+
+
 def test_vua_has_its_published_counts(public_data):
     splits = read("smi", public_data)
     words = [sum(len(example.words) for example in split) for split in splits]
@@ -155,5 +184,5 @@ def test_the_pinned_checksums_are_those_of_the_published_files(public_data):
     files = [file for each in DATA_SETS.values() for file in getattr(each, "files", {}).values()]
     builders = [each.builder for each in DATA_SETS.values() if hasattr(each, "builder")]
     files += [file for builder in builders for split in builder.split_names for file in builder.files(builder, split)]
-    assert len(files) == 43
+    assert len(files) == 74
     assert [f.path for f in files if f.sha256 != hashlib.sha256((public_data / f.path).read_bytes()).hexdigest()] == []

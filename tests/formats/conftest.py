@@ -26,6 +26,24 @@ def absa():
 
 
 @pytest.fixture
+def whole():
+    return [STANDARD_FIELDS["opinion_tuples"]]
+
+
+@pytest.fixture
+def opinions():
+    """The whole opinions of each example in words: aspect, opinion, polarity and category."""
+
+    def words(text, mark):
+        spans = (span and text[slice(*span)] for span in (mark.span, mark.target))
+        return (*spans, mark.label, mark.category and mark.category.label)
+
+    return lambda reading: [
+        [words(example.text, mark) for mark in example.marks["opinion_tuples"]] for example in reading.examples
+    ]
+
+
+@pytest.fixture
 def shown():
     """A reading's marks in words, such as {"polarity": ["soup=negative"], "linked_opinions": ["soup=cold"]}."""
 

@@ -47,7 +47,7 @@ def test_doccano_entities_and_classes(read, shown):
         {"text": "😀 Ada sang", "label": [[3, 6, "PER"]]},
     ]
     reading = read("a.jsonl", records, fields=[TaskConfig("names", "spans")])
-    assert (shown(reading), reading.examples[0].meta) == ([{"names": ["Ada=PER"]}], {"id": 7})
+    assert (shown(reading), reading.examples[0].meta) == ([{"names": ["Ada=PER"]}] * 2, {"id": 7})
     assert "UTF-16" in reading.problems[0].message
     records = [{"text": "Fine", "label": ["glad"], "Comments": []}, {"text": "Hm", "label": [], "Comments": []}]
     assert shown(read("a.jsonl", records, fields=[TaskConfig("mood", "label")])) == [{"mood": ["glad"]}, {}]
