@@ -56,6 +56,7 @@ def read(records: Sequence[Record], source: str, request: Request) -> Reading:
     kept = {text_column, *(find_column(present, request.column(task.name)) for task in others)}
     dropped = {*columns.values(), *(find_column(present, name) for name in (PREDICTED if is_predicted else ["topic"]))}
     rows, unlabelled = [], []
+    numbers: dict[str, str] = {}
     for record in records:
         cells = {column: _unguarded(cell) for column, cell in record.cells.items()}
         said = {name: cells.get(column) for name, column in columns.items()}
@@ -64,6 +65,9 @@ def read(records: Sequence[Record], source: str, request: Request) -> Reading:
         unlabelled += [record.place] if is_empty and text.strip() else []
         whole = said | {part: _quotation(text, part, said) for part in SPANS}
         cells = {column: cell for column, cell in cells.items() if column in kept or column not in dropped}
+        if is_predicted:  # A row that the user added may have no number, and belongs to the last copy of its text.
+            number = cell_text(record.cells.get("row")).strip() or numbers.get(text, "")
+            cells[by_column.INPUT_ROW] = numbers[text] = number
         rows.append(replace(record, cells=cells | {tuples_column: [] if is_empty else [whole]}))
     reading = by_column.read(rows, source, request, is_row_per_opinion=True)
     if unlabelled and not is_predicted:

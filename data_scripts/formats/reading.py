@@ -122,14 +122,14 @@ class Reading:
     def warn(self, place: str, message: str) -> None:
         self.problems.append(Problem(place, message, is_error=False))
 
-    def merge_repeats(self) -> None:
-        """Make one example of the records that share a text.
+    def merge_repeats(self, apart_by: str = "") -> None:
+        """Make one example of the records that share a text, and the value of the meta key `apart_by`.
 
         A text that `record` saw fail is left out whole: without that record's span, it would teach that there is none.
         """
-        merged: dict[tuple[str, str | None], Example] = {}
+        merged: dict[tuple[str, str | None, str], Example] = {}
         for example in self.examples:
-            first = merged.setdefault((example.text, example.text_pair), example)
+            first = merged.setdefault((example.text, example.text_pair, str(example.meta.get(apart_by))), example)
             if first is example:
                 continue
             for task, marks in example.marks.items():

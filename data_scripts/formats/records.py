@@ -23,6 +23,7 @@ from modeling_gbm_mtl.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskCo
 
 PAIRS = (("sentence1", "sentence2"), ("question1", "question2"), ("premise", "hypothesis"), ("text1", "text2"))
 OFFSET_COLUMNS = (("start", "end"), ("from", "to"))
+INPUT_ROW = "input_row"  # Keeps apart the copies of a text in a table that `predict` wrote.
 
 
 def read(records: Iterable[Record], source: str, request: Request, *, is_row_per_opinion: bool = False) -> Reading:
@@ -49,7 +50,7 @@ def read(records: Iterable[Record], source: str, request: Request, *, is_row_per
             is_row_per_span = is_row_per_span or layout.is_one_of_several(row.cells)
             reading.examples += layout.examples(row)
     if is_row_per_span:
-        reading.merge_repeats()
+        reading.merge_repeats(apart_by=INPUT_ROW)
     reading.finish(request)
     reading.problems += column_warnings(rows, layout.columns, reading, request, source)
     return reading

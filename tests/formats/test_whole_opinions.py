@@ -149,14 +149,15 @@ def test_a_corrected_table_of_predictions_is_read_back(read, opinions):
     text = "'- tea ok then tea too cold"
     rows = [
         f"1,{text},tea,14,17,too cold,22,26,negative,,heat,0.9,{text},north",  # Retyped, from `cold`.
-        f"1,{text},,2,5,'- tea ok,0,8,neutral,,,0.6,{text},north",  # The aspect was deleted.
+        f",{text},,2,5,'- tea ok,0,8,neutral,,,0.6,{text},north",  # Copied in, without its aspect.
         "2,We sat,,,,,,,,,,,,south",
         f"3,{text},tea,14,17,too cold,18,26,negative,,heat,0.9,{text},south",
     ]
     reading = read("a.csv", PREDICTED + "\n".join(rows))
-    assert opinions(reading) == [[(None, "- tea ok", "neutral", None), ("tea", "too cold", "negative", None)], []]
+    cold = ("tea", "too cold", "negative", None)
+    assert opinions(reading) == [[(None, "- tea ok", "neutral", None), cold], [], [cold]]
     assert reading.examples[0].marks["aspect"] == [Mark(None, (14, 17))]
-    assert (reading.problems, reading.examples[1].meta, len(reading.fields)) == ([], {"shop": "south"}, 4)
+    assert (reading.problems, reading.examples[1].meta["shop"], len(reading.fields)) == ([], "south", 4)
 
 
 def test_whole_opinions_come_back_from_label_studio_as_they_went(read, whole, absa):
