@@ -2,11 +2,11 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from data_scripts import checks
-from data_scripts.problems import DataError, Problem
+from data_scripts.problems import DataError
 from data_scripts.public import SPLITS
 from data_scripts.sources import Source
 
@@ -14,7 +14,7 @@ from ..annotations import Example
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..evaluation.metrics import score_keys
 from ..kinds import KINDS, check_tasks
-from ..task_config import Shape, TaskConfig
+from ..task_config import TaskConfig
 from . import labelling
 from .contents import Corpus, stop_at_errors
 from .loading import cap, is_for_teacher, read_source, read_unlabelled_files
@@ -50,7 +50,7 @@ def read_corpus(
     labelling.settle_spellings(corpus, trained)
     if adapt_tasks:
         labelling.drop_unlabelled_tasks(corpus)
-    corpus.problems += annotation_problems(corpus)
+    corpus.problems += checks.annotation_problems(corpus.examples(*SPLITS), corpus.tasks, corpus.split_text)
     corpus.tasks = [labelling.fitted_task(task, corpus, trained) for task in corpus.tasks]
     labelling.warn_of_labels(corpus)
     labelling.note_unknown(corpus)
@@ -77,16 +77,6 @@ def checked_corpus(
         )
     selection_keys(settled.select_by, corpus.split("validation"), corpus.tasks)  # Refuse a wrong key early.
     return settled, corpus
-
-
-def annotation_problems(corpus: Corpus) -> Iterator[Problem]:
-    examples = corpus.examples(*SPLITS)
-    yield from checks.span_problems(examples, corpus.tasks, corpus.split_text)
-    for task in corpus.tasks:
-        if task.shape is Shape.LINKS:
-            yield from checks.link_problems(examples, task, corpus.split_text)
-        if task.pair:
-            yield from checks.pair_problems(examples, task.name)
 
 
 def untrainable_tasks(corpus: Corpus) -> list[str]:

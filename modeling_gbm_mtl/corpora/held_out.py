@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from data_scripts.checks import annotation_problems
 from data_scripts.labels import count_labels, first_place
 from data_scripts.problems import DataError
 
@@ -14,12 +15,11 @@ from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError, require_known
 from ..evaluation.scoring import labelled_tasks
 from .contents import Corpus, stop_at_errors
-from .corpus import annotation_problems
 from .labelling import add_pos_tags, named_labels, note_unknown, settle_spellings
 from .loading import read_source
 from .recipe import load_recipe
 from .recipe_file import RECIPE_FILE, saved_recipe, saved_recipe_path
-from .schema import TEXT_COLUMNS, Recipe
+from .schema import READING_OPTIONS, TEXT_COLUMNS, Recipe
 
 
 def held_out_data(
@@ -58,7 +58,7 @@ def held_out_data(
 
 
 def _read_file(path: Path, saved: Mapping[str, Any], config: GbmMtlConfig, split: str, flags: dict[str, Any]) -> Corpus:
-    source = {split: path} | {key: flags.pop(key) for key in ("format", "encoding", "columns") if key in flags}
+    source = {split: path} | {key: flags.pop(key) for key in READING_OPTIONS if key in flags}
     for name in source.get("columns", ()):
         require_known(name, [*(each.name for each in config.task_configs), *TEXT_COLUMNS], "--columns")
 
@@ -104,7 +104,7 @@ def _read_split(recipe: Recipe, config: GbmMtlConfig, split: str) -> Corpus:
     corpus = Corpus(sources, own, config.language, config.lowercase, config.keep_hyphens, problems)
     add_pos_tags(corpus, recipe)
     settle_spellings(corpus, config.task_configs)
-    corpus.problems += annotation_problems(corpus)
+    corpus.problems += annotation_problems(corpus.examples(split), own, corpus.split_text)
     note_unknown(corpus)
     for task in (task for task in config.task_configs if task.labels):
         for label, count in count_labels(corpus.examples(split), task.name).items():

@@ -42,12 +42,14 @@ def add_pos_tags(corpus: Corpus, recipe: Recipe) -> None:
 def settle_spellings(corpus: Corpus, trained: Sequence[TaskConfig]) -> None:
     """`trained` are a checkpoint's tasks, whose spellings win."""
     known = {task.name: task.labels for task in trained}
+    known_categories = {task.name: task.categories for task in trained}
     for task in (task for task in corpus.tasks if SCORERS[task.shape].has_labels):
         examples = corpus.examples(*SPLITS)
         listed = task.labels or known.get(task.name, ())
         if task.shape is Shape.SPANS and listed and listed != (task.name,):
             labels.name_untyped(examples, task.name, listed[0] if len(listed) == 1 else task.name)
         merged = labels.unify_spellings(examples, task.name, [*named_labels(task), *known.get(task.name, ())])
+        merged |= labels.unify_categories(examples, task.name, [*task.categories, *known_categories.get(task.name, ())])
         if merged:
             logger.info(
                 "Labels of '%s': %s.", task.name, ", ".join(f"{a!r} is read as {b!r}" for a, b in merged.items())

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_scripts.labels import rename_labels
+from data_scripts.labels import rename
 from data_scripts.problems import DataError
 from data_scripts.sources import Source, load_source, load_unlabelled
 
 from ..annotations import Example
-from ..task_config import Shape, TaskConfig
-from .schema import Recipe
+from ..task_config import TaskConfig
+from .schema import READING_OPTIONS, Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -27,18 +27,14 @@ def read_source(name: str, recipe: Recipe, tasks: Sequence[TaskConfig], *, hold_
         splits={split: data for split, data in spec.data.items() if spec.dataset or split in spec.splits},
         fields=[task for task in tasks if task.name in needed],
         data_dir=recipe.data_dir,
-        **spec.model_dump(include={"dataset", "subset", "columns", "format", "encoding"}),
+        **spec.model_dump(include={"dataset", "subset", *READING_OPTIONS}),
     )
     source.splits = {split: examples for split, examples in source.splits.items() if split in spec.splits}
     if not source.splits:
         raise DataError(f"The source '{name}' has no {' or '.join(spec.splits)} split, which its `splits:` asks for.")
     for example in source.examples() if spec.tasks else ():
         example.marks = {task: marks for task, marks in example.marks.items() if task in spec.tasks}
-    for task, names in spec.rename_labels.items():
-        of = next((each.of for each in tasks if each.name == task), None)
-        # A triplet's polarity may stand on its link.
-        for renamed in {task, *(each.name for each in tasks if each.shape is Shape.LINKS and each.of == of)}:
-            rename_labels(source.examples(), renamed, names)
+    rename(source.examples(), tasks, spec.rename_labels)
     lacks_validation = "validation" in spec.splits and "train" in source.splits and "validation" not in source.splits
     if hold_out and lacks_validation and not is_for_teacher(source, recipe):
         source.hold_out_validation(spec.hold_out, recipe.data_seed)

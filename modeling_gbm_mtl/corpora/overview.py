@@ -1,9 +1,8 @@
 """What was read, in lines for a person to check."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from data_scripts.labels import count_labels
+from data_scripts.labels import count_categories, count_labels
 
 from ..annotations import Example, Mark
 from ..evaluation.metrics import SCORERS
@@ -34,7 +33,7 @@ def _counts(task: TaskConfig, examples: Sequence[Example]) -> str:
     if not marks:
         return ""
     counts = count_labels(examples, task.name).most_common() if SCORERS[task.shape].has_labels else []
-    categories = Counter(mark.category.label for each in marks for mark in each if mark.category).most_common()
+    categories = count_categories(examples, task.name).most_common()
     partly = sum(task.name in example.annotated for example in examples)
     return (
         f"  {task.name} ({task.kind}): {sum(map(len, marks))} in {len(marks)} annotated examples"

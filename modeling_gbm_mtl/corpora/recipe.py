@@ -15,7 +15,7 @@ from ..kinds import check_tasks
 from ..task_config import Shape
 from ..training_arguments import ARGUMENT_NAMES, checked_arguments
 from .recipe_file import read_yaml, saved_recipe
-from .schema import ARCHITECTURE, TEXT_COLUMNS, Recipe, SourceRecipe
+from .schema import ARCHITECTURE, READING_OPTIONS, TEXT_COLUMNS, Recipe, SourceRecipe
 
 BUILT_IN = Path(__file__).parents[1] / "recipes"
 ALIASES = {"absa": "absa-restaurant"}
@@ -87,7 +87,7 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _nested(flags: dict[str, Any]) -> dict[str, Any]:
-    source_keys = {f"{split}_file": split for split in SPLITS} | {key: key for key in ("format", "encoding", "columns")}
+    source_keys = {f"{split}_file": split for split in SPLITS} | {key: key for key in READING_OPTIONS}
     source = {key: flags.pop(flag) for flag, key in source_keys.items() if flag in flags}
     for name in flags:
         require_known(name, [*Recipe.model_fields, *ARGUMENT_NAMES, *source_keys], "A setting")

@@ -17,6 +17,7 @@ _READING_TEXT = ("window_length", "language", "lowercase", "keep_hyphens", "name
 MODEL_SETTINGS = (*ARCHITECTURE, "tower_dropout", "random_neighbours", *_READING_TEXT)
 # These say where a run goes, not what it is, and one is a secret: a saved recipe leaves them out.
 RUN_ARGUMENTS = ("output_dir", "resume_from_checkpoint", "push_to_hub", *(n for n in ARGUMENT_NAMES if "hub_" in n))
+READING_OPTIONS = ("format", "encoding", "offset_unit", "columns")  # Keys of a source that are also flags.
 TEXT_COLUMNS = ("text", "text_pair", "words")
 _DEFAULT_DATA_SEED = 42  # Not --seed: runs that differ in their seed should share their validation set.
 
@@ -58,6 +59,7 @@ class SourceRecipe(_Strict):
     hold_out: float = Field(0.1, gt=0, lt=1)
     format: str | None = None
     encoding: str = "utf-8"
+    offset_unit: str | None = None
     columns: dict[Name, Name] = {}
     rename_labels: dict[Name, dict[Name, Name]] = {}
     tasks: list[Name] = []

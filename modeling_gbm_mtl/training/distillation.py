@@ -44,7 +44,7 @@ def with_teachers_labels(recipe: Recipe, teacher: GbmMtlConfig) -> Recipe:
     if not taught.keys() & recipe.tasks.keys():
         raise UsageError(f"The teacher has none of the recipe's tasks. Its own are: {', '.join(taught)}.")
     tasks = [_as_taught(task, taught[task.name]) if task.name in taught else task for task in recipe.task_configs]
-    unset = [name for name in ("language", "keep_hyphens") if getattr(recipe, name) is None]
+    unset = [name for name in ("language", "keep_hyphens", "name_emoji") if getattr(recipe, name) is None]
     return recipe.with_tasks(tasks).but(**{name: getattr(teacher, name) for name in unset})
 
 

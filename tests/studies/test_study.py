@@ -157,3 +157,13 @@ def test_the_probe_compares_a_real_neighbour_with_noise(study, tmp_path):
 def test_a_mistake_is_refused_before_any_run(study, tmp_path, words, message):
     assert message in study(*words, code=2).err
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.slow
+def test_a_study_takes_a_file_of_tuples(cli, tiny_flags, write_jsonl, tmp_path):
+    path = write_jsonl(tmp_path / "own.jsonl", tiny.tuple_reviews(20))
+    flags = ["--task", "quads-laptop", "--train_file", path, *tiny_flags, "--max_steps", 1, "--output_dir", tmp_path]
+    cli("study", "ablation", "--rows", "full", "alone", "--seeds", 1, *flags)
+    full, alone = json.loads((tmp_path / "ablation.json").read_text())["rows"]
+    assert full["keys"] == alone["keys"] == ["opinion_tuples_f1"]
+    assert "aspect_f1" in full["scores"].keys() - alone["scores"].keys()
