@@ -1,5 +1,6 @@
 """Which row of a table is its header, and which column is which."""
 
+import re
 from collections.abc import Iterable, Sequence
 from statistics import median_low
 from typing import Any
@@ -9,6 +10,10 @@ from modeling_gbm_mtl.errors import suggest
 
 OTHER_TEXT_NAMES = ("review", "sentence", "comment", "content", "body")
 TOKEN_NAMES = ("tokens", "words")
+# Such as Comments, Review Text, reviewText, review_body and reviews.text.
+_TEXT_LIKE = re.compile(
+    r"((full|customer|user)[ _.-]?)?(text|review|comment|feedback|message|verbatim)s?([ _./-]?(text|body|content))?"
+)
 
 
 def fold(name: str) -> str:
@@ -35,13 +40,18 @@ def find_column(columns: Iterable[str], name: str) -> str | None:
     return next((column for column in names if fold(column) == folded), None)
 
 
+def is_named_like_text(column: str) -> bool:
+    return fold(column) in OTHER_TEXT_NAMES or bool(_TEXT_LIKE.fullmatch(fold(column)))
+
+
 def find_text_column(columns: Sequence[str], wanted: str | None, place: str, option: str) -> str:
     """The column that holds the text. `option` is how the user can name another."""
     if (found := find_column(columns, wanted or "text")) is not None:
         return found
     if wanted:
         raise DataError(f"{place}: {option} names '{wanted}', which is not a column. {suggest(wanted, columns)}")
-    likely = [column for column in columns if fold(column) in OTHER_TEXT_NAMES] or columns
+    likely = [column for column in columns if fold(column) in OTHER_TEXT_NAMES]
+    likely = likely or list(filter(is_named_like_text, columns)) or list(columns)
     if len(likely) != 1:
         listed = ", ".join(repr(column[:40]) for column in columns)
         raise DataError(f"{place}: cannot tell which column holds the text: {listed}. Name it with {option}.")
@@ -61,7 +71,9 @@ def named_header(rows: Sequence[Sequence[Any]], text_column: str | None) -> int 
         names = {fold(cell) for cell in row if isinstance(cell, str)}
         # A cell of data may well read "review", but then the real header above it is as wide.
         is_below_title = width(row) > max(above, default=0) or (names - {""} == {"text"} and above in ([1], [1, 1]))
-        if names & wanted and (text_column or is_below_title):
+        # Alone in its row, "Feedback" may be the title.
+        is_named = names & wanted or (not text_column and width(row) > 1 and any(map(is_named_like_text, names)))
+        if is_named and (text_column or is_below_title):
             return index
         if width(row):
             above.append(width(row))

@@ -1,14 +1,19 @@
 """Bytes to lines and JSON objects, each with its place."""
 
+import datetime
+import gzip
 import io
 import json
+import math
 import re
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from data_scripts.problems import DataError
 
@@ -24,10 +29,16 @@ class Record:
     place: str
     cells: dict[str, Any]
     fault: str | None = None
+    row: int = 0  # As a spreadsheet numbers it; for JSON, the line or the item.
 
 
 def source_name(source: Path | None) -> str:
     return "standard input" if source is None else str(source)
+
+
+def extension(source: Path) -> str:
+    """The extension that tells the format, such as .csv of reviews.CSV.gz."""
+    return Path(source.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
@@ -36,10 +47,23 @@ def open_bytes(source: Path | None) -> Iterator[BinaryIO]:
         yield sys.stdin.buffer
         return
     try:
-        with source.open("rb") as stream:
-            yield stream
+        with gzip.open(source) if source.suffix.lower() == ".gz" else source.open("rb") as stream:
+            yield cast(BinaryIO, stream)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise DataError(f"{source}: this is not a whole gzip file ({error}). Fetch or compress it again.") from error
     except OSError as error:
         raise DataError(f"{source}: cannot be read ({error.strerror or error}). Check the path.") from error
+
+
+@contextmanager
+def open_archive(source: Path | None, kind: str, fix: str) -> Iterator[BinaryIO]:
+    with open_bytes(source) as stream:
+        try:
+            yield stream if stream.seekable() else io.BytesIO(stream.read())
+        except (DataError, ImportError):
+            raise
+        except Exception as error:  # A damaged archive fails in many ways, which its parser does not wrap.
+            raise DataError(f"{source_name(source)}: cannot be read as {kind} ({error}). {fix}") from error
 
 
 def read_lines(source: Path | None, encoding: str) -> Iterator[str]:
@@ -75,30 +99,61 @@ def placed_lines(source: Path | None, encoding: str) -> Iterator[tuple[str, str]
 
 
 def json_lines(source: Path | None, encoding: str) -> Iterator[Record]:
-    for place, line in placed_lines(source, encoding):
+    return _json_lines(read_lines(source, encoding), source_name(source))
+
+
+def json_records(source: Path | None, encoding: str) -> Iterator[Record]:
+    """The objects of JSON Lines, which are streamed, or of an array or one indented object, which are read whole."""
+    name, lines = source_name(source), read_lines(source, encoding)
+    head = []
+    for line in lines:
+        head.append(line)
+        if line.strip():
+            break
+    first = "".join(head).strip()
+    if first.startswith("[") or (first.startswith("{") and first.endswith(("{", "[", ","))):
+        yield from _json_document("".join(chain(head, lines)), name)
+    else:
+        yield from _json_lines(chain(head, lines), name)
+
+
+def json_value(cell: Any) -> Any:
+    """A cell of a typed table as JSON can hold it. NaN is how data frames write an empty cell."""
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None if math.isnan(cell) else str(cell)
+    if cell is None or isinstance(cell, str | int | float):
+        return cell
+    if isinstance(cell, Mapping):
+        return {str(key): json_value(value) for key, value in cell.items()}
+    if isinstance(cell, list | tuple):
+        return [json_value(value) for value in cell]
+    if isinstance(cell, datetime.date | datetime.time):
+        return cell.isoformat().removesuffix("T00:00:00")
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return json_value(cell.tolist()) if hasattr(cell, "tolist") else str(cell)
+
+
+def _json_lines(lines: Iterable[str], name: str) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
+        place = f"{name}, line {number}"
         try:
-            yield _json_record(place, json.loads(line), line)
+            yield _json_record(place, number, json.loads(line.rstrip("\r\n")), line)
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large"
             yield Record(place, {}, f"this is not valid JSON ({cause}). Write one whole object on each line.")
 
 
-def json_records(source: Path, encoding: str) -> Iterator[Record]:
-    """The objects of a file that holds a JSON array, a single object, or JSON Lines."""
-    content = "".join(read_lines(source, encoding))
-    is_array = content.lstrip().startswith("[")
+def _json_document(content: str, name: str) -> Iterator[Record]:
     try:
         whole = json.loads(content)
     except (ValueError, RecursionError) as error:
-        if not is_array and content.lstrip().partition("\n")[0].strip() != "{":
-            yield from json_lines(source, encoding)
-            return
-        place = f"{source}, line {getattr(error, 'lineno', 1)}"
+        place = f"{name}, line {getattr(error, 'lineno', 1)}"
         raise DataError(f"{place}: this is not valid JSON ({getattr(error, 'msg', error)}). Mend that line.") from None
-    if not is_array:
-        yield _json_record(f"{source}, line 1", whole, content)
+    if not isinstance(whole, list):
+        yield _json_record(f"{name}, line 1", 1, whole, content)
         return
     # A second pass finds the line that each item starts on.
     decoder, line, start, end = json.JSONDecoder(), 1, 0, content.index("[") + 1
@@ -107,13 +162,13 @@ def json_records(source: Path, encoding: str) -> Iterator[Record]:
         previous, start = start, gap.end() if gap else end
         line += content.count("\n", previous, start)
         end = decoder.raw_decode(content, start)[1]
-        yield _json_record(f"{source}, line {line}, item {number}", item, content[start:end])
+        yield _json_record(f"{name}, line {line}, item {number}", number, item, content[start:end])
 
 
-def _json_record(place: str, parsed: Any, written: str) -> Record:
+def _json_record(place: str, row: int, parsed: Any, written: str) -> Record:
     if not isinstance(parsed, dict):
         return Record(place, {}, f'expected a JSON object such as {{"text": "..."}}, found {written.strip()[:40]}')
     if ESCAPED_SURROGATE.search(written):
         # Half an emoji, left by a tool that cut the text short, can be neither tokenised nor written.
         parsed = json.loads(SURROGATE.sub("\ufffd", json.dumps(parsed, ensure_ascii=False)))
-    return Record(place, parsed)
+    return Record(place, parsed, row=row)

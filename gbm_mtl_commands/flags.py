@@ -27,6 +27,12 @@ def add_data_flags(parser: Any) -> None:
     add_flag(
         parser, "columns", nargs="+", action=_Pairs, metavar="TASK=COLUMN", help="such as text=Review stars=Rating"
     )
+    add_flag(
+        parser,
+        "offset_unit",
+        choices=["characters", "utf16", "graphemes", "crlf", "utf8", "tokens"],
+        help="what the file's offsets count (default: characters; a doccano file's unit is chosen from its spans)",
+    )
     add_flag(parser, "data_dir", metavar="DIR", help="where the public data sets lie (default: download them)")
     add_switch(parser, "skip_bad_rows", "leave out rows with errors and count them, instead of stopping")
 
@@ -53,6 +59,14 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
     _add_runtime_flags(parser)
     add_file_flags(parser)
     add_flag(parser, "text_column", metavar="COLUMN", help="default: the one named text, or an obvious other")
+    add_flag(parser, "sheet", metavar="NAME", help="of an Excel workbook (default: the first with a text column)")
+    add_flag(parser, "skip_rows", type=positive, metavar="N", help="leave out this many rows below the header")
+    add_flag(
+        parser,
+        "results",
+        choices=["keep", "replace"],
+        help="for an input that holds predict's results: keep them as they are, or predict again",
+    )
     add_flag(parser, "pair_column", metavar="COLUMN", help="the second text, for a task on pairs (default: text_pair)")
     add_flag(
         parser, "given", action="append", default=[], metavar="TASK[=COLUMN]", help="label only this column's spans"

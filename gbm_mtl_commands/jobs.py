@@ -25,7 +25,10 @@ def input_of(arguments: argparse.Namespace) -> Input:
     if arguments.output and arguments.output.exists() and not arguments.output.is_file():
         raise UsageError(f"--output {arguments.output} is a folder, a device or a pipe. Name a plain file.")
     columns = {each.partition("=")[0]: each.partition("=")[2] or each for each in arguments.given}
-    return Input(path, given=columns, **given(arguments, "format", "encoding", "text_column", "pair_column"))
+    if arguments.results == "keep" and (columns or arguments.threshold is not None):
+        raise UsageError("--results keep leaves the results as they are, so it takes no --threshold or --given.")
+    options = given(arguments, "format", "encoding", "text_column", "pair_column", "sheet", "skip_rows", "results")
+    return Input(path, given=columns, **options)
 
 
 def job_of(arguments: argparse.Namespace, source: Input) -> Job:

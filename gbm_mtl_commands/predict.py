@@ -1,21 +1,31 @@
 """Analyse every text in a file."""
 
 import argparse
+import io
 import sys
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .flags import add_flag, add_input_flags
+from .flags import add_flag, add_input_flags, add_topics_flag
 
-_EXTENSIONS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
+if TYPE_CHECKING:
+    from modeling_gbm_mtl.serving.bulk import Job
+    from modeling_gbm_mtl.serving.inputs import Input
+
+_EXTENSIONS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_flags(parser)
-    add_flag(parser, "output", type=Path, metavar="FILE", help="F.jsonl or F.csv (default: standard output)")
+    add_topics_flag(parser)
+    add_flag(
+        parser, "output", type=Path, metavar="FILE", help=".jsonl, .csv, .xlsx or .parquet (default: standard output)"
+    )
     add_flag(
         parser,
         "output_format",
-        choices=["jsonl", "csv", "label_studio", "text"],
+        choices=["jsonl", "csv", "xlsx", "parquet", "label_studio", "text"],
         help="default: by the extension; with no --output, text in colour on a terminal and jsonl elsewhere",
     )
     add_flag(parser, "resume", action="store_true", help="go on with an interrupted run into the same --output")
@@ -23,20 +33,56 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.files import locked
     from modeling_gbm_mtl.serving.runtime import model_digest
 
-    from .jobs import input_of, job_of
+    from .jobs import input_of
 
     source, output = input_of(arguments), arguments.output
+    topics = _topics(arguments)
     if output is None:
+        output_format = arguments.output_format or ("text" if sys.stdout.isatty() else "jsonl")
         if arguments.resume:
             raise UsageError("--resume needs the --output of the interrupted run.")
-        output_format = arguments.output_format or ("text" if sys.stdout.isatty() else "jsonl")
-        job_of(arguments, source).write_to_stream(sys.stdout, output_format)
+        if output_format in ("xlsx", "parquet"):
+            raise UsageError(f"--output_format {output_format} needs a file. Name it with --output.")
+        if output_format == "csv" and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(newline="")  # CSV has its own line ends, which Windows would double.
+        _job(arguments, source, topics).write_to_stream(sys.stdout, output_format)
         return 0
     output_format = arguments.output_format or _EXTENSIONS.get(output.suffix.lower())
     if output_format is None:
-        raise UsageError(f"--output {output} should end in .jsonl or .csv, or come with --output_format.")
-    job = job_of(arguments, source)
-    job.write_to_file(output, output_format, model_digest=model_digest(arguments.model), resume=arguments.resume)
+        raise UsageError(
+            f"--output {output} should end in .jsonl, .csv, .xlsx or .parquet, or come with --output_format."
+        )
+    if not output.parent.is_dir():
+        raise UsageError(f"--output {output} must be a file in a folder that exists.")
+    with locked(output):
+        job = _job(arguments, source, topics)
+        identity = f"{model_digest(arguments.model)} {topics}"
+        job.write_to_file(output, output_format, identity=identity, resume=arguments.resume)
     return 0
+
+
+def _topics(arguments: argparse.Namespace) -> dict[str, list[str]] | None:
+    if arguments.topics is None:
+        return None
+    from modeling_gbm_mtl.topics import read_topics
+
+    return read_topics(arguments.topics)
+
+
+def _job(arguments: argparse.Namespace, source: "Input", topics: dict[str, list[str]] | None) -> "Job":
+    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.task_config import Shape
+
+    from .jobs import job_of
+
+    job = job_of(arguments, source)
+    if topics is None:
+        return job
+    from modeling_gbm_mtl.topics import TopicAssigner
+
+    if not any(task.shape is Shape.TUPLES for task in job.predictor.task_configs):
+        raise UsageError(f"--topics needs a model with a task of the kind tuples, and {arguments.model} has none.")
+    return replace(job, assign_topics=TopicAssigner(topics))

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from bisect import insort
 from collections.abc import Iterator, Sequence
 
-from .annotations import Range
+from .annotations import Range, Words
 from .errors import UsageError
 from .typed_text import EMOJI, SENTENCE_BREAK, tidy
 
@@ -37,7 +38,7 @@ class Segmenter:
         """The words of each sentence, as ranges of `text`. No sentence ends inside a range of `keep_whole`."""
         sentences: list[list[Range]] = []
         waiting, covered_to = sorted(keep_whole, reverse=True), 0
-        for word, starts_sentence in self._words(text):
+        for word, starts_sentence in _with_words_for(keep_whole, list(self._words(text))):
             while waiting and waiting[-1][0] < word[0]:
                 covered_to = max(covered_to, waiting.pop()[1])
             if sentences and (not starts_sentence or word[0] < covered_to):
@@ -88,6 +89,16 @@ class Segmenter:
                 if not (infix.group() == "-" and _HYPHEN_INSIDE_WORD.match(word, infix.start()))
             )
         return nlp.tokenizer
+
+
+def _with_words_for(spans: Sequence[Range], words: list[tuple[Range, bool]]) -> list[tuple[Range, bool]]:
+    """A span that lies in markup, such as a tag or the number of a list item, becomes a word, so that it has one."""
+    known, added_to = Words([word for word, _ in words] if spans else []), 0
+    for start, end in sorted(spans):
+        if added_to <= start < end and not known.touched_by((start, end)):
+            insort(words, ((start, end), False))
+            added_to = end
+    return words
 
 
 def _visible(text: str, start: int, end: int) -> Range:

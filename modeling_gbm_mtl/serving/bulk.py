@@ -2,19 +2,25 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 from tqdm.auto import tqdm
 
+from ..annotations import Example, Range
 from ..errors import UsageError
+from ..files import write_atomically
 from ..prediction import DEFAULT_BATCH_SIZE, Predictor, check_options, in_chunks
+from ..segmentation import Segmenter
+from ..task_config import TaskConfig
+from .finding_tables import Answer
 from .inputs import Input, Item, Survey
 from .partial_file import PartialFile
-from .writers import WRITERS, Answer, Writer
+from .writers import WRITERS, BinaryWriter, Writer
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Job:
     survey: Survey | None
     threshold: float | None = None
     batch_size: int = DEFAULT_BATCH_SIZE
+    assign_topics: Callable[[Sequence[Example], Sequence[TaskConfig]], list[Example]] | None = None
 
     def __post_init__(self) -> None:
         check_options(self.threshold, self.batch_size)
@@ -34,16 +41,17 @@ class Job:
     def answers(
         self, items: Iterable[Item], *, done: int = 0, quiet: bool = False
     ) -> Iterator[list[tuple[Item, Answer]]]:
-        total = self.survey.rows if self.survey else None
+        total, tasks = self.survey.rows if self.survey else None, self.predictor.task_configs
         interval = 0.2 if sys.stderr.isatty() else 15
         is_typed = self.source.path is None and sys.stdin.isatty()  # Someone waits for each line's answer.
-        with tqdm(desc="Predicting", total=total, initial=done, unit="row", mininterval=interval, disable=quiet) as bar:
+        doing = "Converting" if self.source.results == "keep" else "Predicting"
+        with tqdm(desc=doing, total=total, initial=done, unit="row", mininterval=interval, disable=quiet) as bar:
             for chunk in ([item] for item in items) if is_typed else in_chunks(items, lambda item: item.query):
-                queries = [item.query for item in chunk]
-                analyses = self.predictor(queries, threshold=self.threshold, batch_size=self.batch_size)
+                found, sentences = self._analysed([item.query for item in chunk])
+                found = self.assign_topics(found, tasks) if self.assign_topics else found
                 yield [
-                    (item, Answer(item.number, self.predictor.as_result(each) | {"meta": item.meta}, each.sentences))
-                    for item, each in zip(chunk, analyses, strict=True)
+                    (item, Answer(item.number, item.row, example, ranges, tasks))
+                    for item, example, ranges in zip(chunk, found, sentences, strict=True)
                 ]
                 bar.update(len(chunk))
 
@@ -55,34 +63,53 @@ class Job:
             stream.flush()
         stream.write(writer.closing)
 
-    def write_to_file(self, path: Path, output_format: str, *, model_digest: str, resume: bool = False) -> None:
+    def write_to_file(self, path: Path, output_format: str, *, identity: str, resume: bool = False) -> None:
+        """`identity` tells the model and the topics from any others. The caller holds the lock on `path`."""
         output = PartialFile(path, resume=resume)
         writer, items = self._writer(output_format)
-        seen = hashlib.sha256(ascii((model_digest, self.threshold, output_format, writer.opening)).encode())
+        options = (identity, self.threshold, self.source.results, output_format, writer.opening)
+        seen = hashlib.sha256(ascii(options).encode())
 
         done = output.progress.rows
         for item in islice(items, done):
-            seen.update(ascii(item).encode())
+            seen.update(_content(item))
         if done and seen.hexdigest() != output.progress.fingerprint:
             raise UsageError(
                 f"The model, the options or the first {done:,} rows are not those of the stopped run. "
                 "Restore them, or start over without --resume."
             )
-        if not output.progress.size:
-            output.append("\ufeff" * writer.starts_with_bom + writer.opening, rows=0, fingerprint="")
+        if not done:
+            output.start("\ufeff" * writer.starts_with_bom + writer.opening)
         for chunk in self.answers(items, done=done):
             for item, _ in chunk:
-                seen.update(ascii(item).encode())
+                seen.update(_content(item))
             text = "".join(writer.text(answer) for _, answer in chunk)
             output.append(text, rows=chunk[-1][0].number, fingerprint=seen.hexdigest())
         for ending, content in writer.side_files().items():
-            path.with_suffix(ending).write_text(content, encoding="utf-8")
-        output.finish(writer.closing)
+            write_atomically(path.with_suffix(ending), content)
+        output.finish(writer.closing, convert=writer.convert if isinstance(writer, BinaryWriter) else None)
+
+    def _analysed(self, queries: list[Example]) -> tuple[list[Example], list[list[Range]]]:
+        """Each text with its marks, and its sentences."""
+        if self.source.results == "keep":
+            return queries, [[(words[0][0], words[-1][1]) for words in self._split(each.text)] for each in queries]
+        analyses = self.predictor(queries, threshold=self.threshold, batch_size=self.batch_size)
+        return [each.found for each in analyses], [each.sentences for each in analyses]
+
+    @cached_property
+    def _split(self) -> Segmenter:
+        return Segmenter(self.predictor.config.language, keep_hyphens=self.predictor.config.keep_hyphens)
 
     def _writer(self, output_format: str) -> tuple[Writer, Iterator[Item]]:
         items = self.items()
         columns = self.survey.columns if self.survey else None
-        if columns is None and output_format == "csv" and self.source.format != "jsonl":
-            first = list(islice(items, 1))  # A table's first row has every column.
+        if columns is None and output_format in ("csv", "xlsx") and self.source.format not in ("jsonl", "excel"):
+            first = list(islice(items, 1))  # Such a table's first row has every column.
             columns, items = [column for item in first for column in item.meta], chain(first, items)
-        return WRITERS[output_format](self.predictor.config.task_configs, columns), items
+        topics = self.assign_topics is not None or bool(self.survey and self.survey.has_topics)
+        topics |= self.survey is None and self.source.results == "keep"
+        return WRITERS[output_format](self.predictor.task_configs, columns, topics), items
+
+
+def _content(item: Item) -> bytes:
+    return ascii((item.query.text, item.query.text_pair, item.query.marks, item.meta)).encode()

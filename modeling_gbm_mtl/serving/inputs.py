@@ -1,36 +1,46 @@
-"""The rows of a file as queries for a model."""
+"""The rows of a file as queries for a model, or as the results that an earlier run saved."""
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from data_scripts.headers import cell_text, find_column
-from data_scripts.tables import TABLE_EXTENSIONS, Row, read_rows
+from data_scripts.lines import source_name
+from data_scripts.tables import Row, format_of, read_rows
 
 from ..annotations import Example
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError, require_known, suggest
 from ..queries import read_query
-from ..results import Result
-from ..task_config import Shape
+from ..results import Result, from_result, to_result
+from ..task_config import Shape, TaskConfig
+from .finding_tables import is_finding_table
 
 logger = logging.getLogger(__name__)
+
+_PEEKED_ROWS = 50
 
 
 @dataclass(frozen=True)
 class Item:
     number: int  # Counts the input's rows from 1, without its header.
+    row: int  # As a spreadsheet shows it; in a text or JSON file, the line or the item.
     query: Example
-    meta: dict[str, Any]
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return self.query.meta
 
 
 @dataclass(frozen=True)
 class Survey:
     rows: int
     columns: list[str]
+    has_topics: bool = False  # Among saved results.
 
 
 @dataclass(frozen=True)
@@ -41,65 +51,138 @@ class Input:
     text_column: str | None = None
     pair_column: str | None = None
     given: Mapping[str, str] = field(default_factory=dict)  # The column that holds each task's given spans.
+    sheet: str | None = None
+    skip_rows: int = 0
+    results: str | None = None  # "keep" or "replace" the results that the input holds.
+    _said: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def items(self, config: GbmMtlConfig) -> Iterator[Item]:
-        for task in self.given:
-            require_known(task, [t.name for t in config.task_configs if t.shape is Shape.SPANS], "--given takes spans")
+        if self.results == "keep":
+            yield from self.stored_items(config)
+            return
         tasks = config.task_configs
+        for name in self.given:
+            require_known(name, [task.name for task in tasks if task.shape is Shape.SPANS], "--given takes spans")
         needs_pair = self.pair_column is not None or all(task.pair for task in tasks)
         reads_pair = needs_pair or any(task.pair for task in tasks)
         for number, row in enumerate(self._rows(), start=1):
-            fields = {"text": row.text}
-            for task, column in self.given.items():
-                fields[task] = _given_spans(row.cells[_column(row, column, "--given TASK=COLUMN")], row.text)
-            meta = dict(row.cells)
+            fields, meta = {"text": row.text}, dict(row.cells)
+            if self.results == "replace" and isinstance(meta.get("meta"), dict):
+                meta = {name: cell for name, cell in meta.items() if name not in {task.name for task in tasks}}
+            elif self.results is None and not self.given:
+                self._refuse_results(row, tasks)
+            for name, column in self.given.items():
+                fields[name] = _given_spans(row.get(_column(row, column, "--given TASK=COLUMN")), row.text)
             if needs_pair or (reads_pair and find_column(meta, "text_pair")):
-                fields["text_pair"] = cell_text(
-                    meta.pop(_column(row, self.pair_column or "text_pair", "--pair_column"))
-                )
-            if isinstance(meta.get("meta"), dict) and meta["meta"].keys().isdisjoint(meta):
-                meta |= meta.pop("meta")
-            yield Item(number, read_query(fields, span_tasks=self.given, place=f"{row.place} (text {number})"), meta)
+                pair_column = _column(row, self.pair_column or "text_pair", "--pair_column")
+                fields["text_pair"] = cell_text(meta.pop(pair_column, None))
+            query = read_query(fields, span_tasks=self.given, place=f"{row.place} (text {number})")
+            yield Item(number, row.number, replace(query, meta=_flattened(meta)))
 
     def survey(self, config: GbmMtlConfig) -> Survey | None:
         """Read a file through, so that a bad row is refused before any work. A pipe can be read only once."""
         if self._is_pipe:
             return None
-        rows, columns = 0, {}
+        rows, columns, has_topics = 0, {}, False
         for item in self.items(config):
             rows = item.number
             columns.update(dict.fromkeys(item.meta))
-        return Survey(rows, list(columns))
+            has_topics |= any(mark.topic for marks in item.query.marks.values() for mark in marks)
+        return Survey(rows, list(columns), has_topics)
+
+    def holds_results(self, config: GbmMtlConfig) -> bool:
+        """Whether to take the rows as they are: asked for, or a file with every task of this model in it."""
+        if self.results is not None:
+            return self.results == "keep"
+        if self._is_pipe or format_of(self.path, self.format, self.text_column) not in ("jsonl", "parquet"):
+            return False
+        names = [task.name for task in config.task_configs if not task.parents]
+        return any(
+            all(name in row.columns for name in names)
+            # Plain cells are columns that happen to be named like the tasks.
+            and any(isinstance(row.cells.get(name), list | dict) for name in (*names, "meta"))
+            for row in islice(self._rows(), _PEEKED_ROWS)
+        )
+
+    def stored_items(self, config: GbmMtlConfig) -> Iterator[Item]:
+        """The rows with their saved marks."""
+        tasks = config.task_configs
+        names = [task.name for task in tasks if not task.parents]
+        for number, row in enumerate(self._rows(), start=1):
+            self._refuse_findings(row)
+            if missing := [name for name in names if name not in row.columns]:
+                raise UsageError(
+                    f"{source_name(self.path)} holds no results of this model's task '{missing[0]}'. "
+                    "Name the model that made them before the input, or leave out --results keep."
+                )
+            said = {name: row.cells[name] for name in (*names, "text_pair") if name in row.cells}
+            meta = _flattened({name: cell for name, cell in row.cells.items() if name not in said})
+            yield Item(number, row.number, from_result({**said, "text": row.text, "meta": meta}, tasks, row.place))
+        self._say(f"{source_name(self.path)} holds results, which are taken as they are.")
 
     def stored_results(self, config: GbmMtlConfig) -> Iterator[Result] | None:
-        """The rows as results, if the file is JSON Lines with every task of this model in it, as predict writes."""
-        if (
-            self._is_pipe
-            or self.path is None
-            or (self.format or TABLE_EXTENSIONS.get(self.path.suffix.lower())) != "jsonl"
-        ):
+        if not self.holds_results(config):
             return None
-        names = [task.name for task in config.task_configs if not task.parents]
-        first = next(self._rows(), None)
-        if first is None or not all(name in first.cells for name in names):
-            return None
-        if not any(isinstance(first.cells.get(name), list | dict) for name in (*names, "meta")):
-            return None  # Columns that happen to be named like the tasks.
-        logger.info("%s holds results, which are reported as they are.", self.path)
-        return ({"text": row.text, **row.cells} for row in self._rows())
+        return (to_result(item.query, config.task_configs) | {"meta": item.meta} for item in self.stored_items(config))
+
+    def _refuse_results(self, row: Row, tasks: Sequence[TaskConfig]) -> None:
+        """Labelled data has no scores, and is predicted like any other input."""
+        self._refuse_findings(row)
+        names = [name for name in row.cells if "meta" in row.cells or any(name == task.name for task in tasks)]
+        if any(_is_predicted(row.cells[name]) for name in names if name != "meta"):
+            raise UsageError(
+                f"{row.place}: this holds results already, and predicting again would lose any corrections. To use or "
+                "convert them untouched, give --results keep and the model that made them; or give --results replace."
+            )
+
+    def _refuse_findings(self, row: Row) -> None:
+        if is_finding_table(row.columns):
+            raise UsageError(
+                f"{source_name(self.path)} holds results with a row for each finding, as predict writes them, so a "
+                "text would count several times. Give the original file, or predict's JSON Lines or Parquet."
+            )
 
     @property
     def _is_pipe(self) -> bool:
         return self.path is None or (self.path.exists() and not self.path.is_file())
 
     def _rows(self) -> Iterator[Row]:
-        return read_rows(self.path, format=self.format, encoding=self.encoding, text_column=self.text_column)
+        return read_rows(
+            self.path,
+            format=self.format,
+            encoding=self.encoding,
+            text_column=self.text_column,
+            sheet=self.sheet,
+            skip_rows=self.skip_rows,
+            say=self._say,
+        )
+
+    def _say(self, message: str) -> None:
+        """Once, though a file is read more often."""
+        if message not in self._said:
+            self._said.add(message)
+            logger.warning("%s", message)
+
+
+def _is_predicted(cell: Any) -> bool:
+    found = cell if isinstance(cell, list) else [cell]
+    return any(
+        isinstance(each, dict) and "score" in each and not each.keys().isdisjoint(("label", "polarity"))
+        for each in found
+    )
+
+
+def _flattened(cells: dict[str, Any]) -> dict[str, Any]:
+    inner = cells.get("meta")
+    if isinstance(inner, dict) and inner.keys().isdisjoint(cells):
+        return {name: cell for name, cell in cells.items() if name != "meta"} | inner
+    return cells
 
 
 def _column(row: Row, name: str, flag: str) -> str:
-    column = find_column(row.cells, name)
+    column = find_column([*row.cells, *row.columns], name)
     if column is None:
-        raise UsageError(f"{row.place}: there is no column '{name}'; name it with {flag}. {suggest(name, row.cells)}")
+        raise UsageError(f"{row.place}: there is no column '{name}'; name it with {flag}. {suggest(name, row.columns)}")
     return column
 
 

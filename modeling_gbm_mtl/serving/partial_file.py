@@ -3,10 +3,13 @@
 import json
 import logging
 import os
+import shutil
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..errors import UsageError
+from ..files import replacing, write_atomically, writing
 
 logger = logging.getLogger(__name__)
 
@@ -20,8 +23,6 @@ class Progress:
 
 class PartialFile:
     def __init__(self, path: Path, *, resume: bool) -> None:
-        if path.is_dir() or not path.parent.is_dir():
-            raise UsageError(f"--output {path} must be a file in a folder that exists.")
         self.path = path = path.resolve()  # A link keeps pointing at the output.
         self._partial = path.with_name(path.name + ".partial")
         self._state = path.with_name(path.name + ".partial.state")
@@ -41,20 +42,38 @@ class PartialFile:
             pass
         raise UsageError(f"{self._partial} is damaged, and cannot be resumed. Run again without --resume.")
 
-    def append(self, text: str, *, rows: int, fingerprint: str) -> None:
-        with self._partial.open("ab") as file:
-            file.truncate(self.progress.size)
-            size = self.progress.size + file.write(text.encode(errors="backslashreplace"))
-            file.flush()
-            os.fsync(file.fileno())
-        self.progress = Progress(rows, size, fingerprint)
-        draft = self._state.with_suffix(".new")
-        draft.write_text(json.dumps(asdict(self.progress)))
-        draft.replace(self._state)
+    def start(self, opening: str) -> None:
+        self.progress = Progress()
+        self.append(opening, rows=0, fingerprint="")
 
-    def finish(self, closing: str) -> None:
-        with self._partial.open("ab") as file:
-            file.truncate(self.progress.size)
-            file.write(closing.encode())
-        self._partial.replace(self.path)
+    def append(self, text: str, *, rows: int, fingerprint: str) -> None:
+        self.progress = Progress(rows, self._write(text), fingerprint)
+        write_atomically(self._state, json.dumps(asdict(self.progress)))
+
+    def finish(self, closing: str, *, convert: Callable[[Path, Path], None] | None = None) -> None:
+        """`convert` makes the output of what was appended, where that is not the output itself."""
+        self._write(closing)
+        if convert:
+            with replacing(self.path) as draft:
+                convert(self._partial, draft)
+            self._partial.unlink()
+        else:
+            with writing(self.path):
+                if self.path.exists():
+                    shutil.copymode(self.path, self._partial)
+                self._partial.replace(self.path)
         self._state.unlink(missing_ok=True)
+
+    def _write(self, text: str) -> int:
+        """Adds to what was last saved, and returns the new size."""
+        try:
+            with writing(self.path), self._partial.open("ab") as file:
+                file.truncate(self.progress.size)
+                written = file.write(text.encode(errors="backslashreplace"))
+                file.flush()
+                os.fsync(file.fileno())
+        except UsageError as error:
+            if not self.progress.rows:
+                raise
+            raise UsageError(f"{error} Then --resume goes on after row {self.progress.rows:,}.") from error
+        return self.progress.size + written

@@ -1,13 +1,13 @@
-"""Results as text: JSON Lines, CSV, Label Studio tasks, or colour on a terminal."""
+"""Answers in each output format. Excel and Parquet are first saved as lines of JSON, so that a run can resume."""
 
 import csv
 import io
 import json
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -15,40 +15,30 @@ from rich.text import Text
 
 from data_scripts.formats.label_studio import labeling_config, pre_annotation
 
-from ..annotations import Range
-from ..kinds import build_tasks
-from ..results import Result
-from ..task_config import Shape, TaskConfig
+from ..task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
+from .binary_files import require_sheet_width, write_parquet, write_workbook
+from .finding_tables import Answer, FindingTable
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-?\d+([.,]\d+)?\Z)[=+\-@]")
-_MOST_CONTEXT = 500  # Characters on each side of a span: every span's row repeats them.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SPAN_COLOURS = ("bold cyan", "bold yellow", "bold magenta", "bold green", "bold blue")
+_POLARITY_COLOURS = {"positive": "green", "negative": "red", "neutral": "blue"}
 
 
-@dataclass(frozen=True)
-class Answer:
-    number: int
-    result: Result
-    sentences: Sequence[Range]
-
-
+@dataclass
 class Writer:
-    """`opening`, then each answer's `text`, then `closing`. `columns` are the input's others, or None if unknown."""
+    """`opening`, then each answer's `text`, then `closing`."""
+
+    tasks: Sequence[TaskConfig]
+    columns: Sequence[str] | None  # The input's others, or None if they are unknown.
+    topics: bool = False
 
     opening = ""
     closing = ""
     starts_with_bom = False
 
-    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None) -> None:
-        self.tasks = tasks
-        self.columns = columns
-        views = {name: task.view for name, task in build_tasks(tasks).items()}
-        self.span_tasks = [task for task in tasks if views[task.name] == "words" and not task.parents]
-        self.child_tasks = [task for task in tasks if task.parents]
-        self.text_tasks = [task for task in tasks if views[task.name] != "words"]
-
     def text(self, answer: Answer) -> str:
-        return json.dumps(answer.result, ensure_ascii=False) + "\n"
+        return _json_line(answer.result)
 
     def side_files(self) -> dict[str, str]:
         """Files to write beside the output, by their ending."""
@@ -58,39 +48,45 @@ class Writer:
 class CsvWriter(Writer):
     starts_with_bom = True  # Without it, Excel garbles every accent.
 
-    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None) -> None:
-        super().__init__(tasks, columns)
-        names = ["row", "task", "span", "start", "end", "label", "score"]
-        for task in (*self.child_tasks, *self.text_tasks):
-            names += [task.name, f"{task.name}_score"]
-        self._has_pairs = any(task.pair for task in tasks)
-        names += ["sentence", *["text_pair"] * self._has_pairs]
-        for column in ["meta"] if columns is None else columns:
-            while column in names:
-                column = f"meta.{column}"
-            names.append(column)
-        self.opening = csv_lines([names])
+    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None, topics: bool = False) -> None:
+        super().__init__(tasks, columns, topics)
+        self._table = FindingTable(tasks, columns, topics=topics)
+        self.opening = csv_lines([self._table.header])
 
     def text(self, answer: Answer) -> str:
-        result, meta = answer.result, answer.result["meta"]
-        of_text = [cell for task in self.text_tasks for cell in _summary(result[task.name])]
-        carried = [meta or None] if self.columns is None else [meta.get(column) for column in self.columns]
-        pair = [result.get("text_pair")] * self._has_pairs
-        spans = [(task.name, span) for task in self.span_tasks for span in result[task.name]]
-        rows = []
-        for name, span in sorted(spans, key=lambda each: each[1]["start"]) or [("", {})]:
-            own = [span.get(key) for key in ("text", "start", "end", "label", "score")]
-            of_span = [cell for task in self.child_tasks for cell in _summary(span.get(task.name))]
-            rows.append([answer.number, name, *own, *of_span, *of_text, _sentence(answer, span), *pair, *carried])
-        return csv_lines(rows)
+        return csv_lines(self._table.rows(answer))
+
+
+class BinaryWriter(Writer):
+    def convert(self, lines: Path, output: Path) -> None:
+        """Turn the saved text into the file itself."""
+        raise NotImplementedError
+
+
+class ExcelWriter(BinaryWriter):
+    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None, topics: bool = False) -> None:
+        super().__init__(tasks, columns, topics)
+        self._table = FindingTable(tasks, columns, topics=topics)
+        require_sheet_width(len(self._table.header))
+        self.opening = _json_line(self._table.header)
+
+    def text(self, answer: Answer) -> str:
+        return "".join(_json_line(list(map(_flat, row))) for row in self._table.rows(answer))
+
+    def convert(self, lines: Path, output: Path) -> None:
+        write_workbook(lines, output)
+
+
+class ParquetWriter(BinaryWriter):
+    def convert(self, lines: Path, output: Path) -> None:
+        write_parquet(lines, output, self.tasks, topics=self.topics)
 
 
 class LabelStudioWriter(Writer):
     opening, closing = "[\n", "]\n"
 
     def text(self, answer: Answer) -> str:
-        separator = "," if answer.number > 1 else ""
-        return separator + json.dumps(pre_annotation(answer.result, self.tasks), ensure_ascii=False) + "\n"
+        return "," * (answer.number > 1) + _json_line(pre_annotation(answer.result, self.tasks))
 
     def side_files(self) -> dict[str, str]:
         labels = {task.name: task.labels for task in self.tasks}
@@ -98,43 +94,57 @@ class LabelStudioWriter(Writer):
 
 
 class TerminalWriter(Writer):
-    """The text with its spans in colour, and below it what else is said of them."""
+    """The text with its findings in colour, and below it what is said of them."""
 
-    _COLOURS = ("bold cyan", "bold yellow", "bold magenta", "bold green", "bold blue")
-
-    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None) -> None:
-        super().__init__(tasks, columns)
+    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None, topics: bool = False) -> None:
+        super().__init__(tasks, columns, topics)
         self._console = Console()
 
     def text(self, answer: Answer) -> str:
+        shown = Text(_printable(answer.found.text))
+        has_tuples = any(task.shape is Shape.TUPLES for task in self.tasks)
+        notes = list(self._tuple_notes(answer, shown) if has_tuples else self._span_notes(answer, shown))
+        for task in (task for task in self.tasks if task.shape in TEXT_SHAPES):
+            notes.append(Text(_printable(f"  {task.name}: {answer.summary(task, answer.marks(task))[0]}")))
         with self._console.capture() as captured:
-            self._console.print(*self._lines(answer.result), sep="\n", end="\n\n", soft_wrap=True)
+            self._console.print(shown, *notes, sep="\n", end="\n\n", soft_wrap=True)
         return captured.get()
 
-    def _lines(self, result: Result) -> Iterator[Text]:
-        shown, notes = Text(_printable(result["text"])), []
-        # A task that labels every word, such as parts of speech, would colour everything.
-        sparse = [task for task in self.span_tasks if task.background or task.shape is Shape.SPANS]
-        for task, colour in zip(sparse or self.span_tasks, cycle(self._COLOURS)):
-            spans = result[task.name]
-            for span in spans:
-                shown.stylize(colour, span["start"], span["end"])
-            if spans:
-                said = ", ".join(self._described(task, span) for span in spans)
-                notes.append(Text.assemble("  ", (task.name, colour), ": ", _printable(said)))
-        notes += [Text(_printable(f"  {task.name}: {_summary(result[task.name])[0]}")) for task in self.text_tasks]
-        yield from (shown, *notes)
+    def _tuple_notes(self, answer: Answer, shown: Text) -> Iterator[Text]:
+        for mark in answer.tuples():
+            colour = _POLARITY_COLOURS.get((mark.label or "").lower(), "yellow")
+            for span, style in ((mark.target, colour), (mark.span, f"bold {colour}")):
+                if span:
+                    shown.stylize(style, *span)
+            stated = ": ".join(filter(None, map(answer.quote, (mark.span, mark.target))))
+            said = stated or (answer.sentence_around(mark.sentence) if mark.sentence else "the whole text")
+            details = [choice.label for choice in (mark.category, mark.topic) if choice and choice.label]
+            detail = _printable(f"({', '.join([*details, f'{mark.score:.2f}'])})")
+            yield Text.assemble(
+                "  ", (_printable(f"{mark.label or '':8}"), colour), "  ", _printable(said), "  ", (detail, "dim")
+            )
 
-    def _described(self, task: TaskConfig, span: Result) -> str:
-        details = [span["label"]] if span["label"] != task.name else []
-        details += [_summary(span.get(child.name))[0] for child in self.child_tasks]
-        said = ": ".join(filter(None, details))
-        return f"{span['text']} ({said})" if said else span["text"]
+    def _span_notes(self, answer: Answer, shown: Text) -> Iterator[Text]:
+        tasks = [task for task in self.tasks if task.shape in WORD_SHAPES]
+        # A task that labels every word, such as parts of speech, would colour everything.
+        sparse = [task for task in tasks if task.background or task.shape is Shape.SPANS]
+        for task, colour in zip(sparse or tasks, cycle(_SPAN_COLOURS)):
+            children = [(child, answer.marks_by_span(child)) for child in self.tasks if child.of == task.name]
+            described = []
+            for mark in answer.marks(task):
+                shown.stylize(colour, *mark.span or ())
+                details = [answer.summary(child, marks[mark.span])[0] for child, marks in children]
+                said = ": ".join(filter(None, [mark.label != task.name and mark.label, *details]))
+                described.append(f"{answer.quote(mark.span)}{f' ({said})' if said else ''}")
+            if described:
+                yield Text.assemble("  ", (task.name, colour), ": ", _printable(", ".join(described)))
 
 
 WRITERS: dict[str, type[Writer]] = {
     "jsonl": Writer,
     "csv": CsvWriter,
+    "xlsx": ExcelWriter,
+    "parquet": ParquetWriter,
     "label_studio": LabelStudioWriter,
     "text": TerminalWriter,
 }
@@ -142,32 +152,21 @@ WRITERS: dict[str, type[Writer]] = {
 
 def csv_lines(rows: Iterable[Sequence[Any]]) -> str:
     lines = io.StringIO()
-    csv.writer(lines).writerows([_cell(value) for value in row] for row in rows)
+    csv.writer(lines).writerows([_csv_cell(value) for value in row] for row in rows)
     return lines.getvalue()
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
+def _json_line(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False) + "\n"
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def _csv_cell(value: Any) -> Any:
     # An apostrophe makes a spreadsheet show as text what it would otherwise run.
-    return "'" + value if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def _summary(said: Result | list[Result] | None) -> tuple[Any, Any]:
-    """A label, a value or several things found, as one cell, and their scores as another."""
-    if isinstance(said, list):
-        names = (each.get("text") or each["label"] for each in said)
-        return "; ".join(names), "; ".join(f"{each['score']:.4f}" for each in said)
-    return (said.get("label", said.get("value")), said.get("score")) if said else ("", "")
-
-
-def _sentence(answer: Answer, span: Result) -> str:
-    if not span:
-        return answer.result["text"]
-    index = bisect_right(answer.sentences, span["start"], key=lambda sentence: sentence[1])
-    start, end = answer.sentences[index]
-    first, last = max(start, span["start"] - _MOST_CONTEXT), min(end, span["end"] + _MOST_CONTEXT)
-    return "…" * (first > start) + answer.result["text"][first:last] + "…" * (last < end)
+    return "'" + value if isinstance(value, str) and _FORMULA.match(value) else _flat(value)
 
 
 def _printable(text: str) -> str:

@@ -1,6 +1,8 @@
 import datetime
+import gzip
 import io
 import json
+import re
 import sys
 
 import pytest
@@ -83,6 +85,10 @@ def test_half_an_emoji_is_replaced(tmp_path):
         ("a.xlsx", "text\nhi\n", "Excel"),
         ("a.parquet", "text\nhi\n", "Parquet"),
         ("a.pdf", "", "--format"),
+        ("a.csv", "Review,Said\n1,Great pizza.\n", "'Review' holds only numbers.*--text_column.*'Said'"),
+        ("a.csv", "Comment,Review Text\nok,Great pizza.\n", "'Comment' or in 'Review Text'"),
+        ("a.csv", "Feedback\nGreat pizza, cold soup\nRude staff, good tea\n", "--format text"),
+        ("a.csv.gz", gzip.compress(b"text\nhi\n", mtime=0)[:-9], "not a whole gzip"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -155,7 +161,89 @@ def test_a_doubtful_header_is_pointed_out(tmp_path, caplog):
     assert "taking 'Great pizza.' as the header" in caplog.text
 
 
-def test_a_first_record_without_a_text_does_not_make_another_key_the_text(tmp_path):
-    (tmp_path / "in.jsonl").write_text('{"shop": "a"}\n{"text": "Fine.", "shop": "b"}\n')
-    with pytest.raises(DataError, match=r"line 2.*first record has none"):
-        list(read_rows(tmp_path / "in.jsonl"))
+def test_a_key_that_the_first_record_lacks_is_empty(tmp_path):
+    content = '{"shop": "a"}\n{"reviewText": "Fine.", "shop": "b"}\n'
+    for options in ({}, {"text_column": "reviewText"}):
+        assert rows_of(tmp_path, "a.jsonl", content, **options) == [("", {"shop": "a"}), ("Fine.", {"shop": "b"})]
+
+
+ARRAY = [{"text": "Great pizza."}, {"text": "Cold soup."}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a.json", json.dumps(ARRAY, indent=2), "read 2 rows, with the text in 'text'; 0 empty texts"),
+        ("a.json", json.dumps({"count": 2, "reviews": ARRAY}), "read 2 rows"),
+        ("a.JSON.gz", gzip.compress(json.dumps(ARRAY).encode()), "read 2 rows"),
+        ("a.csv.gz", gzip.compress(b"text\nGreat pizza.\nCold soup.\n"), "read 2 rows"),
+        ("a.csv", "Review,Review Text\n1,Great pizza.\n2,Cold soup.\n", "in 'Review Text'"),
+        ("a.csv", "Review,review_body\nR_1,Great pizza.\nR_2,Cold soup.\n", "in 'review_body'"),
+        ("a.csv", "Review Title,Review Body,Comment\nYum,Great pizza.,\nMeh,Cold soup.,\n", "in 'Review Body'"),
+        ("a.csv", "text,why\nGreat pizza.,It was so hot\nCold soup.,It came an hour late\n", "not analysing 'why'"),
+        ("a.csv", "Feedback\ntext,n\nGreat pizza.,1\n,\nCold soup.,2\n", "above it, from 'Feedback'.*1 empty row"),
+        ("a.csv", "text,n\nGreat pizza.,1\n\ufefftext,n\nCold soup.,2\n", "1 row that repeated the header"),
+        ("a.csv", "id,text,n\n1,Great pizza.\n2,Cold soup.,2\n", "line 2: fewer cells"),
+        (
+            "a.csv",
+            'id,text\nID,Why?\n{"ImportId":1},{"ImportId":2}\n1,Great pizza.\n2,Cold soup.\n',
+            "2 rows of a survey",
+        ),
+        ("a.csv", "id,text\n,Open-Ended Response\n1,Great pizza.\n2,Cold soup.\n", "1 row of a survey"),
+        ("a.csv", "StartDate,EndDate,text\nStart Date,End Date,Why?\n1,2,Great pizza.\n1,2,Cold soup.", "of a survey"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_an_export_gives_its_reviews_and_says_what_was_left_out(tmp_path, name, content, said):
+    messages = []
+    assert [text for text, _ in rows_of(tmp_path, name, content, say=messages.append)] == ["Great pizza.", "Cold soup."]
+    assert re.search(said, " ".join(messages))
+
+
+def test_records_with_another_key_for_the_text_are_pointed_out(tmp_path, caplog):
+    rows_of(tmp_path, "a.jsonl", '{"text": "Fine."}\n{"body": "Cold."}\n')
+    assert "have 'body' but no 'text'" in caplog.text and "1 empty text" in caplog.text
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
+    (tmp_path / "a.csv").write_text('Title\n\ntext,n\nWhy?,0\n"two\nlines",1\n\nlast,2\n')
+    assert [(row.number, row.text) for row in read_rows(tmp_path / "a.csv", skip_rows=1)] == [
+        (5, "two\nlines"),
+        (7, "last"),
+    ]
+
+
+def test_standard_input_is_a_table_if_a_column_is_named(monkeypatch, caplog):
+    def texts(**options):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"id,Feedback\n1,Great pizza.\n")))
+        return [row.text for row in read_rows(None, **options)]
+
+    assert texts(text_column="Feedback") == ["Great pizza."] and "--format" not in caplog.text
+    assert len(texts()) == 2 and "--format csv" in caplog.text
+
+
+def test_sheets_merged_cells_escapes_and_unsaved_formulas(tmp_path, caplog):
+    from openpyxl import Workbook
+
+    book, path = Workbook(), tmp_path / "a.xlsx"
+    sheets = {
+        "Jan": [["branch", "text"], ["North", "_xD83D__xDE0D_ Great"], [None, "Cold"], [], [None, "Late"]],
+        "Feb": [["text"], ["Rude"]],
+        "Sums": [["title", "text"], ["Yum", "=A2"]],
+    }
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book["Jan"].merge_cells("A2:A4")
+    book.save(path)
+    assert [(row.text, row.get("branch")) for row in read_rows(path)] == [
+        ("😍 Great", "North"),
+        ("Cold", "North"),
+        ("Late", None),
+    ]
+    assert "reading the sheet 'Jan'. Left out 'Feb', 'Sums'" in caplog.text
+    assert [row.text for row in read_rows(path, sheet="feb")] == ["Rude"]
+    for sheet, message in (("Febr", "Did you mean 'Feb'"), ("Sums", "formula")):
+        with pytest.raises(DataError, match=message):
+            list(read_rows(path, sheet=sheet))

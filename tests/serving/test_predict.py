@@ -1,4 +1,5 @@
 import csv
+import errno
 import io
 import json
 import os
@@ -10,7 +11,7 @@ from transformers import AutoModel
 
 from data_scripts.formats import read_file
 from modeling_gbm_mtl import GbmMtlConfig, prediction
-from modeling_gbm_mtl.corpora.corpus import fields_of
+from modeling_gbm_mtl.files import locked
 from modeling_gbm_mtl.queries import MAX_CHARACTERS
 from modeling_gbm_mtl.serving.runtime import model_digest
 
@@ -83,7 +84,7 @@ def test_the_input_is_never_overwritten(checkpoint, table, cli):
     assert table.read_text() == TABLE
 
 
-@pytest.mark.parametrize("output_format", ["jsonl", "csv", "label_studio"])
+@pytest.mark.parametrize("output_format", ["jsonl", "csv", "label_studio", "parquet"])
 def test_an_interrupted_run_resumes_to_the_same_file(
     checkpoint, reviews_file, cli, tmp_path, monkeypatch, output_format
 ):
@@ -118,7 +119,7 @@ def test_predictions_read_back_as_training_data(checkpoint, table, cli, tmp_path
     (tmp_path / "export.json").write_text(
         json.dumps([{"data": t["data"], "annotations": t["predictions"]} for t in tasks])
     )
-    fields = fields_of(GbmMtlConfig.from_pretrained(checkpoint).task_configs)
+    fields = GbmMtlConfig.from_pretrained(checkpoint).task_configs
     native, corrected = (read_file(tmp_path / name, fields=fields).examples[0] for name in ("out.jsonl", "export.json"))
     assert [mark.label for mark in native.marks["polarity"]] == ["positive", "negative"]
     assert corrected.marks == native.marks
@@ -159,3 +160,88 @@ def test_models_that_differ_only_in_a_weight_cannot_resume_each_other(checkpoint
     assert (
         model_digest(str(tmp_path / "moved")) == model_digest(str(tmp_path / "a")) != model_digest(str(tmp_path / "b"))
     )
+
+
+def test_a_second_run_on_one_output_is_refused(checkpoint, table, cli, tmp_path):
+    with locked(tmp_path / "out.jsonl"):
+        for flags in ([], ["--resume"]):
+            assert (
+                "Another run"
+                in cli("predict", checkpoint, table, "--output", tmp_path / "out.jsonl", *flags, code=2).err
+            )
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_a_full_disk_is_named_and_keeps_the_old_output(checkpoint, table, cli, tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "out.csv").write_text("old")
+    monkeypatch.setattr(os, "fsync", fail)
+    assert "out.csv: No space left" in cli("predict", checkpoint, table, "--output", tmp_path / "out.csv", code=2).err
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_a_run_says_once_what_it_read(checkpoint, table, cli):
+    said = cli("predict", checkpoint, "--threads", 1, table).err
+    assert said.count("read 3 rows, with the text in 'Review'; 1 empty text.") == 1
+
+
+def test_a_lone_model_or_two_files_are_explained(checkpoint, table, cli):
+    assert "is a model" in cli("predict", checkpoint, code=2).err
+    assert "--output" in cli("predict", table, "out.csv", code=2).err
+
+
+def test_csv_keeps_its_line_ends_where_standard_output_translates_them(checkpoint, table, cli, monkeypatch):
+    written = io.BytesIO()
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "stdout", stream := io.TextIOWrapper(written, newline="\r\n"))
+        cli("predict", checkpoint, table, "--output_format", "csv")
+    stream.flush()
+    assert b"\r\n" in written.getvalue() and b"\r\r" not in written.getvalue()
+
+
+def test_corrected_results_are_converted_untouched_or_replaced_on_request(
+    checkpoint, table, cli, tmp_path, write_jsonl
+):
+    printed = cli("predict", checkpoint, table).out
+    found = results(printed)
+    found[0]["aspect"][0]["polarity"] = "mixed"
+    saved = write_jsonl(tmp_path / "saved.jsonl", found)
+    assert "--results keep" in cli("predict", checkpoint, saved, code=2).err
+    direct = cli("predict", checkpoint, table, "--output_format", "csv").out.splitlines()
+    kept = cli("predict", checkpoint, saved, "--results", "keep", "--output_format", "csv").out.splitlines()
+    assert [index for index, line in enumerate(kept) if line != direct[index]] == [2] and ",mixed," in kept[2]
+    assert cli("predict", checkpoint, saved, "--results", "replace").out == printed
+    assert "holds no results" in cli("predict", checkpoint, table, "--results", "keep", code=2).err
+
+
+@pytest.mark.parametrize("name", ["found.csv", "found.xlsx"])
+def test_a_table_of_findings_is_not_taken_for_texts(checkpoint, table, cli, tmp_path, name):
+    cli("predict", checkpoint, table, "--output", tmp_path / name)
+    for command, output in (("predict", "a.jsonl"), ("report", "a.html")):
+        assert "row for each" in cli(command, checkpoint, tmp_path / name, "--output", tmp_path / output, code=2).err
+
+
+def test_a_given_key_may_be_missing_from_a_record(checkpoint, cli, tmp_path, write_jsonl):
+    path = write_jsonl(tmp_path / "in.jsonl", [{"text": "great pizza"}, {"text": "cold soup", "aspect": "soup"}])
+    found = results(cli("predict", checkpoint, path, "--given", "aspect").out)
+    assert [len(each["aspect"]) for each in found] == [0, 1]
+
+
+def test_typed_text_gives_the_findings_of_tidy_text(checkpoint, cli, tmp_path, write_jsonl):
+    texts = [
+        "Lovely garden. Cold soup.",
+        "<p>Lovely garden.<br />Cold&nbsp;soup.</p>",
+        "1. Lovely garden.Cold s&#111;up.",
+    ]
+    found = results(cli("predict", checkpoint, write_jsonl(tmp_path / "in.jsonl", [{"text": t} for t in texts])).out)
+    tidy, *typed = ([(span["score"], span["polarity"]) for span in each["aspect"]] for each in found)
+    assert len(tidy) == 2 and typed == [tidy, tidy]
+    assert [span["text"] for span in found[2]["aspect"]] == ["garden", "s&#111;up"]
+
+
+def test_a_given_span_in_markup_is_still_labelled(checkpoint, cli, tmp_path):
+    (tmp_path / "in.csv").write_text("text,aspect\ngreat pizza<br>cold soup,br\n<br>,br\n")
+    rows = cli("predict", checkpoint, tmp_path / "in.csv", "--given", "aspect", "--output_format", "csv").out
+    assert [row["row"] for row in csv.DictReader(rows.splitlines()) if row["span"] == "br"] == ["1", "2"]
