@@ -1,6 +1,8 @@
 """gbm-mtl: picks the command, and turns a user's mistake into one message and exit code 2."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -21,9 +23,13 @@ COMMANDS = {
     "study": study,
     "gates": gates,
 }
+_PREDICTING = ("predict", "report", "serve")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # The process is ours. The libraries make millions of lasting objects, which need no collecting.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     parser = argparse.ArgumentParser(prog="gbm-mtl", description="Train and run multi-task text models.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
@@ -37,9 +43,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     return _run(arguments)
 
 
-def _run(arguments: argparse.Namespace) -> int:
-    import transformers
+def _import_spacy_alone() -> None:
+    """spaCy imports PyTorch if it can, which takes seconds. Its rules for splitting text have no use for it."""
+    if "torch" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        try:
+            import spacy  # noqa: F401
+        finally:
+            del sys.modules["torch"]
 
+
+def _hide_library_progress_bars() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # transformers reads it when it is imported.
+    if transformers := sys.modules.get("transformers"):
+        transformers.logging.disable_progress_bar()
+
+
+def _run(arguments: argparse.Namespace) -> int:
     from data_scripts.problems import DataError
     from modeling_gbm_mtl.errors import UsageError
 
@@ -50,7 +70,9 @@ def _run(arguments: argparse.Namespace) -> int:
     for logger in loggers:
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)
-    transformers.logging.disable_progress_bar()
+    _hide_library_progress_bars()
+    if arguments.command in _PREDICTING:
+        _import_spacy_alone()
     try:
         return COMMANDS[arguments.command].run(arguments)
     except BrokenPipeError:  # As in `gbm-mtl predict ... | head`.

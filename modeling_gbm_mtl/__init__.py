@@ -1,20 +1,31 @@
 """One encoder, a tower per task, and gated bridges. Importing this package registers the Auto classes."""
 
-from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification
-from transformers.pipelines import PIPELINE_REGISTRY
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from .configuration_gbm_mtl import GbmMtlConfig
+from . import kinds  # noqa: F401  A TaskConfig's shape comes from the registered kinds.
 from .errors import UsageError
-from .modeling_gbm_mtl import GbmMtlForTokenClassification, GbmMtlOutput
+from .registration import register_with_transformers
 from .task_config import TaskConfig
+
+if TYPE_CHECKING:
+    from .configuration_gbm_mtl import GbmMtlConfig
+    from .modeling_gbm_mtl import GbmMtlForTokenClassification, GbmMtlOutput
 
 __all__ = ["GbmMtlConfig", "GbmMtlForTokenClassification", "GbmMtlOutput", "TaskConfig", "UsageError"]
 
-AutoConfig.register(GbmMtlConfig.model_type, GbmMtlConfig, exist_ok=True)
-AutoModel.register(GbmMtlConfig, GbmMtlForTokenClassification, exist_ok=True)
-AutoModelForTokenClassification.register(GbmMtlConfig, GbmMtlForTokenClassification, exist_ok=True)
-# For `pipeline("gbm-mtl", model=a_loaded_model)`. By name, so that spaCy is imported only when it is used.
-PIPELINE_REGISTRY.supported_tasks["gbm-mtl"] = {
-    "impl": f"{__name__}.pipeline_gbm_mtl.GbmMtlPipeline",
-    "pt": (AutoModel,),
+# Imported on first use, since PyTorch and transformers take seconds to import and an export needs neither.
+_MODULE_OF_NAME = {
+    "GbmMtlConfig": "configuration_gbm_mtl",
+    "GbmMtlForTokenClassification": "modeling_gbm_mtl",
+    "GbmMtlOutput": "modeling_gbm_mtl",
 }
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF_NAME:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULE_OF_NAME[name]}", __name__), name)
+
+
+register_with_transformers()

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import initialization
 
 
 class Fusion(NamedTuple):
@@ -49,8 +48,8 @@ class VanillaFusion(nn.Module):
 
 class ZeroLinear(nn.Linear):
     def reset_parameters(self) -> None:
-        initialization.zeros_(self.weight)
-        initialization.zeros_(self.bias)
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
 
 
 class Scale(nn.Module):
@@ -62,7 +61,7 @@ class Scale(nn.Module):
         self.factor = nn.Parameter(torch.empty(1))
 
     def reset_parameters(self) -> None:
-        initialization.constant_(self.factor, self.start)
+        nn.init.constant_(self.factor, self.start)
 
     def forward(self, states: Tensor) -> Tensor:
         return self.factor * states

@@ -1,15 +1,18 @@
 """The files that stand beside a checkpoint's weights, and make it whole without this package."""
 
+import json
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from huggingface_hub import HfApi, ModelCard
 from transformers import PreTrainedConfig
-from transformers.utils.hub import cached_file, hf_api
+
+from .saved_config import download
 
 if TYPE_CHECKING:
     # transformers copies the files that it finds named in imports. This takes the pipeline along, without running it.
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 COMPANIONS = (*TOKENIZER_FILES, "README.md", "recipe.yaml", "all_results.json")
+_HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "subfolder")
 
 
 def declare_code(config: PreTrainedConfig) -> None:
@@ -29,37 +33,72 @@ def declare_code(config: PreTrainedConfig) -> None:
     config.custom_pipelines = {"gbm-mtl": {"impl": "pipeline_gbm_mtl.GbmMtlPipeline", "pt": ["AutoModel"]}}
 
 
-def carry_companions(checkpoint: str, folder: str | os.PathLike[str]) -> None:
-    """Copy the companions of `checkpoint` (a folder or a Hub id) that `folder` lacks."""
-    if not checkpoint:
-        return
+def locate(checkpoint: str | os.PathLike[str], options: dict[str, Any]) -> tuple[Path | None, dict[str, Any]]:
+    """The local folder with the checkpoint's companions, and `from_pretrained`'s options held to the same commit.
+
+    From the Hub they are fetched now, so that the model need not keep a token until it is saved.
+    """
+    subfolder = options.get("subfolder") or ""
+    if Path(checkpoint).is_dir():
+        return Path(checkpoint, subfolder).absolute(), options
+    hub = {name: options[name] for name in _HUB_OPTIONS if options.get(name) not in (None, "")}
+    try:
+        config = download(str(checkpoint), "config.json", **hub)
+    except (OSError, ValueError):
+        config = None
+    if config is None:  # transformers tries next, and says what is wrong.
+        return None, options
+    commit = {"revision": config.parents[len(Path(subfolder).parts)].name}
+    for name in COMPANIONS:
+        download(str(checkpoint), name, **hub | commit)
+    return config.parent, options | commit
+
+
+def is_export(folder: Path) -> bool:
+    """Told by its config, which names none of the model's code, since the graph may not have been downloaded."""
+    config = folder / "config.json"
+    return config.is_file() and "AutoModel" not in json.loads(config.read_bytes()).get("auto_map", ())
+
+
+def carry_companions(source: Path, folder: str | os.PathLike[str]) -> None:
+    """Copy the companions in `source` that `folder` lacks."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name in COMPANIONS:
-        if not Path(folder, name).exists():
-            try:
-                shutil.copyfile(cached_file(checkpoint, name), Path(folder, name))
-            except (OSError, TypeError):  # Not every checkpoint has each, and the weights are saved regardless.
-                continue
+        if (source / name).is_file() and not Path(folder, name).exists():
+            shutil.copyfile(source / name, Path(folder, name))
 
 
 def push_folder(
     save: Callable[..., None],
     repo_id: str,
     *,
+    commit_message: str | None = None,
+    commit_description: str | None = None,
     private: bool | None = None,
     token: str | bool | None = None,
-    max_shard_size: int | str = "50GB",
-    **commit: Any,
+    revision: str | None = None,
+    create_pr: bool = False,
+    max_shard_size: int | str | None = "50GB",
+    tags: Sequence[str] = (),
 ) -> Any:
-    """Upload what `save` writes. `commit` takes commit_message, commit_description, revision and create_pr."""
-    repo_id = hf_api().create_repo(repo_id, private=private, token=token, exist_ok=True).repo_id
-    if commit.get("revision") and not commit.get("create_pr") and not commit["revision"].startswith("refs/"):
-        hf_api().create_branch(repo_id, branch=commit["revision"], token=token, exist_ok=True)
+    """Upload what `save` writes. The arguments are those of the stock `push_to_hub`."""
+    hub = HfApi(token=token)
     with TemporaryDirectory() as folder:
-        save(folder, max_shard_size=max_shard_size)
-        card = Path(folder, "README.md")
-        if card.exists():
-            snippet = f'pipeline("gbm-mtl", model="{repo_id}"'
-            text = re.sub(r'pipeline\("gbm-mtl", model="[^"]*"', snippet, card.read_text(encoding="utf-8"))
-            card.write_text(text, encoding="utf-8")
-        return hf_api().upload_folder(repo_id=repo_id, folder_path=folder, token=token, **commit)
+        save(folder, max_shard_size=max_shard_size or "50GB")
+        repo_id = hub.create_repo(repo_id, private=private, exist_ok=True).repo_id
+        if revision and not create_pr and not revision.startswith("refs/"):
+            hub.create_branch(repo_id, branch=revision, exist_ok=True)
+        _adapt_card(Path(folder, "README.md"), repo_id, tags)
+        commit = {"commit_message": commit_message, "commit_description": commit_description}
+        return hub.upload_folder(repo_id=repo_id, folder_path=folder, revision=revision, create_pr=create_pr, **commit)
+
+
+def _adapt_card(path: Path, repo_id: str, tags: Sequence[str]) -> None:
+    text = path.read_text(encoding="utf-8") if path.exists() else ""
+    text = re.sub(r'pipeline\("gbm-mtl", model="[^"]*"', f'pipeline("gbm-mtl", model="{repo_id}"', text)
+    if tags:
+        card = ModelCard(text or "---\nlibrary_name: transformers\n---\n")
+        card.data.tags = list(dict.fromkeys([*(card.data.tags or ()), *tags]))
+        text = card.content
+    if text:
+        path.write_text(text, encoding="utf-8")

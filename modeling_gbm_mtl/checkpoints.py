@@ -1,17 +1,25 @@
-"""Opening a checkpoint that a user names, with errors that say what is wrong with it."""
+"""Opening a model that a user names, with errors that say what is wrong with it.
 
+`read_config` and `read_tokenizer` are enough to predict with. The `load_` functions give transformers' objects, and
+import it.
+"""
+
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError
-from transformers import PreTrainedTokenizerFast
 
-from . import included
-from .configuration_gbm_mtl import GbmMtlConfig
 from .errors import UsageError
-from .modeling_gbm_mtl import GbmMtlForTokenClassification
+from .saved_config import MODEL_TYPE, SavedConfig, SavedTokenizer, download
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerFast
+
+    from .configuration_gbm_mtl import GbmMtlConfig
+    from .modeling_gbm_mtl import GbmMtlForTokenClassification
 
 
 @contextmanager
@@ -27,23 +35,53 @@ def opening(name: str, what: str) -> Iterator[None]:
 
 def resolve(model: str) -> str:
     """An included model's name as an ordinary checkpoint folder. Any other name stays as it is."""
-    return str(included.checkpoint_folder(model)) if str(model).startswith(included.PREFIX) else model
+    if not str(model).startswith("included:"):
+        return model
+    from .included import checkpoint_folder
+
+    return str(checkpoint_folder(model))
 
 
-def load_config(checkpoint: str) -> GbmMtlConfig:
+def _settings(model: str) -> tuple[dict[str, Any], Path]:
+    with opening(model, "checkpoint"):
+        folder = Path(resolve(model))
+        path = folder / "config.json" if folder.is_dir() else download(str(model), "config.json")
+        if path is None:
+            raise OSError("Its config.json could not be downloaded, and is not in the cache.")
+        settings = json.loads(path.read_bytes()) if path.is_file() else None
+    if not isinstance(settings, dict) or settings.get("model_type") != MODEL_TYPE:
+        raise UsageError(f"'{model}' is no gbm-mtl checkpoint. Give the --output_dir of a finished training run.")
+    return settings, path.parent
+
+
+def read_config(model: str) -> SavedConfig:
+    return SavedConfig(*_settings(model), hub_id=None if Path(resolve(model)).is_dir() else model)
+
+
+def read_tokenizer(config: SavedConfig) -> SavedTokenizer:
+    with opening(config.hub_id or str(config.folder), "tokenizer of"):
+        backend, settings = config.file("tokenizer.json"), config.file("tokenizer_config.json")
+        if not (backend and settings):
+            raise OSError("It needs tokenizer.json and tokenizer_config.json.")
+        return SavedTokenizer(backend, settings)
+
+
+def load_config(checkpoint: str) -> "GbmMtlConfig":
+    from .configuration_gbm_mtl import GbmMtlConfig
+
+    return GbmMtlConfig.from_dict(_settings(checkpoint)[0])
+
+
+def load_model(checkpoint: str, **options: Any) -> "GbmMtlForTokenClassification":
+    from .modeling_gbm_mtl import GbmMtlForTokenClassification
+
+    config = None if "revision" in options else load_config(checkpoint)
     with opening(checkpoint, "checkpoint"):
-        settings, _ = GbmMtlConfig.get_config_dict(resolve(checkpoint))
-    if settings.get("model_type") != GbmMtlConfig.model_type:
-        raise UsageError(f"'{checkpoint}' is no gbm-mtl checkpoint. Give the --output_dir of a finished training run.")
-    return GbmMtlConfig.from_dict(settings)
+        return GbmMtlForTokenClassification.from_pretrained(resolve(checkpoint), config=config, **options)
 
 
-def load_model(checkpoint: str, **options: Any) -> GbmMtlForTokenClassification:
-    load_config(checkpoint)
-    with opening(checkpoint, "checkpoint"):
-        return GbmMtlForTokenClassification.from_pretrained(resolve(checkpoint), **options)
+def load_tokenizer(checkpoint: str) -> "PreTrainedTokenizerFast":
+    from transformers import PreTrainedTokenizerFast
 
-
-def load_tokenizer(checkpoint: str) -> PreTrainedTokenizerFast:
     with opening(checkpoint, "tokenizer of"):
         return PreTrainedTokenizerFast.from_pretrained(resolve(checkpoint))

@@ -6,10 +6,9 @@ from transformers import AutoConfig, PreTrainedConfig
 from .bridges import BRIDGES
 from .errors import UsageError, require_known
 from .kinds import KINDS, build_tasks, check_tasks
+from .saved_config import FORMAT_VERSION, MODEL_TYPE, require_known_format
 from .task_config import TaskConfig
 from .towers import BLOCK_POOLINGS
-
-FORMAT_VERSION = 4
 
 
 class GbmMtlConfig(PreTrainedConfig):
@@ -21,7 +20,7 @@ class GbmMtlConfig(PreTrainedConfig):
     score that it reports.
     """
 
-    model_type = "gbm-mtl"
+    model_type = MODEL_TYPE
     sub_configs: ClassVar[dict[str, Any]] = {"encoder_config": AutoConfig}
     has_no_defaults_at_init = True
     _auto_class = "AutoConfig"
@@ -52,8 +51,7 @@ class GbmMtlConfig(PreTrainedConfig):
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
-        if format_version > FORMAT_VERSION:
-            raise UsageError(f"This checkpoint has format version {format_version}. Upgrade gbm-mtl to open it.")
+        require_known_format(format_version)
         self.format_version = FORMAT_VERSION
         # Always a copy: wrapping a live encoder's config would reset the attention that the encoder was built with.
         encoder = encoder_config if isinstance(encoder_config, dict) else encoder_config.to_dict()

@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, chain, groupby
-from typing import NamedTuple, Protocol
-
-from transformers import PreTrainedTokenizerBase
+from typing import Any, NamedTuple, Protocol
 
 from .annotations import Example, Range, Words
 from .typed_text import as_displayed
@@ -53,13 +51,14 @@ class _Run(NamedTuple):
 class TextEncoder:
     def __init__(
         self,
-        tokenizer: PreTrainedTokenizerBase,
+        tokenizer: Any,
         *,
         split: SplitsText,
         max_length: int,
         lowercase: bool,
         name_emoji: bool = False,
     ) -> None:
+        """`tokenizer` is one of transformers, or a `SavedTokenizer`."""
         self._split = split
         self._max_length = max_length
         self._lowercase = lowercase

@@ -4,9 +4,11 @@ import ctypes
 import os
 import platform
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
-import torch
+
+from .deferred import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
@@ -18,6 +20,12 @@ def use_threads(threads: int | None = None) -> int:
     if threads is not None:
         torch.set_num_threads(threads)
     return torch.get_num_threads()
+
+
+def threads_without_torch(threads: int | None = None) -> int:
+    """`threads`, else the user's OMP_NUM_THREADS, else every core."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return threads or (int(asked) if asked.isdigit() else 0) or usable_cores()
 
 
 def usable_cores() -> int:
@@ -55,6 +63,12 @@ def cpu_has_bf16() -> bool:
     """Without these instructions bf16 is emulated, and several times slower than fp32."""
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def cpu_has_vnni() -> bool:
+    """Whether int8 products are summed in 32 bits. Asked of Linux, so that an export needs no PyTorch; else False."""
+    info = Path("/proc/cpuinfo")
+    return info.exists() and not {"avx512_vnni", "avx_vnni"}.isdisjoint(info.read_text().split())
 
 
 def best_precision(*, use_cpu: bool) -> str:

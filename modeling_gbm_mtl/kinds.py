@@ -6,10 +6,8 @@ from graphlib import TopologicalSorter
 
 from .errors import UsageError, require_known
 from .link_tasks import Links
-from .pairs import PAIR_READINGS
 from .task import Task
 from .task_config import RESERVED_NAMES, SHAPE_OF_KIND, Shape, TaskConfig
-from .text_heads import TEXT_POOLINGS
 from .text_tasks import Label, Labels, Value
 from .tuple_tasks import Tuples
 from .word_tasks import SpanLabel, Spans, Tags
@@ -74,11 +72,7 @@ def _check_settings(task: TaskConfig) -> None:
             )
         if not is_set and setting.name in kind.required:
             raise UsageError(f"Task '{task.name}' is of the kind {task.kind}, and needs `{setting.name}: TASK`.")
-    require_known(task.pooling, TEXT_POOLINGS, f"The pooling of task '{task.name}'")
-    if isinstance(task.pair, str):
-        require_known(task.pair, PAIR_READINGS, f"How task '{task.name}' reads a `pair`")
-    if fault := kind(task).fault():
-        raise UsageError(f"Task '{task.name}' {fault}")
+    kind(task).check_settings()
     if len({*task.labels, *task.ignore}) < len(task.labels) + len(task.ignore):
         raise UsageError(f"Task '{task.name}' lists a label twice in `labels` and `ignore`.")
     if task.labels and task.background is not None:

@@ -1,41 +1,23 @@
 """The `links` kind: which spans of the task `to` belong to each span of the task `of`."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
 from .annotations import Example, Mark, Range, Words
+from .deferred import torch
 from .encoding import EncodedText, Window
-from .task import Decoding, Task, is_labelled
+from .task import Decoding, Task, is_labelled, sigmoid
 from .task_config import Shape, TaskConfig
 
-
-class LinkHead(nn.Module):
-    """logit[i, j] = w . gelu(A H[i] + B H[j] + D[j - i]) + Q H[i] . K H[j] / sqrt(WIDTH), over pieces i and j."""
-
-    WIDTH = 64
-    FARTHEST = 16  # Greater distances, in pieces, share one embedding.
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.source = nn.Linear(width, self.WIDTH)
-        self.target = nn.Linear(width, self.WIDTH, bias=False)
-        self.distance = nn.Embedding(2 * self.FARTHEST + 1, self.WIDTH)
-        self.output = nn.Linear(self.WIDTH, 1)
-        self.query = nn.Linear(width, self.WIDTH)
-        self.key = nn.Linear(width, self.WIDTH)
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        position = torch.arange(states.shape[1], device=states.device)
-        distance = (position[None, :] - position[:, None]).clamp(-self.FARTHEST, self.FARTHEST) + self.FARTHEST
-        pairs = self.source(states)[:, :, None] + self.target(states)[:, None, :] + self.distance(distance)
-        return self.output(functional.gelu(pairs))[..., 0] + self.query(states) @ self.key(states).mT / self.WIDTH**0.5
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 
 class Links(Task):
@@ -50,6 +32,8 @@ class Links(Task):
         return {}
 
     def head(self, width: int) -> nn.Module:
+        from .token_heads import LinkHead
+
         return LinkHead(width)
 
     def targets(self, source: Example, encoded: EncodedText) -> list[Tensor]:
@@ -89,7 +73,7 @@ class Links(Task):
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         known = is_labelled(targets)
-        return functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
+        return torch.nn.functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
 
     def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
         ends = self.config.parents
@@ -112,7 +96,7 @@ class Links(Task):
         starts, ends = (decoding.found[parent] for parent in self.config.parents)
         for (_, pairs), logits in zip(_pairs(starts, ends, decoding.encoded), decoding.logits, strict=True):
             for start, end, cells in pairs:
-                yield Mark(span=start.span, target=end.span, score=logits[cells].mean().sigmoid().item())
+                yield Mark(span=start.span, target=end.span, score=sigmoid(logits[cells].mean()).item())
 
 
 def _strongest(links: Sequence[Mark]) -> list[Mark]:
@@ -126,13 +110,13 @@ def _strongest(links: Sequence[Mark]) -> list[Mark]:
 
 def _pairs(
     starts: Sequence[Mark], ends: Sequence[Mark], encoded: EncodedText
-) -> Iterator[tuple[Window, list[tuple[Mark, Mark, tuple[Tensor, Tensor]]]]]:
+) -> Iterator[tuple[Window, list[tuple[Mark, Mark, tuple[np.ndarray, np.ndarray]]]]]:
     """Each window and the pairs of spans that it judges, with the cells of their words' first pieces."""
     starts_at, ends_at = _by_first_word(starts, encoded.words), _by_first_word(ends, encoded.words)
     for window in encoded.windows["words"]:
         rows, columns = (
             [
-                (mark, torch.tensor([window.piece_of(word) for word in span if word in window.words]))
+                (mark, np.array([window.piece_of(word) for word in span if word in window.words]))
                 for first in among
                 for mark, span in marks_at.get(first, ())
             ]
@@ -141,8 +125,8 @@ def _pairs(
         yield window, [(a, b, (row[:, None], column)) for (a, row), (b, column) in product(rows, columns) if a is not b]
 
 
-def _pieces(window: Window, words: set[int]) -> Tensor:
-    return torch.tensor([window.piece_of(word) for word in window.words if word in words], dtype=torch.long)
+def _pieces(window: Window, words: set[int]) -> np.ndarray:
+    return np.array([window.piece_of(word) for word in window.words if word in words], dtype=np.int64)
 
 
 def _by_first_word(marks: Sequence[Mark], words: Words) -> dict[int, list[tuple[Mark, range]]]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,13 +12,16 @@ from torch.nn import functional
 from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .checkpoint_files import carry_companions, declare_code, push_folder
+from .checkpoint_files import carry_companions, declare_code, is_export, locate, push_folder
 from .configuration_gbm_mtl import GbmMtlConfig
-from .errors import require_known
+from .errors import UsageError, require_known
+from .export_notice import MESSAGE
 from .kinds import build_tasks
 from .pairs import split_pair
-from .towers import Tower, TowerLayer, Towers, module_key
+from .towers import build_towers, module_key
 from .uncertainty import Uncertainty
+
+_UPLOAD_OPTIONS = ("repo_id", "token", "private", "commit_message", "commit_description", "revision", "create_pr")
 
 
 @dataclass
@@ -43,6 +47,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
     _supports_sdpa = True
     supports_gradient_checkpointing = True
     accepts_loss_kwargs = False
+    source_folder: Path | None = None  # Holds the tokenizer and the card of the checkpoint that was loaded.
 
     def __init__(self, config: GbmMtlConfig) -> None:
         super().__init__(config)
@@ -51,10 +56,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         if getattr(self.encoder, "pooler", None) is not None:
             self.encoder.pooler = None  # It would get no gradient.
         self.dropout = nn.Dropout(config.tower_dropout)
-        neighbours = {name: task.config.neighbours for name, task in self.tasks.items()} | config.headless_towers
-        self.towers = Towers(
-            {module_key(name): _tower(config, reads or ()) for name, reads in neighbours.items() if config.num_blocks}
-        )
+        self.towers = build_towers(config, config.encoder_config.hidden_size)
         width = config.tower_width if config.num_blocks else config.encoder_config.hidden_size
         self.heads = nn.ModuleDict({module_key(name): task.head(width) for name, task in self.tasks.items()})
         self.uncertainties = nn.ModuleDict()
@@ -69,6 +71,19 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         wanted = model.encoder.state_dict().keys()
         model.encoder.load_state_dict({key: value for key, value in pretrained.state_dict().items() if key in wanted})
         return model
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        name = pretrained_model_name_or_path
+        folder, kwargs = locate(name, kwargs) if name is not None else (None, kwargs)
+        try:
+            loaded = super().from_pretrained(name, *args, **kwargs)
+        except OSError as error:
+            if folder and is_export(folder):
+                raise UsageError(MESSAGE.format(name)) from error
+            raise
+        (loaded[0] if isinstance(loaded, tuple) else loaded).source_folder = folder
+        return loaded
 
     def _init_weights(self, module: nn.Module) -> None:
         # PyTorch's defaults, as published. transformers keeps these calls off the weights that it has loaded.
@@ -123,13 +138,13 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         # A task of the whole batch keeps its uncertainty's term in a share that has none of its labels.
         shares = {name: mask.new_zeros((), dtype=torch.float32) for name in label_counts or ()} | losses
         weighted = [self.tasks[name].config.weight * self._balanced(name, loss) for name, loss in shares.items()]
-        cosine_tasks = [name for name in apart if self.tasks[name].config.pair == "cosine"]
+        embedding = [name for name in apart if self.tasks[name].gives_embeddings]
         output = GbmMtlOutput(
             loss=torch.stack(weighted).sum() if weighted else None,  # (6)
             logits=logits.get(self.config.main_task),
             task_logits=logits,
             task_losses=losses or None,
-            task_embeddings={name: functional.normalize(sides[name][0]) for name in cosine_tasks} or None,
+            task_embeddings={name: functional.normalize(sides[name][0]) for name in embedding} or None,
         )
         if gates is not None:
             output.gates = {name: self._by_neighbour(name, gates.get(module_key(name), [])) for name in names}
@@ -169,7 +184,8 @@ class GbmMtlForTokenClassification(PreTrainedModel):
 
     def _padding_for_kernels(self, length: int) -> int:
         """In bf16, a CPU compiles its kernels anew for each length. Eight lengths to each doubling are enough."""
-        if not torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling():
+        is_bf16 = torch.is_autocast_enabled("cpu") or self.dtype == torch.bfloat16
+        if not is_bf16 or self.device.type != "cpu" or torch.compiler.is_compiling():
             return 0
         step = max(2, 2 ** (length.bit_length() - 4))
         return max(0, min(-length % step, self.config.window_length - length))
@@ -200,31 +216,16 @@ class GbmMtlForTokenClassification(PreTrainedModel):
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
         """Save the weights and the code, with the tokenizer, card and recipe of the checkpoint that was loaded."""
+        is_main, pushes = kwargs.get("is_main_process", True), kwargs.pop("push_to_hub", False)
+        upload = {name: kwargs.pop(name) for name in _UPLOAD_OPTIONS if name in kwargs}
         declare_code(self.config)
-        if kwargs.get("is_main_process", True):
-            carry_companions(self.name_or_path, save_directory)
+        if is_main and self.name_or_path and self.source_folder:
+            carry_companions(self.source_folder, save_directory)
         super().save_pretrained(save_directory, *args, **kwargs)
+        if is_main and pushes:
+            self.push_to_hub(**{"repo_id": Path(save_directory).name} | upload)
 
-    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+    def push_to_hub(self, repo_id: str, *, tags: str | Sequence[str] | None = None, **kwargs: Any) -> Any:
         """Publish all that `save_pretrained` writes; the stock method would replace the model card."""
-        return push_folder(self.save_pretrained, repo_id, **kwargs)
-
-
-def _tower(config: GbmMtlConfig, neighbours: Sequence[str]) -> Tower:
-    layers = [
-        TowerLayer(
-            width=config.tower_width,
-            heads=config.tower_heads,
-            feedforward=config.tower_feedforward,
-            dropout=config.tower_dropout,
-        )
-        for _ in range(config.num_blocks)
-    ]
-    return Tower(
-        layers=layers,
-        encoder_width=config.encoder_config.hidden_size,
-        width=config.tower_width,
-        bridge=config.bridge,
-        neighbours=[module_key(name) for name in neighbours],
-        block_pooling=config.block_pooling,
-    )
+        tags = [*(self.model_tags or ()), *([tags] if isinstance(tags, str) else tags or ())]
+        return push_folder(self.save_pretrained, repo_id, tags=tags, **kwargs)

@@ -1,17 +1,20 @@
-"""Pairs whose two texts are read apart: the split, the cosine head, and the losses on two embeddings."""
+"""Pairs whose two texts are read apart: the split, and the losses on two embeddings."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
-from transformers import initialization
+from .deferred import torch
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 READ_APART = ("combined", "cosine")
 PAIR_READINGS = ("joint", *READ_APART)
 RANKING_SCALE = 20.0
 
-Sides = tuple[Tensor, Tensor]
+Sides: TypeAlias = "tuple[Tensor, Tensor]"
 
 
 def split_pair(input_ids: Tensor, mask: Tensor) -> list[tuple[Tensor, Tensor]]:
@@ -31,35 +34,15 @@ def split_pair(input_ids: Tensor, mask: Tensor) -> list[tuple[Tensor, Tensor]]:
     return [(ids[:, kept.any(0)], kept[:, kept.any(0)]) for ids, kept in sides]
 
 
-def combined(first: Tensor, second: Tensor) -> Tensor:
-    """[u; v; |u - v|; u * v]. A linear layer could not compare u and v without the last two."""
-    return torch.cat([first, second, (first - second).abs(), first * second], dim=-1)
-
-
-class Cosine(nn.Module):
-    """gain * cosine(u, v) + shift, of shape (pairs, 1), which starts as the cosine itself."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.gain, self.shift = nn.Parameter(torch.empty(1)), nn.Parameter(torch.empty(1))
-
-    def reset_parameters(self) -> None:
-        initialization.ones_(self.gain)
-        initialization.zeros_(self.shift)
-
-    def forward(self, first: Tensor, second: Tensor) -> Tensor:
-        return self.gain * functional.cosine_similarity(first, second, eps=1e-8)[:, None] + self.shift
-
-
 def cosine_embedding_loss(first: Tensor, second: Tensor, alike: Tensor) -> Tensor:
     """The sum of 1 - cosine over the pairs that are alike, and of any positive cosine over the others."""
-    return functional.cosine_embedding_loss(first, second, torch.where(alike, 1, -1), reduction="sum")
+    return torch.nn.functional.cosine_embedding_loss(first, second, torch.where(alike, 1, -1), reduction="sum")
 
 
 def ranking_loss(first: Tensor, second: Tensor, alike: Tensor) -> Tensor:
     """Multiple-negatives ranking: the first text of a pair that is alike picks its own among the second texts."""
-    cosines = functional.normalize(first[alike]) @ functional.normalize(second).T
-    return functional.cross_entropy(RANKING_SCALE * cosines, alike.nonzero()[:, 0], reduction="sum")
+    cosines = torch.nn.functional.normalize(first[alike]) @ torch.nn.functional.normalize(second).T
+    return torch.nn.functional.cross_entropy(RANKING_SCALE * cosines, alike.nonzero()[:, 0], reduction="sum")
 
 
 EMBEDDING_LOSSES: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {

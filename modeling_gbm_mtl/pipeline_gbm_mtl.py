@@ -28,7 +28,8 @@ class GbmMtlPipeline(Pipeline):
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         super().__init__(model, tokenizer, **kwargs)
         if self.tokenizer is None:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(model.name_or_path, config=model.config)
+            source = getattr(model, "source_folder", None) or model.name_or_path
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(source, config=model.config)
         self.predictor = Predictor(model.config, self.tokenizer, run_in_torch(model.eval()))
 
     def _sanitize_parameters(self, threshold: float | None = None) -> tuple[Result, Result, Result]:
@@ -53,7 +54,7 @@ class GbmMtlPipeline(Pipeline):
 
         `task` is by default the last such task. An empty text gets zeros.
         """
-        names = [name for name, each in self.predictor.tasks.items() if each.config.pair == "cosine"]
+        names = [name for name, each in self.predictor.tasks.items() if each.gives_embeddings]
         if not names:
             raise UsageError("Embeddings come from a task with `pair: cosine`, and this model has none.")
         name = task or names[-1]
@@ -65,7 +66,11 @@ class GbmMtlPipeline(Pipeline):
         with self.device_placement():
             chunks = in_chunks(self.preprocess(texts), lambda query: query)
             rows = [row for chunk in chunks for row in self._embedder.embed(chunk, name, batch_size)]
-        return torch.stack([zeros if row is None else row for row in rows]) if rows else zeros.expand(0, -1)
+        return (
+            torch.stack([zeros if row is None else torch.from_numpy(row) for row in rows])
+            if rows
+            else zeros.expand(0, -1)
+        )
 
     @cached_property
     def _embedder(self) -> Predictor:

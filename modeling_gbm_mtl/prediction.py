@@ -5,14 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
-from transformers import PreTrainedTokenizerBase
+import numpy as np
 
 from .annotations import Example, Mark, Range, Words
 from .calibration import Calibration
-from .configuration_gbm_mtl import GbmMtlConfig
+from .deferred import torch
 from .encoding import TextEncoder, Window
 from .errors import UsageError
 from .kinds import build_tasks, decoding_order
@@ -21,7 +18,8 @@ from .segmentation import Segmenter
 from .task import Decoding
 from .task_config import TaskConfig
 
-RunBatch = Callable[[dict[str, Tensor], Sequence[str]], Mapping[str, Tensor]]
+# From a padded batch, longest row first, and the tasks wanted, to each task's logits, a row for each window.
+RunBatch = Callable[[dict[str, np.ndarray], Sequence[str]], Mapping[str, Iterable[Any]]]
 
 DEFAULT_BATCH_SIZE = 32
 _USUAL_LENGTH = 64  # Batches of longer windows hold fewer of them, which bounds memory.
@@ -66,7 +64,7 @@ def check_options(threshold: float | None, batch_size: int) -> None:
         raise UsageError(f"The batch size must be at least 1, not {batch_size}.")
 
 
-def text_encoder(config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase) -> TextEncoder:
+def text_encoder(config: Any, tokenizer: Any) -> TextEncoder:
     split = Segmenter(config.language, keep_hyphens=config.keep_hyphens)
     name_emoji = getattr(config, "name_emoji", False)  # An older checkpoint's own code may have built the config.
     return TextEncoder(
@@ -78,14 +76,20 @@ def run_in_torch(model: Any, output_name: str = "task_logits") -> RunBatch:
     return partial(_run_model, model, output_name)
 
 
-@torch.no_grad()
-def _run_model(model: Any, output_name: str, batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
-    output = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}, tasks=tasks)
-    return {name: logits.float().cpu() for name, logits in output[output_name].items()}
+def _run_model(
+    model: Any, output_name: str, batch: dict[str, np.ndarray], tasks: Sequence[str]
+) -> Mapping[str, np.ndarray]:
+    with torch.no_grad():
+        output = model(
+            **{name: torch.as_tensor(rows, device=model.device) for name, rows in batch.items()}, tasks=tasks
+        )
+    return {name: logits.float().cpu().numpy() for name, logits in output[output_name].items()}
 
 
 class Predictor:
-    def __init__(self, config: GbmMtlConfig, tokenizer: PreTrainedTokenizerBase, run: RunBatch) -> None:
+    """`config` is a `GbmMtlConfig` or a `SavedConfig`, and `tokenizer` one of transformers or a `SavedTokenizer`."""
+
+    def __init__(self, config: Any, tokenizer: Any, run: RunBatch) -> None:
         self.config = config
         # Not `config.task_configs`: transformers may have loaded the config with another copy of this code.
         self.task_configs = [TaskConfig(**task) for task in config.tasks]
@@ -131,7 +135,7 @@ class Predictor:
             found: dict[str, list[Mark]] = {}
             decodings = {}
             for task in parents_first:
-                own = [logits[v][window][task.name] for v in task.predicted_views for window in encoded.windows[v]]
+                own = [np.asarray(logits[v][w][task.name]) for v in task.predicted_views for w in encoded.windows[v]]
                 needed = {name: found[name] for name in self._needs[task.name]}
                 given = text.marks.get(task.given_task)
                 decodings[task.name] = Decoding(encoded, own, needed, given, self._raw_threshold(task.name, threshold))
@@ -152,18 +156,19 @@ class Predictor:
         fit = self.config.calibration.get(task)
         return [replace(each, score=Calibration(*fit).calibrated(each.score)) for each in found] if fit else found
 
-    def embed(self, texts: Sequence[Example], task: str, batch_size: int = DEFAULT_BATCH_SIZE) -> list[Tensor | None]:
+    def embed(
+        self, texts: Sequence[Example], task: str, batch_size: int = DEFAULT_BATCH_SIZE
+    ) -> list[np.ndarray | None]:
         """The normalised mean of what `run` gives for each text's windows, or None for an empty text."""
         windows = [self.encode(text, ["text"]).windows["text"] for text in texts]
         found = self.run_windows([window for own in windows for window in own], [task], batch_size)
-        return [
-            normalize(torch.stack([found[w][task] for w in own]).mean(0), dim=0) if own else None for own in windows
-        ]
+        means = [np.mean([found[window][task] for window in own], 0) if own else None for own in windows]
+        return [None if mean is None else mean / max(np.linalg.norm(mean), 1e-12) for mean in means]
 
     def as_result(self, analysis: Analysis) -> Result:
         return to_result(analysis.found, self.task_configs)
 
-    def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Tensor]]:
+    def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Any]]:
         waiting = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids))
         logits = {}
         start = 0
@@ -172,14 +177,14 @@ class Predictor:
             batch = waiting[start : start + max(1, min(batch_size, batch_size * _USUAL_LENGTH // length))]
             start += len(batch)
             outputs = self._run(self._padded(batch, length), tasks)
-            rows = zip(*(outputs[task].unbind() for task in tasks), strict=True)
+            rows = zip(*(outputs[task] for task in tasks), strict=True)
             for window, row in zip(batch, rows, strict=True):
                 logits[window] = dict(zip(tasks, row, strict=True))
         return logits
 
-    def _padded(self, batch: Sequence[Window], length: int) -> dict[str, Tensor]:
-        def stacked(rows: Sequence[Sequence[int]], padding: int) -> Tensor:
-            return torch.tensor([[*row, *[padding] * (length - len(row))] for row in rows])
+    def _padded(self, batch: Sequence[Window], length: int) -> dict[str, np.ndarray]:
+        def stacked(rows: Sequence[Sequence[int]], padding: int) -> np.ndarray:
+            return np.array([[*row, *[padding] * (length - len(row))] for row in rows], dtype=np.int64)
 
         return {
             "input_ids": stacked([window.input_ids for window in batch], self._pad_id),

@@ -1,16 +1,25 @@
-"""What every task kind provides: a head, targets, a loss and decoding."""
+"""What every task kind provides: a head, targets, a loss and decoding.
+
+Decoding works on NumPy arrays, and heads are imported where they are built, so that an export runs without PyTorch.
+"""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
+from urllib.parse import quote
 
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
 from .annotations import Example, Mark
+from .deferred import torch
 from .encoding import EncodedText
 from .task_config import Shape, TaskConfig
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 UNLABELLED = -100  # Float targets use NaN.
 
@@ -20,20 +29,13 @@ class Decoding:
     """What a task decodes one text from."""
 
     encoded: EncodedText
-    logits: Sequence[Tensor]  # For each window of the task's predicted views.
+    logits: Sequence[np.ndarray]  # For each window of the task's predicted views.
     found: Mapping[str, Sequence[Mark]]  # Of the tasks that it needs, with their raw scores.
     given: Sequence[Mark] | None = None
     threshold: float | None = None
 
     def keeps(self, score: float) -> bool:
         return self.threshold is None or score >= self.threshold
-
-
-class Head(nn.Linear):
-    """Equation 5. Row i of the weight belongs to the task's class i."""
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:  # type: ignore[override]
-        return super().forward(states)
 
 
 class Task(ABC):
@@ -71,9 +73,13 @@ class Task(ABC):
         """The tasks whose predictions it decodes from."""
         return self.config.parents
 
-    def fault(self) -> str | None:
-        """What is wrong with its settings, as the rest of a sentence about the task."""
-        return None
+    @property
+    def gives_embeddings(self) -> bool:
+        """Whether its head's `embed` gives vectors that are compared by their cosine."""
+        return False
+
+    def check_settings(self) -> None:  # noqa: B027
+        """Raise a UsageError if the values of its settings do not fit together."""
 
     @property
     def classes(self) -> list[str]:
@@ -102,6 +108,8 @@ class Task(ABC):
         return (*background, *sorted(others))
 
     def head(self, width: int) -> nn.Module:
+        from .token_heads import Head
+
         return Head(width, len(self.classes))
 
     @abstractmethod
@@ -115,7 +123,7 @@ class Task(ABC):
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """The loss summed over the labelled entries of `targets`."""
         if not targets.is_floating_point():
-            return functional.cross_entropy(logits.flatten(0, -2), targets.flatten(), reduction="sum")
+            return torch.nn.functional.cross_entropy(logits.flatten(0, -2), targets.flatten(), reduction="sum")
         known = is_labelled(targets)  # Soft labels, in which each class counts as an entry.
         return -(logits.log_softmax(-1)[known] * targets[known]).sum() * logits.shape[-1]
 
@@ -126,7 +134,7 @@ class Task(ABC):
     def softened(self, target: Tensor, taught: Tensor, share: float) -> Tensor:
         """The target moved towards the teacher's. What either leaves unlabelled stays so."""
         if not target.is_floating_point():
-            one_hot = functional.one_hot(target.clamp(min=0), taught.shape[-1]).float()
+            one_hot = torch.nn.functional.one_hot(target.clamp(min=0), taught.shape[-1]).float()
             target = one_hot.masked_fill(~is_labelled(target)[..., None], float("nan"))
         return target.lerp(taught, share)
 
@@ -134,8 +142,22 @@ class Task(ABC):
     def decode(self, decoding: Decoding) -> list[Mark]: ...
 
 
+def module_key(task: str) -> str:
+    """A task's name among the weights. PyTorch allows neither dots nor names such as `type` and `items`."""
+    return "task_" + quote(task, safe="").replace(".", "%2E")
+
+
 def is_labelled(targets: Tensor) -> Tensor:
     return ~targets.isnan() if targets.is_floating_point() else targets != UNLABELLED
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
 
 
 def most_likely(probabilities: Sequence[float], among: Sequence[int] | None = None) -> int:

@@ -1,19 +1,34 @@
 """The kinds that judge a whole text or a pair: `label`, `labels` and `value`. Long texts average over windows."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
 from .annotations import Example, Mark
+from .deferred import torch
 from .encoding import EncodedText
-from .pairs import EMBEDDING_LOSSES, READ_APART, Sides
-from .task import UNLABELLED, Decoding, Task, is_labelled, most_likely
+from .errors import UsageError, require_known
+from .pairs import EMBEDDING_LOSSES, PAIR_READINGS, READ_APART, Sides
+from .task import UNLABELLED, Decoding, Task, is_labelled, most_likely, sigmoid, softmax
 from .task_config import Shape
-from .text_heads import CombinedHead, CosineHead, CosineValueHead, TextHead
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+
+def _mean_pooling(states: Tensor, mask: Tensor) -> Tensor:
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+def _first_pooling(states: Tensor, mask: Tensor) -> Tensor:
+    return states[:, 0]
+
+
+TEXT_POOLINGS = {"mean": _mean_pooling, "first": _first_pooling}
 
 
 class TextTask(Task):
@@ -32,20 +47,34 @@ class TextTask(Task):
     def reads_apart(self) -> bool:
         return self.config.pair in READ_APART
 
-    def fault(self) -> str | None:
+    @property
+    def gives_embeddings(self) -> bool:
+        return self.config.pair == "cosine"
+
+    def check_settings(self) -> None:
+        require_known(self.config.pooling, TEXT_POOLINGS, f"The pooling of task '{self.name}'")
+        if isinstance(self.config.pair, str):
+            require_known(self.config.pair, PAIR_READINGS, f"How task '{self.name}' reads a `pair`")
         if self.config.both_orders and not self.config.pair:
-            return "reads one text, so it has no use for `both_orders`. Give it a `pair`, or leave that out."
-        losses = [self.own_loss, *(EMBEDDING_LOSSES if self.config.pair == "cosine" else ())]
+            raise UsageError(
+                f"Task '{self.name}' reads one text, so it has no use for `both_orders`. "
+                "Give it a `pair`, or leave that out."
+            )
+        losses = [self.own_loss, *(EMBEDDING_LOSSES if self.gives_embeddings else ())]
         for name in self.config.losses:
             if name not in losses:
                 hint = " It needs `pair: cosine`." if name in EMBEDDING_LOSSES else ""
-                return f"cannot have the loss '{name}'.{hint} Choose from: {', '.join(losses)}."
-        return None
+                raise UsageError(
+                    f"Task '{self.name}' cannot have the loss '{name}'.{hint} Choose from: {', '.join(losses)}."
+                )
 
     def head(self, width: int) -> nn.Module:
-        if self.config.pair == "cosine":
-            return CosineHead(width, pooling=self.config.pooling)
-        return (CombinedHead if self.reads_apart else TextHead)(width, len(self.classes), pooling=self.config.pooling)
+        from .text_heads import CombinedHead, CosineHead, TextHead
+
+        pooling = TEXT_POOLINGS[self.config.pooling]
+        if self.gives_embeddings:
+            return CosineHead(width, pooling=pooling)
+        return (CombinedHead if self.reads_apart else TextHead)(width, len(self.classes), pooling=pooling)
 
     def summed_pair_loss(self, head: nn.Module, sides: Sides, targets: Tensor) -> Tensor:
         """The kind's own loss always fits the cosine's scale. Unless it is listed, it leaves the embeddings alone."""
@@ -66,42 +95,45 @@ class TextTask(Task):
     def target(self, marks: Sequence[Mark], unknown: Collection[str]) -> Tensor: ...
 
     @abstractmethod
-    def expected(self, logits: Tensor) -> Tensor:
+    def expected(self, logits: np.ndarray) -> np.ndarray:
         """The probabilities, or the value."""
 
     @abstractmethod
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]: ...
+    def predictions(self, logits: np.ndarray, threshold: float | None) -> list[Mark]: ...
 
     def targets(self, source: Example, encoded: EncodedText) -> list[Tensor]:
         target = self.target(source.marks[self.name], source.unknown.get(self.name, ()))
         return [target] * len(encoded.windows[self.view])
 
     def taught_targets(self, source: Example, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
-        return [self.expected(torch.stack(list(teacher.logits)).mean(0))] * len(encoded.windows[self.view])
+        return [torch.tensor(self.expected(np.mean(teacher.logits, 0)))] * len(encoded.windows[self.view])
 
     def decode(self, decoding: Decoding) -> list[Mark]:
         if not decoding.logits:
             return []
-        return self.predictions(torch.stack(list(decoding.logits)).mean(0), decoding.threshold)
+        return self.predictions(np.mean(decoding.logits, 0), decoding.threshold)
 
 
 class Label(TextTask):
     shape = Shape.LABEL
     settings = ("labels", "ignore", *TextTask.settings)
 
-    def fault(self) -> str | None:
-        if self.config.pair == "cosine" and len(self.config.labels) != 2:
-            return "reads a cosine, so it needs two `labels` in this order: that of unlike pairs, that of alike ones."
-        return super().fault()
+    def check_settings(self) -> None:
+        if self.gives_embeddings and len(self.config.labels) != 2:
+            raise UsageError(
+                f"Task '{self.name}' reads a cosine, so it needs two `labels` in this order: "
+                "that of unlike pairs, that of alike ones."
+            )
+        super().check_settings()
 
     def target(self, marks: Sequence[Mark], unknown: Collection[str]) -> Tensor:
         known = [self.config.labels.index(mark.label) for mark in marks if mark.label in self.config.labels]
         return torch.tensor(known[0] if known else UNLABELLED)
 
-    def expected(self, logits: Tensor) -> Tensor:
-        return logits.softmax(-1)
+    def expected(self, logits: np.ndarray) -> np.ndarray:
+        return softmax(logits)
 
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]:
+    def predictions(self, logits: np.ndarray, threshold: float | None) -> list[Mark]:
         probabilities = self.expected(logits).tolist()
         best = most_likely(probabilities)
         return [Mark(self.config.labels[best], score=probabilities[best])]
@@ -111,10 +143,13 @@ class Labels(TextTask):
     shape = Shape.LABELS
     settings = ("labels", "ignore", "tune_threshold", *TextTask.settings)
 
-    def fault(self) -> str | None:
-        if self.config.pair == "cosine":
-            return "has several labels, which one cosine cannot tell. Take `pair: combined` or `pair: joint`."
-        return super().fault()
+    def check_settings(self) -> None:
+        if self.gives_embeddings:
+            raise UsageError(
+                f"Task '{self.name}' has several labels, which one cosine cannot tell. "
+                "Take `pair: combined` or `pair: joint`."
+            )
+        super().check_settings()
 
     def target(self, marks: Sequence[Mark], unknown: Collection[str]) -> Tensor:
         labels = {mark.label for mark in marks}
@@ -125,13 +160,13 @@ class Labels(TextTask):
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         known = is_labelled(targets)
-        loss = functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
         return loss * len(self.classes)  # Each label counts as an entry; a text should weigh as it does in `label`.
 
-    def expected(self, logits: Tensor) -> Tensor:
-        return logits.sigmoid()
+    def expected(self, logits: np.ndarray) -> np.ndarray:
+        return sigmoid(logits)
 
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]:
+    def predictions(self, logits: np.ndarray, threshold: float | None) -> list[Mark]:
         scores = zip(self.config.labels, self.expected(logits).tolist(), strict=True)
         least = 0.5 if threshold is None else threshold
         found = [Mark(label, score=score) for label, score in scores if score >= least]
@@ -159,12 +194,15 @@ class Value(TextTask):
         return {"value_range": (min(values), max(values))} if values and not self.config.value_range else {}
 
     def head(self, width: int) -> nn.Module:
-        if self.config.pair == "cosine":
+        from .text_heads import CombinedHead, CosineValueHead, TextHead
+
+        pooling = TEXT_POOLINGS[self.config.pooling]
+        if self.gives_embeddings:
             low, high = self.config.value_range or (0, 5)
-            return CosineValueHead(width, pooling=self.config.pooling, low=low, high=high)
+            return CosineValueHead(width, pooling=pooling, low=low, high=high)
         centre = sum(self.config.value_range or ()) / 2
         linear = CombinedHead if self.reads_apart else TextHead
-        return linear(width, 1, pooling=self.config.pooling, centre=centre, unit=self.unit)
+        return linear(width, 1, pooling=pooling, centre=centre, unit=self.unit)
 
     def alike(self, targets: Tensor) -> Tensor:
         return targets[:, 0] > sum(self.config.value_range or (0, 5)) / 2
@@ -174,10 +212,10 @@ class Value(TextTask):
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         known = is_labelled(targets)
-        return functional.mse_loss(logits[known] / self.unit, targets[known] / self.unit, reduction="sum")
+        return torch.nn.functional.mse_loss(logits[known] / self.unit, targets[known] / self.unit, reduction="sum")
 
-    def expected(self, logits: Tensor) -> Tensor:
+    def expected(self, logits: np.ndarray) -> np.ndarray:
         return logits
 
-    def predictions(self, logits: Tensor, threshold: float | None) -> list[Mark]:
+    def predictions(self, logits: np.ndarray, threshold: float | None) -> list[Mark]:
         return [Mark(value=logits.item())]

@@ -2,18 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .bridges import BRIDGES, GatedBridge, Scale
-
-
-def module_key(task: str) -> str:
-    """A task's name among the weights. PyTorch allows neither dots nor names such as `type` and `items`."""
-    return "task_" + quote(task, safe="").replace(".", "%2E")
+from .task import module_key
 
 
 class TowerLayer(nn.Module):
@@ -34,10 +29,18 @@ class TowerLayer(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        query, key, value = self.query_key_value(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask[:, None, None, :])
-        states = self.attention_norm(states + self.dropout(self.attention_output(attended.transpose(1, 2).flatten(2))))
+        attended = self.attend(self.query_key_value(states), mask)
+        states = self.attention_norm(states + self.dropout(self.attention_output(attended)))
         return self.output_norm(states + self.dropout(self.contract(functional.relu(self.expand(states)))))
+
+    def attend(self, projected: Tensor, mask: Any) -> Tensor:
+        return self_attention(projected, self.heads, mask[:, None, None, :])
+
+
+def self_attention(projected: Tensor, heads: int, mask: Tensor | None = None) -> Tensor:
+    """`projected` has each token's query, key and value side by side."""
+    query, key, value = projected.unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+    return functional.scaled_dot_product_attention(query, key, value, attn_mask=mask).transpose(1, 2).flatten(2)
 
 
 class LastPooling(nn.Module):
@@ -133,3 +136,20 @@ class Towers(nn.ModuleDict):
                 block[key] = tower.layers[depth](states, mask)  # (3)
             blocks.append(block)
         return {key: towers[key].pooling([block[key] for block in blocks]) for key in wanted}  # (4)
+
+
+def build_towers(config: Any, encoder_width: int, layer_class: type[TowerLayer] = TowerLayer) -> Towers:
+    """A tower for each task of a model's config, and those that have outlived their tasks."""
+    neighbours = {task["name"]: task["neighbours"] for task in config.tasks} | config.headless_towers
+    towers = Towers()
+    for name, reads in neighbours.items() if config.num_blocks else ():
+        sizes = {"width": config.tower_width, "heads": config.tower_heads, "feedforward": config.tower_feedforward}
+        towers[module_key(name)] = Tower(
+            layers=[layer_class(**sizes, dropout=config.tower_dropout) for _ in range(config.num_blocks)],
+            encoder_width=encoder_width,
+            width=config.tower_width,
+            bridge=config.bridge,
+            neighbours=[module_key(other) for other in reads or ()],
+            block_pooling=config.block_pooling,
+        )
+    return towers

@@ -1,5 +1,10 @@
 """The `tuples` kind: whole opinions, whose aspect, opinion or both may be unstated. Spans may overlap."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+import numpy as np
+from .deferred import torch
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,16 +12,16 @@ from itertools import product
 from math import nan
 from typing import Any
 
-import torch
-from torch import Tensor, nn
 
 from .annotations import Example, Mark, Range
 from .encoding import EncodedText, Window
 from .task import Decoding, Task
 from .task_config import Shape
 from .tuple_decoding import Candidates, candidates, sigmoid, tokens_of, tuples
-from .tuple_head import TupleHead, summed_tuple_loss
 from .tuple_layout import Column
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 UNSTATED = (0, 0)
 DEFAULT_THRESHOLD = 0.4
@@ -47,6 +52,8 @@ class Tuples(Task):
         return frozenset(part for part, is_lacking in lacks.items() if is_lacking and own)
 
     def head(self, width: int) -> nn.Module:
+        from .tuple_head import TupleHead
+
         return TupleHead(width, polarities=len(self.config.labels), categories=len(self.config.categories))
 
     def label_count(self, targets: Tensor) -> Tensor:
@@ -54,6 +61,8 @@ class Tuples(Task):
         return (~targets[..., 0, Column.LENGTH].isnan()).sum()
 
     def summed_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        from .tuple_head import summed_tuple_loss
+
         sizes = {"polarities": len(self.config.labels), "categories": len(self.config.categories)}
         return summed_tuple_loss(logits, targets, **sizes)
 

@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from transformers import initialization
 
 
 class Uncertainty(nn.Module):
@@ -13,7 +12,7 @@ class Uncertainty(nn.Module):
         self.log_variance = nn.Parameter(torch.zeros(1))
 
     def reset_parameters(self) -> None:
-        initialization.zeros_(self.log_variance)
+        nn.init.zeros_(self.log_variance)
 
     @property
     def weight(self) -> float:

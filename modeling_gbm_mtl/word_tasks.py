@@ -1,17 +1,21 @@
 """The kinds that label words: `spans`, `tags` and `span_label`. A word's label sits on its first piece."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import Any
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, Any
 
 from .annotations import Example, Mark, Range, Words
+from .deferred import torch
 from .encoding import EncodedText
-from .task import UNLABELLED, Decoding, Task, most_likely
+from .errors import UsageError
+from .task import UNLABELLED, Decoding, Task, most_likely, softmax
 from .task_config import Shape
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 OUTSIDE = 0  # Then B and I of each type in turn: B is odd, and its I follows it.
 
@@ -71,7 +75,7 @@ class WordTask(Task):
     def word_probabilities(self, decoding: Decoding) -> list[list[float]]:
         probabilities: list[list[float]] = []
         for window, logits in zip(decoding.encoded.windows[self.view], decoding.logits, strict=True):
-            pieces = logits.softmax(-1).tolist()
+            pieces = softmax(logits).tolist()
             probabilities += (pieces[window.piece_of(word)] for word in window.owned)
         return probabilities
 
@@ -131,10 +135,11 @@ class Tags(WordTask):
     shape = Shape.TAGS
     settings = ("labels", "background", "ignore", "tune_threshold")
 
-    def fault(self) -> str | None:
+    def check_settings(self) -> None:
         if self.config.tune_threshold and self.config.background is None:
-            return "gives every word a label, so it has no threshold to tune. Give it a `background`."
-        return None
+            raise UsageError(
+                f"Task '{self.name}' gives every word a label, so it has no threshold to tune. Give it a `background`."
+            )
 
     def word_classes(self, source: Example, words: Words) -> list[int]:
         classes = [self.class_of(self.config.background)] * len(words)

@@ -8,16 +8,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .. import export_notice
 from ..annotations import Example
 from ..checkpoint_files import carry_companions
-from ..checkpoints import load_model, load_tokenizer
+from ..checkpoints import load_model, load_tokenizer, read_config
 from ..errors import UsageError
 from ..prediction import Predictor, RunBatch, run_in_torch
+from ..saved_config import ONNX_FILE
 from ..towers import module_key
-from .runtime import ONNX_FILE, import_optional, is_export, run_in_onnx
+from .onnx_graph import OnnxGraph, import_optional
+from .runtime import is_export
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 # The most that a task's logits may move, as a share of their size.
@@ -46,21 +50,21 @@ def export(checkpoint: str, folder: Path, *, int8: bool = False) -> dict[str, fl
     """Write the export to `folder`, and return how far each task's logits are from the original's."""
     for package in ("onnx", "onnxruntime", "onnxscript"):
         import_optional(package)
-    if is_export(checkpoint):
+    if is_export(read_config(checkpoint)):
         raise UsageError(f"{checkpoint} is an export already. Give the checkpoint that it was made from.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not empty, and nothing in it is overwritten. Choose another folder.")
     model = load_model(checkpoint, dtype=torch.float32).eval()
     with TemporaryDirectory() as scratch:
         draft = Path(scratch, "export")
-        carry_companions(checkpoint, draft)
+        carry_companions(model.source_folder, draft)
         for stale in ("README.md", "all_results.json"):  # Their snippet and scores are the original's.
             (draft / stale).unlink(missing_ok=True)
         _write_graph(model, Path(scratch, "float.onnx") if int8 else draft / ONNX_FILE)
         if int8:
             _quantise(Path(scratch, "float.onnx"), draft / ONNX_FILE)
 
-        errors = differences(model, load_tokenizer(checkpoint), run_in_onnx(draft / ONNX_FILE, torch.get_num_threads()))
+        errors = differences(model, load_tokenizer(checkpoint), OnnxGraph(draft / ONNX_FILE, torch.get_num_threads()))
         limit = INT8_TOLERANCE if int8 else TOLERANCE
         if wrong := [f"{task} by {error:.2%}" for task, error in errors.items() if not error <= limit]:
             raise UsageError(
@@ -68,7 +72,9 @@ def export(checkpoint: str, folder: Path, *, int8: bool = False) -> dict[str, fl
                 f"{limit:.1%}). " + ("Try without --int8." if int8 else "Use the checkpoint itself.")
             )
         settings = model.config
-        del settings.auto_map, settings.custom_pipelines
+        del settings.custom_pipelines
+        settings.auto_map = {"AutoConfig": "export_notice.Export"}
+        shutil.copy(export_notice.__file__, draft)
         settings.to_json_file(draft / "config.json")
         shutil.copytree(draft, folder, dirs_exist_ok=True)
     return errors
@@ -103,15 +109,17 @@ def _quantise(source: Path, target: Path) -> None:
 def differences(model: Any, tokenizer: Any, exported: RunBatch) -> dict[str, float]:
     """Each task's relative error on the probe texts, in batches of other sizes and lengths than were traced."""
     original = run_in_torch(model)
-    squares = {task: torch.zeros(2) for task in model.tasks}
+    squares = {task: np.zeros(2) for task in model.tasks}
 
-    def both(batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
+    def both(batch: dict[str, np.ndarray], tasks: Sequence[str]) -> Mapping[str, Any]:
+        expected: Any
+        found: Any
         expected, found = original(batch, tasks), exported(batch, tasks)
         for task in tasks:
-            squares[task] += torch.stack([(found[task] - expected[task]).square().sum(), expected[task].square().sum()])
+            squares[task] += np.square(found[task] - expected[task]).sum(), np.square(expected[task]).sum()
         return expected
 
     predictor = Predictor(model.config, tokenizer, both)
     for batch_size in (1, 64):
         predictor([Example(text, text_pair=_PROBES[1]) for text in _PROBES], batch_size=batch_size)
-    return {task: (error / size).sqrt().item() for task, (error, size) in squares.items()}
+    return {task: float(np.sqrt(error / size)) for task, (error, size) in squares.items()}

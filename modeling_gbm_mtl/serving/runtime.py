@@ -1,78 +1,87 @@
-"""A checkpoint or an export, opened as a predictor."""
+"""A checkpoint or an export, opened as a predictor in the way that suits the hardware."""
 
 import hashlib
-import importlib
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from types import ModuleType
+import logging
 
-import torch
-from torch import Tensor
-from transformers.utils import cached_file
-
-from ..checkpoints import load_config, load_model, load_tokenizer
-from ..errors import UsageError
-from ..hardware import use_threads
+from ..checkpoints import load_model, opening, read_config, read_tokenizer
+from ..deferred import torch
+from ..errors import UsageError, require_known
+from ..hardware import cpu_has_bf16, keep_freed_memory, keep_more_kernels, threads_without_torch, use_threads
 from ..prediction import Predictor, RunBatch, run_in_torch
-from ..towers import module_key
+from ..saved_config import ONNX_FILE, SavedConfig
+from .onnx_graph import OnnxGraph
 
-ONNX_FILE = "model.onnx"
+logger = logging.getLogger(__name__)
 
-
-def is_export(model: str) -> bool:
-    return Path(model, ONNX_FILE).is_file()
+DTYPES = ("float32", "bfloat16", "float16")
+_LEAST_WIDTH_FOR_BF16 = 128  # A narrower encoder spends its time outside the matrix products.
 
 
 def open_predictor(
-    model: str, *, device: str | None = None, dtype: str = "float32", threads: int | None = None
+    model: str | SavedConfig, *, device: str | None = None, dtype: str | None = None, threads: int | None = None
 ) -> Predictor:
-    config, threads = load_config(model), use_threads(threads)
-    if is_export(model):
-        if device not in (None, "cpu") or dtype != "float32":
+    """`model` is a name, or what `read_config` made of one. With no `dtype`, a CPU takes the fastest that it has."""
+    config = model if isinstance(model, SavedConfig) else read_config(model)
+    run = open_network(config, device=device, dtype=dtype, threads=threads)
+    return Predictor(config, read_tokenizer(config), run)
+
+
+def open_network(
+    config: SavedConfig, *, device: str | None = None, dtype: str | None = None, threads: int | None = None
+) -> RunBatch:
+    with opening(config.hub_id or str(config.folder), "checkpoint"):
+        if not is_export(config):
+            return _checkpoint(config, device, dtype, use_threads(threads))
+        if device not in (None, "cpu") or dtype not in (None, "float32"):
             raise UsageError(
                 "An export runs on the CPU, in the precision it was made in. Leave out --device and --dtype."
             )
-        return Predictor(config, load_tokenizer(model), run_in_onnx(Path(model, ONNX_FILE), threads))
+        threads = threads_without_torch(threads)
+        config.file(f"{ONNX_FILE}.data")  # The weights of a large graph.
+        logger.info("The export runs in ONNX Runtime, with %d thread(s).", threads)
+        return OnnxGraph(config.folder / ONNX_FILE, threads)
+
+
+def is_export(config: SavedConfig) -> bool:
+    names_its_code = "AutoModel" in getattr(config, "auto_map", ())
+    return not (config.hub_id and names_its_code) and config.file(ONNX_FILE) is not None
+
+
+def _checkpoint(config: SavedConfig, device: str | None, dtype: str | None, threads: int) -> RunBatch:
+    from .kernels import prepare_linear_layers
+    from .packed import PackedModel, can_be_packed
+
     try:
         target = torch.empty(0, device=device or torch.accelerator.current_accelerator(check_available=True)).device
     except (RuntimeError, AssertionError) as error:
         raise UsageError(f"--device {device} cannot be used: {str(error).splitlines()[0]}") from error
-    network = load_model(model, dtype=getattr(torch, dtype)).to(target).eval()
-    return Predictor(config, load_tokenizer(model), run_in_torch(network))
+    is_tuned = target.type == "cpu" and dtype in (None, "bfloat16")  # float32, when asked for, is the reference.
+    if dtype is None:
+        width = config.encoder_config.get("hidden_size") or config.encoder_config.get("dim", 0)
+        dtype = "bfloat16" if is_tuned and width >= _LEAST_WIDTH_FOR_BF16 and cpu_has_bf16() else "float32"
+    require_known(dtype, DTYPES, "dtype")
+    logger.info("The model runs on %s in %s, with %d thread(s).", target, dtype, threads)
+    if target.type == "cpu":
+        keep_freed_memory()
+        keep_more_kernels()
+    if is_tuned and can_be_packed(config):
+        try:
+            return PackedModel(config, getattr(torch, dtype))
+        except (KeyError, RuntimeError) as error:
+            raise ValueError(f"Its weights do not fit its config.json ({error}).") from error
+    commit = {"revision": config.folder.name} if config.hub_id else {}
+    network = load_model(config.hub_id or str(config.folder), dtype=getattr(torch, dtype), **commit).to(target).eval()
+    if is_tuned:
+        prepare_linear_layers(network.encoder)
+        prepare_linear_layers(network.towers)
+    return run_in_torch(network)
 
 
-def model_digest(model: str) -> str:
+def model_digest(model: str | SavedConfig) -> str:
     """The same for a model wherever it lies, and different for any other."""
+    config = model if isinstance(model, SavedConfig) else read_config(model)
     digest = hashlib.sha256()
-    for name in ("config.json", "model.safetensors", ONNX_FILE):
-        if path := cached_file(model, name, _raise_exceptions_for_missing_entries=False):
-            with Path(path).open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+    for path in filter(None, map(config.file, ("config.json", "model.safetensors", ONNX_FILE))):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
-
-
-def import_optional(package: str) -> ModuleType:
-    try:
-        return importlib.import_module(package)
-    except ImportError as error:
-        raise UsageError("ONNX needs more packages: pip install onnx onnxruntime onnxscript") from error
-
-
-def run_in_onnx(path: Path, threads: int) -> RunBatch:
-    onnxruntime = import_optional("onnxruntime")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = False  # It keeps a plan for every shape that it meets.
-    # Without VNNI, sums of int8 products can overflow. This has such a CPU take unsigned weights, which do not.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    try:
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise UsageError(f"{path} cannot be loaded ({error}). Export the checkpoint again.") from error
-    inputs = [each.name for each in session.get_inputs()]
-
-    def run(batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
-        outputs = session.run([module_key(task) for task in tasks], {name: batch[name].numpy() for name in inputs})
-        return {task: torch.from_numpy(logits) for task, logits in zip(tasks, outputs, strict=True)}
-
-    return run

@@ -74,8 +74,8 @@ class GateReader:
         return Predictor(self._model.config, self._tokenizer, partial(self._run, measure))
 
     @torch.no_grad()
-    def _run(self, measure: str, batch: dict[str, Tensor], tasks: Sequence[str]) -> Mapping[str, Tensor]:
+    def _run(self, measure: str, batch: dict[str, Any], tasks: Sequence[str]) -> Mapping[str, Tensor]:
         """By task: (texts, neighbours, bridges, tokens)."""
-        inputs = {name: tensor.to(self._model.device) for name, tensor in batch.items()}
+        inputs = {name: torch.as_tensor(rows, device=self._model.device) for name, rows in batch.items()}
         gates = self._model(**inputs, tasks=tasks, output_gates=True).gates
         return {task: torch.stack([each[measure] for each in gates[task].values()], 1).float().cpu() for task in tasks}

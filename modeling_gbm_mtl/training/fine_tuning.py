@@ -17,8 +17,9 @@ from ..corpora.schema import ARCHITECTURE, MODEL_SETTINGS, Recipe, task_settings
 from ..errors import UsageError
 from ..kinds import KINDS
 from ..modeling_gbm_mtl import GbmMtlForTokenClassification
-from ..task import Head, Task
+from ..task import Task
 from ..task_config import TaskConfig
+from ..token_heads import Head
 from ..towers import module_key
 from .arguments import trainer_arguments
 

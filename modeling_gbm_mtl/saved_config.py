@@ -1,0 +1,67 @@
+"""What prediction reads of a checkpoint or an export, opened without transformers."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from .errors import UsageError
+from .kinds import check_tasks
+from .task_config import TaskConfig
+
+MODEL_TYPE = "gbm-mtl"
+FORMAT_VERSION = 4
+ONNX_FILE = "model.onnx"
+
+
+def require_known_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise UsageError(f"This checkpoint has format version {version}. Upgrade gbm-mtl to open it.")
+
+
+class SavedConfig:
+    """A config.json, with the attributes of `GbmMtlConfig`. Its `encoder_config` stays a dict."""
+
+    def __init__(self, settings: dict[str, Any], folder: Path, hub_id: str | None = None) -> None:
+        require_known_format(settings.get("format_version", FORMAT_VERSION))
+        added_later = {"calibration": {}, "thresholds": {}, "random_neighbours": False, "name_emoji": False}
+        vars(self).update(added_later | settings)
+        self.folder, self.hub_id = folder, hub_id
+        self.task_configs = [TaskConfig(**task) for task in self.tasks]
+        check_tasks(self.task_configs, other_towers=self.headless_towers)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"config.json has no `{name}`")
+
+    def file(self, name: str) -> Path | None:
+        """Another of the model's files, if it has it. From the Hub, it comes from the same commit."""
+        path = self.folder / name
+        if self.hub_id and not path.exists():
+            download(self.hub_id, name, revision=self.folder.name)
+        return path if path.is_file() else None
+
+
+def download(hub_id: str, name: str, **options: Any) -> Path | None:
+    """The file in the cache, where its folder is named by the commit; or None if the repository lacks it."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        return Path(hf_hub_download(hub_id, name, **options))
+    except EntryNotFoundError:
+        return None
+
+
+class SavedTokenizer:
+    """The attributes of a transformers tokenizer that `TextEncoder` reads."""
+
+    def __init__(self, backend: Path, settings: Path) -> None:
+        self.backend_tokenizer = Tokenizer.from_buffer(backend.read_bytes())
+        ids = {
+            name: self.backend_tokenizer.token_to_id(token["content"] if isinstance(token, dict) else token)
+            for name, token in json.loads(settings.read_bytes()).items()
+            if name.endswith("_token") and isinstance(token, str | dict)
+        }
+        self.pad_token_id, self.unk_token_id = ids["pad_token"], ids.get("unk_token")
+        self.all_special_ids = list(ids.values())
