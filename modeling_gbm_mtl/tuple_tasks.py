@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-import numpy as np
-from .deferred import torch
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from math import nan
-from typing import Any
-
+from typing import TYPE_CHECKING, Any
 
 from .annotations import Example, Mark, Range
+from .deferred import torch
 from .encoding import EncodedText, Window
 from .task import Decoding, Task
 from .task_config import Shape

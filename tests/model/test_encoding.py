@@ -9,6 +9,7 @@ from data_scripts.formats import read_records
 from modeling_gbm_mtl.annotations import Example, Mark, join_words
 from modeling_gbm_mtl.kinds import build_tasks
 from modeling_gbm_mtl.prediction import text_encoder
+from modeling_gbm_mtl.results import to_result
 from modeling_gbm_mtl.segmentation import Segmenter
 from modeling_gbm_mtl.task import Decoding
 from modeling_gbm_mtl.training.tokenizer import checkpoint_tokenizer
@@ -29,7 +30,7 @@ def tools(request, encoders):
 
 def perfect_logits(task, example, encoded):
     targets = task.targets(example, encoded)
-    return [20.0 * torch.nn.functional.one_hot(each.clamp(min=0), len(task.classes)) for each in targets]
+    return [20.0 * torch.nn.functional.one_hot(each.clamp(min=0), len(task.classes)).numpy() for each in targets]
 
 
 def test_offsets_survive_reading_encoding_and_decoding(tools):
@@ -44,11 +45,11 @@ def test_offsets_survive_reading_encoding_and_decoding(tools):
             text += phrase + rng.choice([gap for gap in GAPS if phrase[-1].islower() or gap != ". "])
         (example,) = read_records([{"text": text, "aspect": aspects}], "rows", fields=TASKS).examples
         example.marks.setdefault("polarity", [])
-        encoded = encode(example, ["words"])
-        found, result = {}, {"text": text}
+        encoded = encode(example, ["words"], keep_whole=[(span["start"], span["end"]) for span in aspects])
+        found = {}
         for task in (TASK["aspect"], TASK["polarity"]):
             found[task.name] = task.decode(Decoding(encoded, perfect_logits(task, example, encoded), found))
-            task.write(result, found[task.name])
+        result = to_result(Example(text, found), [TASK["aspect"].config, TASK["polarity"].config])
         simplified = [
             {k: v["label"] if k == "polarity" else v for k, v in span.items() if k not in ("label", "score")}
             for span in result["aspect"]

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from tiny import FAMILIES, TASKS, make_model
+from tiny import FAMILIES, TASKS, TUPLES, make_model
 from transformers import AutoModel, AutoTokenizer
 
 from modeling_gbm_mtl import GbmMtlConfig, TaskConfig, UsageError
@@ -12,6 +12,7 @@ from modeling_gbm_mtl.kinds import KINDS
 from modeling_gbm_mtl.towers import BLOCK_POOLINGS
 
 TEXTS = ["the soup was cold but the second lunch was great", "fine"]
+EVERY_KIND = [*TASKS, TUPLES]
 SETTINGS = [{"bridge": name} for name in BRIDGES] + [{"block_pooling": name} for name in BLOCK_POOLINGS]
 SETTINGS += [{"num_blocks": 0}, {"num_blocks": 1}, {"tower_width": 32}]
 CASES = [(family, {}) for family in FAMILIES] + [("bert", settings) for settings in SETTINGS]
@@ -26,19 +27,19 @@ def tags(name, **settings):
 
 
 def test_the_tiny_tasks_cover_every_kind():
-    assert {task.kind for task in TASKS} == set(KINDS)
+    assert {task.kind for task in EVERY_KIND} == set(KINDS)
 
 
 @pytest.mark.parametrize(("family", "settings"), CASES, ids=str)
 def test_padding_changes_nothing_and_neither_does_a_reload(encoders, family, settings, tmp_path):
-    model = make_model(encoders[family], **settings)
+    model = make_model(encoders[family], EVERY_KIND, **settings)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.01)  # No longer what a fresh start would give.
     batched = model(**batch_of(encoders[family])).task_logits
     for task, alone in model(**batch_of(encoders[family], TEXTS[1:])).task_logits.items():
         torch.testing.assert_close(batched[task][1][tuple(map(slice, alone.shape[1:]))], alone[0], atol=1e-5, rtol=1e-4)
 
-    with torch.no_grad():
-        for parameter in model.parameters():
-            parameter.add_(0.01)  # No longer what a fresh start would give.
     model.save_pretrained(tmp_path)
     reloaded, info = AutoModel.from_pretrained(tmp_path, output_loading_info=True)
     assert not any(info.values())
@@ -48,7 +49,7 @@ def test_padding_changes_nothing_and_neither_does_a_reload(encoders, family, set
 
 @pytest.mark.parametrize(("family", "settings"), CASES, ids=str)
 def test_every_parameter_gets_a_gradient(encoders, family, settings):
-    model = make_model(encoders[family], **settings)
+    model = make_model(encoders[family], EVERY_KIND, **settings)
     sum(logits.square().sum() for logits in model(**batch_of(encoders[family])).task_logits.values()).backward()
     assert [
         name for name, each in model.named_parameters() if each.grad is None or not each.grad.isfinite().all()

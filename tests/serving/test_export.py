@@ -7,7 +7,6 @@ import torch
 
 from modeling_gbm_mtl import TaskConfig
 from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.kinds import KINDS
 from modeling_gbm_mtl.serving import export
 from modeling_gbm_mtl.serving.runtime import open_predictor
 from modeling_gbm_mtl.training.tokenizer import checkpoint_tokenizer
@@ -22,7 +21,7 @@ def exported(checkpoint, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", dict.fromkeys(task.kind for task in tiny.TASKS))
 @pytest.mark.parametrize("batch_size", [1, 32])
 def test_an_export_predicts_what_its_checkpoint_does(checkpoint, exported, kind, batch_size):
     (task, *_) = (task.name for task in tiny.TASKS if task.kind == kind)
