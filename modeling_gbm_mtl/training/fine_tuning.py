@@ -32,7 +32,7 @@ def checkpoints_recipe(checkpoint: str) -> dict[str, Any]:
     for task in config.task_configs:
         listed = replace(task, neighbours=None, value_range=None, categories=())
         unlisted = replace(listed, labels=())
-        tasks.append(listed if KINDS[task.kind](unlisted).fault() else unlisted)  # Some labels have a fixed order.
+        tasks.append(listed if KINDS[task.kind](task).gives_embeddings else unlisted)  # A cosine's labels are ordered.
     return {"tasks": task_settings(tasks), "main_task": config.main_task}
 
 
