@@ -1,5 +1,7 @@
-"""One self-contained HTML page that sums up a model's results."""
+"""From findings to figures (topics, costs, trends), and from figures to a page, a workbook or JSON."""
 
-from .page import write_report
+from .analysis import Report, analyse
+from .output import check_output, write_report
+from .request import Request
 
-__all__ = ["write_report"]
+__all__ = ["Report", "Request", "analyse", "check_output", "write_report"]

@@ -1,234 +1,191 @@
-"""The sections that each kind of task gets."""
+"""The sections for tasks other than opinions. A task's shape decides its section."""
 
-from bisect import bisect_left
+import math
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
-from ..annotations import Range
-from ..task_config import TaskConfig
-from .breakdown import Slices
-from .grouping import Group, group_numbers, group_spellings
-from .rows import Row, Span
-from .tally import NO_LABEL, Mention, Tally, summed, tone
+import numpy as np
 
-_LONGEST_PHRASE = 120
+from ..annotations import Example, Range
+from ..errors import UsageError
+from ..task_config import Shape, TaskConfig
+from .grouping import group_numbers, group_spellings
+from .mentions import Mentions, Section, passage_around
+from .opinions import LabelledSpans
+
+Split = Callable[[str], list[list[Range]]]  # A text's sentences, and their words.
+
+NO_LABEL = "(no label)"
 
 
-def plan_sections(tasks: Sequence[TaskConfig], language: str) -> list[Tally]:
+def plan_sections(
+    tasks: Sequence[TaskConfig], opinions: LabelledSpans | None, *, is_english: bool, split: Split | None
+) -> list["Collector"]:
     """In the order of the tasks, but for tags on every word: they mostly serve another task, and come last."""
-    is_english = language.casefold().replace("_", "-").partition("-")[0] == "en"
-    sections = [section for task in tasks for section in _sections_of(task, tasks, is_english)]
-    return sorted(sections, key=lambda section: isinstance(section, TagDistribution))
+
+    def collectors(task: TaskConfig) -> Iterator[Collector]:
+        is_labelled = any(other.shape is Shape.SPAN_LABEL and other.of == task.name for other in tasks)
+        if task.shape in (Shape.TUPLES, Shape.SPAN_LABEL) or (
+            task.shape is Shape.SPANS and (len(task.labels) > 1 or not is_labelled)
+        ):
+            yield Spans(LabelledSpans.of(task, tasks), is_english=is_english)
+        elif task.shape is Shape.TAGS and task.background is not None:
+            classifier = next((t for t in tasks if t.shape is Shape.TAGS and t.background is None), None)
+            yield MarkedWords(task, classifier, split)
+        elif task.shape in (Shape.TAGS, Shape.LABEL, Shape.LABELS):
+            yield Labels(task)
+        elif task.shape is Shape.NUMBER:
+            yield Numbers(task)
+
+    shown = _shown_as_topics(opinions, tasks) if opinions else set()
+    planned = [collector for task in tasks if task.name not in shown for collector in collectors(task)]
+    return sorted(planned, key=lambda collector: isinstance(collector, Labels) and collector.unit == "word")
 
 
-def _sections_of(task: TaskConfig, tasks: Sequence[TaskConfig], is_english: bool) -> Iterator[Tally]:
-    if task.kind == "spans":
-        labellers, links = _describing(task, "span_label", tasks), _describing(task, "links", tasks)
-        plain = (other for other in tasks if other.kind == "spans" and len(other.labels) < 2)
-        neighbour = next((other for other in plain if not _describing(other, "span_label", tasks)), None)
-        for labeller in labellers:
-            yield LabelledSpans(task, labeller, links=links, neighbour=neighbour, is_english=is_english)
-        if not labellers or len(task.labels) > 1:
-            yield Spans(task, links=links, is_english=is_english)
-    elif task.kind == "tags" and task.background is not None:
-        yield MarkedWords(task, next((t for t in tasks if t.kind == "tags" and t.background is None), None))
-    elif task.kind in _BY_KIND:
-        yield _BY_KIND[task.kind](task)
+def _shown_as_topics(opinions: LabelledSpans, tasks: Sequence[TaskConfig]) -> set[str | None]:
+    """Beside tuples, the tasks of aspects, opinions and polarity would repeat what the topics show."""
+    if opinions.task.shape is Shape.TUPLES:
+        parts = (t for t in tasks if t.shape is Shape.SPANS or t.of == "aspect")
+        return {opinions.task.name} | ({task.name for task in parts} & {"aspect", "opinion", "polarity"})
+    return {opinions.task.name, opinions.links and opinions.links.to, opinions.neighbour and opinions.neighbour.name}
 
 
-def _describing(parent: TaskConfig, kind: str, tasks: Sequence[TaskConfig]) -> list[TaskConfig]:
-    return [task for task in tasks if task.kind == kind and task.of == parent.name]
-
-
-def _phrase(row: Row, start: int, end: int) -> str:
-    return " ".join(row.text[start : min(end, start + _LONGEST_PHRASE)].split())
-
-
-def _own_label(row: Row, span: Span, task: TaskConfig) -> str:
-    """A span may go without a label where its task reports only one."""
-    if (label := row.label(span.fields.get("label"), task)) is not None:
-        return label
-    reported = [label for label in task.labels if label != task.background] or [task.name]
-    return reported[0] if len(reported) == 1 else NO_LABEL
-
-
-class Spans(Tally):
-    """The most frequent spans of each type."""
-
-    def __init__(self, task: TaskConfig, *, links: Sequence[TaskConfig], is_english: bool) -> None:
-        super().__init__(task)
-        self.links, self.is_english = links, is_english
-
-    def label(self, row: Row, span: Span) -> str:
-        return _own_label(row, span, self.task)
-
-    def related(self, row: Row, span: Span) -> list[Range]:
-        return sorted({linked[:2] for task in self.links for linked in row.spans_in(span.fields, task)})
-
-    def mentions(self, row: Row) -> list[Mention]:
-        mentions = []
-        for span in row.spans(self.task):
-            related = self.related(row, span)
-            words = [_phrase(row, *other).lower() for other in related]
-            mentions.append(Mention(_phrase(row, *span[:2]), self.label(row, span), span[:2], words, related))
-        return mentions
-
-    def groups(self, forms: Counter[Any]) -> list[Group]:
-        return group_spellings(forms, english_plurals=self.is_english and len(forms) > 1)
-
-    def presentation(self, labels: list[str], slices: Slices) -> dict[str, Any]:
-        targets = " and ".join(dict.fromkeys(str(task.to) for task in self.links))
-        note = f"The words given with each {self.task.name} are the {targets} spans linked to it." if targets else ""
-        return {"view": "lists", "unit": "text", "relatedTitle": "Words used of it", "note": note}
-
-
-class LabelledSpans(Spans):
-    """Spans by the label that another task gives them, with the words used of each."""
-
-    def __init__(
-        self,
-        task: TaskConfig,
-        labeller: TaskConfig,
-        *,
-        links: Sequence[TaskConfig],
-        neighbour: TaskConfig | None,
-        is_english: bool,
-    ) -> None:
-        super().__init__(task, links=links, is_english=is_english)
-        self.labeller = labeller
-        self.neighbour = None if links else neighbour
-
-    def known_labels(self) -> Sequence[str]:
-        return self.labeller.labels
-
-    def label(self, row: Row, span: Span) -> str:
-        return row.label(span.fields.get(self.labeller.name), self.labeller) or NO_LABEL
-
-    def related(self, row: Row, span: Span) -> list[Range]:
-        if self.neighbour is None:
-            return super().related(row, span)
-        others, sentence = row.spans(self.neighbour), row.sentence_at(span.start)
-        place = bisect_left(others, span.start, key=lambda other: other.start)
-        around = [other[:2] for other in others[max(0, place - 1) : place + 2]]
-        candidates = [other for other in around if other != span[:2] and row.sentence_at(other[0]) == sentence]
-        return sorted(candidates, key=lambda other: max(other[0] - span.end, span.start - other[1]))[:1]
-
-    def presentation(self, labels: list[str], slices: Slices) -> dict[str, Any]:
-        tones = [tone(label) for label in labels]
-        shown = super().presentation(labels, slices) | {
-            "view": "diverging" if tones and min(tones) < 0 < max(tones) else "stacked",
-            "title": f"{self.task.name} by {self.labeller.name}",
-        }
-        if self.neighbour is not None:
-            shown["note"] = (
-                f"The words given with each {self.task.name} are the nearest {self.neighbour.name} span in the same "
-                "sentence, which may be about something else."
-            )
-        return shown
-
-
-class MarkedWords(Tally):
-    """The words that are not background: their rate, and the most frequent of each class that `classifier` tags."""
-
-    def __init__(self, task: TaskConfig, classifier: TaskConfig | None) -> None:
-        super().__init__(task)
-        self.classifier = classifier
-        self._class_sizes: Counter[tuple[str, str]] = Counter()
-
-    def count_units(self, row: Row, value: str) -> None:
-        marked = {span.start for span in row.spans(self.task)}
-        words = (word for sentence in row.sentences for word in sentence)
-        self.units[value] += sum(start in marked or any(map(str.isalnum, row.text[start:end])) for start, end in words)
-        self._class_sizes.update((label, value) for label in self._classes(row).values())
-
-    def _classes(self, row: Row) -> dict[int, str]:
-        task = self.classifier
-        return {} if task is None else {span.start: _own_label(row, span, task) for span in row.spans(task)}
-
-    def mentions(self, row: Row) -> list[Mention]:
-        classes, mentions = self._classes(row), []
-        for span in row.spans(self.task):
-            if (own := _own_label(row, span, self.task)) != self.task.background:
-                label = own if self.classifier is None else classes.get(span.start, NO_LABEL)
-                related = [own] if self.classifier is not None and len(self.task.labels) > 2 else []
-                mentions.append(Mention(_phrase(row, *span[:2]), label, span[:2], related))
-        return mentions
-
-    def groups(self, forms: Counter[Any]) -> list[Group]:
-        return group_spellings(forms, english_plurals=False)
-
-    def presentation(self, labels: list[str], slices: Slices) -> dict[str, Any]:
-        sizes = summed(((label, slices.index[value]), count) for (label, value), count in self._class_sizes.items())
-        return {
-            "view": "lists",
-            "unit": "word",
-            "relatedTitle": "Marked as",
-            "note": "The rate leaves punctuation out.",
-            "labelUnits": [[sizes[label, index] for index in range(len(slices.names))] for label in labels],
-        }
-
-
-class LabelDistribution(Tally):
-    """How many texts have each label."""
-
-    most_passages = 1000
+class Collector(ABC):
     unit = "text"
 
-    def known_labels(self) -> Sequence[str]:
-        return self.task.labels
+    def __init__(self, task: TaskConfig) -> None:
+        self.task = task
+        self.reads = {task.name}
+        self._mentions = Mentions()
+        self._units: list[int] = []
+        self._labels = [label for label in task.labels if label != task.background]
+        self._label_index = {label.casefold(): index for index, label in enumerate(self._labels)}
 
-    def mentions(self, row: Row) -> list[Mention]:
-        return [Mention(label, label) for label in row.labels(self.task)]
+    def add(self, review: int, text: str, example: Example) -> None:
+        self._units.append(self._collect(review, text, example) if self.task.name in example.marks else 0)
 
-    def groups(self, forms: Counter[Any]) -> list[Group]:
-        return [Group(label, [label]) for label in self.ordered_labels(forms)]
+    @abstractmethod
+    def _collect(self, review: int, text: str, example: Example) -> int:
+        """Adds the example's mentions, and returns its number of units."""
 
-    def presentation(self, labels: list[str], slices: Slices) -> dict[str, Any]:
-        note = "A text can have several labels, or none." if self.task.kind == "labels" else ""
-        return {"view": "distribution", "unit": self.unit, "note": note}
+    @abstractmethod
+    def finish(self) -> Section: ...
+
+    def _label(self, label: str | None) -> int:
+        """Spelt as the task spells it. A span may go without a label where its task has only one."""
+        if label is None and self.task.of is None and len(self.task.labels) - bool(self.task.background) < 2:
+            label = self._labels[0] if self._labels else self.task.name
+        label = (label or "").strip() or NO_LABEL
+        if self._label_index.setdefault(label.casefold(), len(self._labels)) == len(self._labels):
+            self._labels.append(label)
+        return self._label_index[label.casefold()]
+
+    def _section(self, title: str, view: str, bars: list[str], bar_of: np.ndarray) -> Section:
+        title, phrases = title.replace("_", " "), list(self._mentions.phrases)
+        table = self._mentions.table()
+        return Section(title, view, bars, self._labels, table, bar_of, phrases, self.unit, self._units)
+
+    def _phrase_section(self, title: str, *, english_plurals: bool) -> Section:
+        phrases, terms = list(self._mentions.phrases), self._mentions.table()["term"].tolist()
+        counts = Counter(phrases[term] for term in terms)
+        groups = group_spellings(counts, english_plurals=english_plurals and len(counts) > 1)
+        bar_of = {member: bar for bar, group in enumerate(groups) for member in group.members}
+        bars = [group.name or "(not named)" for group in groups]
+        return self._section(title, "phrases", bars, np.array([bar_of[phrases[term]] for term in terms], dtype=int))
 
 
-class TagDistribution(LabelDistribution):
-    """How many words have each label."""
+class Spans(Collector):
+    """The most frequent spans by label, with the words that go with each."""
 
-    most_passages = 200  # Every word of a passage is a mention.
+    def __init__(self, source: LabelledSpans, *, is_english: bool) -> None:
+        super().__init__(source.task)
+        self.reads = source.reads
+        self._source, self._is_english = source, is_english
+
+    def _collect(self, review: int, text: str, example: Example) -> int:
+        for mark in self._source(example):
+            passage = passage_around(text, [span for span in (mark.span, mark.target) if span], mark.sentence)
+            self._mentions.add(review, text, self._label(mark.label), span=mark.span, word=mark.target, passage=passage)
+        return 1
+
+    def finish(self) -> Section:
+        title = f"Most mentioned: {self.task.of}, by {self.task.name}" if self.task.of else None
+        section = self._phrase_section(title or f"Most mentioned: {self.task.name}", english_plurals=self._is_english)
+        if neighbour := self._source.neighbour:
+            section.note = f"The words under each bar are the nearest {neighbour.name} in the same clause."
+        return section
+
+
+class MarkedWords(Collector):
+    """The words that are not background, and their rate. A `classifier`, such as part of speech, gives the labels."""
+
     unit = "word"
 
-    def count_units(self, row: Row, value: str) -> None:
-        self.units[value] += len(row.spans(self.task))
+    def __init__(self, task: TaskConfig, classifier: TaskConfig | None, split: Split | None) -> None:
+        super().__init__(task)
+        self._classifier, self._split = classifier, split
+        if classifier:
+            self.reads.add(classifier.name)
+            self._labels, self._label_index = [], {}
 
-    def mentions(self, row: Row) -> list[Mention]:
-        labelled = ((_own_label(row, span, self.task), span[:2]) for span in row.spans(self.task))
-        return [Mention(label, label, span) for label, span in labelled]
+    def _collect(self, review: int, text: str, example: Example) -> int:
+        classes = {m.span: m.label for m in example.marks.get(self._classifier.name, ())} if self._classifier else {}
+        marked = {m.span: m.label for m in example.marks[self.task.name] if m.span and m.label != self.task.background}
+        for span, own in marked.items():
+            label = self._label(classes.get(span, NO_LABEL) if self._classifier else own)
+            self._mentions.add(review, text, label, span=span, passage=passage_around(text, [span]))
+        if self._split is None:
+            return len(text.split())
+        words = (word for sentence in self._split(text) for word in sentence)
+        return sum(word in marked or any(map(str.isalnum, text[slice(*word)])) for word in words)
 
-
-class Histogram(Tally):
-    most_passages = 1000
-
-    def mentions(self, row: Row) -> list[Mention]:
-        return [Mention(row.value(self.task), self.task.name)]
-
-    def sample_key(self, mention: Mention) -> Hashable:
-        return f"{mention.form:.2g}"  # The bins are not known until the end.
-
-    def groups(self, forms: Counter[Any]) -> list[Group]:
-        return group_numbers(forms)
-
-    def presentation(self, labels: list[str], slices: Slices) -> dict[str, Any]:
-        total = self.units.total()
-        shares = summed((slices.index[value], form / total * count) for (form, _, value), count in self.counts.items())
-        return {
-            "view": "histogram",
-            "unit": "text",
-            "note": "A bin holds its lower edge, and not its upper one.",
-            "meanShares": [shares[index] for index in range(len(slices.names))],  # They add up to the mean.
-        }
+    def finish(self) -> Section:
+        section = self._phrase_section(f"Words marked as {self.task.name}", english_plurals=False)
+        section.note = "The rate leaves punctuation out."
+        return section
 
 
-_BY_KIND: dict[str, type[LabelDistribution | Histogram]] = {
-    "tags": TagDistribution,
-    "label": LabelDistribution,
-    "labels": LabelDistribution,
-    "value": Histogram,
-}
+class Labels(Collector):
+    """How many texts have each label, or how many words."""
+
+    def __init__(self, task: TaskConfig) -> None:
+        super().__init__(task)
+        self.unit = "word" if task.shape is Shape.TAGS else "text"
+
+    def _collect(self, review: int, text: str, example: Example) -> int:
+        marks = example.marks[self.task.name]
+        spans: dict[int, list[Range | None]] = {}
+        for mark in marks:
+            spans.setdefault(self._label(mark.label), []).append(mark.span)
+        for label, each in spans.items():  # One mention for all the words of a text with one tag.
+            self._mentions.add(review, text, label, span=each[0], weight=len(each) if self.unit == "word" else 1)
+        return len(marks) if self.unit == "word" else int(bool(marks) or self.task.shape is Shape.LABELS)
+
+    def finish(self) -> Section:
+        title = f"{self.unit.capitalize()}s by {self.task.name}"
+        section = self._section(title, "labels", self._labels, self._mentions.table()["label"])
+        section.note = "A text can have several labels, or none." if self.task.shape is Shape.LABELS else ""
+        return section
+
+
+class Numbers(Collector):
+    def __init__(self, task: TaskConfig) -> None:
+        super().__init__(task)
+        self._values: list[float] = []
+
+    def _collect(self, review: int, text: str, example: Example) -> int:
+        for mark in example.marks[self.task.name]:
+            if mark.value is None or not math.isfinite(mark.value):
+                raise UsageError(f"{example.place}, {self.task.name}: expected a finite number, found {mark.value}.")
+            self._mentions.add(review, text, self._label(self.task.name))
+            self._values.append(mark.value)
+        return len(example.marks[self.task.name])
+
+    def finish(self) -> Section:
+        bins = group_numbers(set(self._values))
+        bar_of = {value: bar for bar, each in enumerate(bins) for value in each.members}
+        bars = np.array([bar_of[value] for value in self._values], dtype=int)
+        section = self._section(f"Texts by {self.task.name}", "histogram", [each.name for each in bins], bars)
+        section.values, section.note = self._values, "A bin holds its lower edge, and not its upper one."
+        return section
