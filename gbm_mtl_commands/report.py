@@ -12,7 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_flags(parser)
     add_flag(parser, "output", type=Path, required=True, metavar="FILE", help="F.html, F.xlsx or F.json")
     add_topics_flag(parser)
-    add_flag(parser, "save_topics", type=Path, metavar="F.yaml", help="write the topics as the file that --topics reads")
+    add_flag(
+        parser, "save_topics", type=Path, metavar="F.yaml", help="write the topics as the file that --topics reads"
+    )
     add_flag(parser, "rating", metavar="COLUMN", help="estimate what each complaint costs in this rating")
     add_flag(parser, "rating_scale", type=_scale, metavar="LOW-HIGH", help="such as 1-7 (default: told by the values)")
     add_flag(parser, "date", metavar="COLUMN", help="show complaints over time")

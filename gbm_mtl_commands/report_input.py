@@ -43,9 +43,13 @@ def report_of(arguments: argparse.Namespace, source: Input) -> Report:
         return _of_texts(arguments, source, request)
 
     if arguments.threshold is not None or arguments.given:
-        raise UsageError(f"{source.path} holds results already. --threshold and --given go with predict, or with texts.")
+        raise UsageError(
+            f"{source.path} holds results already. --threshold and --given go with predict, or with texts."
+        )
     logger.info("%s holds results, which are reported as they are.", source.path)
-    language = arguments.language or (config.language if config else main_language(str(row.get("text")) for row in head))
+    language = arguments.language or (
+        config.language if config else main_language(str(row.get("text")) for row in head)
+    )
     examples = saved.examples(tasks_shown(tasks), tasks)
     request = replace(request, language=language, row_name="Result")
     return analyse(examples, tasks, request, split=config and _segmenter(config))

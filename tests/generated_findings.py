@@ -49,7 +49,9 @@ def hotel_reviews(count, seed=0):
             complaints.add("noise")
         others = {topic: rng.choice(["positive", "neutral"], p=[0.8, 0.2]) for topic in COSTS if rng.random() < 0.3}
         rating = 4.2 - sum(COSTS[topic] for topic in complaints) + rng.uniform(-0.8, 0.8)
-        polarities = {t: "negative" if t in complaints else str(others[t]) for t in COSTS if t in complaints | set(others)}
+        polarities = {
+            t: "negative" if t in complaints else str(others[t]) for t in COSTS if t in complaints | set(others)
+        }
         day = str(date(2025, 1, 1) + timedelta(int(365 * time)))
         reviews.append(review(number, polarities, stars=round(rating), day=day, branch=branch, room=number % 2))
     return reviews

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..annotations import Example
+from ..errors import UsageError
 from ..task_config import TaskConfig
 from .figures import figures_of
 from .findings import FindingCollector, Findings
@@ -15,7 +16,6 @@ from .screening import Screen, base_language
 from .sections import Split, plan_sections
 from .summary import notes, statements
 from .topic_figures import Figures
-from ..errors import UsageError
 
 Predict = Callable[[Sequence[int]], Iterable[Example]]  # Takes the places, from 0, of the rows to analyse.
 

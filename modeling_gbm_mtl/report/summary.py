@@ -5,10 +5,15 @@ from itertools import islice
 
 from data_scripts.headers import fold
 
-from .topic_figures import Figures
 from .screening import REASONS
+from .topic_figures import Figures
 
-HEADINGS = {"fix": "What to fix first", "trend": "What is changing", "group": "Where it differs", "praise": "What people like"}
+HEADINGS = {
+    "fix": "What to fix first",
+    "trend": "What is changing",
+    "group": "Where it differs",
+    "praise": "What people like",
+}
 _MOST = 3  # Statements of each kind.
 _USUAL_COLUMNS = {"rating": ("rating", "stars", "score"), "date": ("date", "time")}
 
@@ -80,7 +85,10 @@ def _trends(figures: Figures) -> Iterator[Figures]:
 
 
 def _differences(figures: Figures) -> Iterator[Figures]:
-    for each in sorted(figures["differences"], key=lambda each: each["share"] < each["share_elsewhere"]):
+    more = [each for each in figures["differences"] if each["share"] > each["share_elsewhere"]]
+    # Where one group has more, that the others have fewer is no news.
+    told = {(each["column"], each["topic"]) for each in more}
+    for each in more + [each for each in figures["differences"] if (each["column"], each["topic"]) not in told]:
         text = (
             f"{each['group']} has {'more' if each['share'] > each['share_elsewhere'] else 'fewer'} complaints about "
             f"{each['topic']}: {percent(each['share'])} of its reviews, against {percent(each['share_elsewhere'])} "

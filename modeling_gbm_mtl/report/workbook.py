@@ -181,7 +181,11 @@ def _trend(book: Book, figures: Figures) -> None:
 
 def _mentions(book: Book, name: str, report: Report, section: Section) -> None:
     reviews, (ratings, dates, groups) = report.reviews, report.reviews.columns
-    own = ("Topic", "Polarity", "Aspect", "Opinion") if section.view == "topics" else (section.title, "Label", "Span", "Words")
+    own = (
+        ("Topic", "Polarity", "Aspect", "Opinion")
+        if section.view == "topics"
+        else (section.title, "Label", "Span", "Words")
+    )
     columns = [Column(reviews.request.row_name, 8), *(Column(each, 20) for each in own), Column("Sentence", 70)]
     carried: list[Sequence[Any]] = []
     if ratings:
