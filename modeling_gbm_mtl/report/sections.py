@@ -136,8 +136,8 @@ class MarkedWords(Collector):
             label = self._label(classes.get(span, NO_LABEL) if self._classifier else own)
             self._mentions.add(review, text, label, span=span, passage=passage_around(text, [span]))
         if self._split is None:
-            return len(text.split())
-        words = (word for sentence in self._split(text) for word in sentence)
+            return len(example.text.split())
+        words = (word for sentence in self._split(example.text) for word in sentence)
         return sum(word in marked or any(map(str.isalnum, text[slice(*word)])) for word in words)
 
     def finish(self) -> Section:

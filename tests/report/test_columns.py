@@ -50,7 +50,12 @@ def test_a_doubtful_order_of_day_and_month_names_its_flag(cells):
 
 def test_a_stray_date_does_not_stretch_the_periods():
     dates = read_dates("day", ["1999-01-01", *(f"2024-{month:02}-15" for month in range(1, 13) for _ in range(10))])
-    assert (dates.unit, dates.periods[0], dates.periods[-1], dates.period_of[0]) == ("month", "up to Nov 2023", "Dec 2024", 0)
+    assert (dates.unit, dates.periods[0], dates.periods[-1], dates.period_of[0]) == (
+        "month",
+        "up to Nov 2023",
+        "Dec 2024",
+        0,
+    )
 
 
 def test_groups_ignore_case_and_spacing_and_are_bounded():
@@ -69,7 +74,15 @@ def test_a_wrong_column_is_refused(flag, message):
 
 
 def test_empty_repeated_and_foreign_rows_are_counted_and_not_analysed():
-    kept = ["good app", "good app", "ok", "👍", "Excellent service", "Super hotel", "Delicious paella, terrible sangria"]
+    kept = [
+        "good app",
+        "good app",
+        "ok",
+        "👍",
+        "Excellent service",
+        "Super hotel",
+        "Delicious paella, terrible sangria",
+    ]
     long = "We had to wait for an hour before anyone came."
     foreign = ["La habitación estaba sucia.", "Das Zimmer war schmutzig.", "በጣም ምርጥ", "房间很脏"]
     rows = [*map(result, [*kept, long, long, " ", *foreign]), result(long, shop="another")]

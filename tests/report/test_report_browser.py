@@ -103,7 +103,9 @@ def test_a_view_is_saved_as_csv_and_printed_and_the_topics_as_yaml(show, tmp_pat
         with page.expect_download() as download:
             page.get_by_role("button", name=f"Save {name}").click()
         download.value.save_as(tmp_path / path)
-    findings, counts = (list(csv.DictReader((tmp_path / n).read_text("utf-8-sig").splitlines())) for n in ("f.csv", "c.csv"))
+    findings, counts = (
+        list(csv.DictReader((tmp_path / n).read_text("utf-8-sig").splitlines())) for n in ("f.csv", "c.csv")
+    )
     assert {(row["topic"], row["branch"]) for row in findings} == {("wifi", "South")}
     assert findings[-1]["sentence"] == "'=cmd() wifi"
     assert len(findings) == sum(int(counts[0][label]) for label in ("complaint", "neutral", "praise"))
@@ -161,7 +163,12 @@ def test_every_shape_has_bars_with_examples_and_a_label_has_one_colour(show):
         TaskConfig("class", "tags"),
     ]
     text = "Time flies in Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch today."
-    found = {"text": text, "text_pair": "It is late.", "figure": [at(text, "flies")], "class": [at(text, "flies", label="V")]}
+    found = {
+        "text": text,
+        "text_pair": "It is late.",
+        "figure": [at(text, "flies")],
+        "class": [at(text, "flies", label="V")],
+    }
     found["name"] = [at(text, text.split()[3], label="mood 8")]
     results = [found | {"mood": mood, "stars": n, "meta": {"year": 2020 + n // 6}} for n, mood in enumerate(moods)]
     page = show([*results, {"text": "", "mood": None, "stars": None}], tasks, by=["year"])

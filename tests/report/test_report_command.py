@@ -43,7 +43,9 @@ def counts(figures):
 
 def test_parquet_and_a_folder_of_it_give_the_report_of_the_json_lines(figures, saved, tmp_path):
     results = hotel_reviews(120)
-    table = pyarrow.Table.from_pylist([to_result(from_result(r, TUPLES), TUPLES) for r in results], arrow_schema(TUPLES))
+    table = pyarrow.Table.from_pylist(
+        [to_result(from_result(r, TUPLES), TUPLES) for r in results], arrow_schema(TUPLES)
+    )
     write_table(table.append_column("meta", [[each["meta"] for each in results]]), "one.parquet")
     for name in ("stars", "day", "branch"):
         table = table.append_column(name, [[each["meta"][name] for each in results]])
@@ -57,7 +59,9 @@ def test_parquet_and_a_folder_of_it_give_the_report_of_the_json_lines(figures, s
 
 @pytest.mark.slow
 def test_texts_are_predicted_and_keep_their_spreadsheet_rows(figures, tuples_checkpoint, tmp_path):
-    (tmp_path / "r.csv").write_text('text,shop\n"we came\nby bus.",a\n,b\nthe soup was cold.,North\nthe pool was great.,north\n')
+    (tmp_path / "r.csv").write_text(
+        'text,shop\n"we came\nby bus.",a\n,b\nthe soup was cold.,North\nthe pool was great.,north\n'
+    )
     found = figures(tuples_checkpoint, "r.csv", "--topics", "soup,pool", "--by", "shop")
     assert counts(found) == {"soup": (1, 0), "pool": (0, 1)}
     assert found["topics"][0]["complaint_quotation"] == {"text": "the soup was cold.", "row": 4}
@@ -76,7 +80,10 @@ def test_saved_results_of_any_model_need_no_model_and_its_csv_is_refused(cli, fi
 
 
 def test_saved_topics_give_the_same_report_next_time(figures, tmp_path, write_jsonl):
-    path = write_jsonl(tmp_path / "r.jsonl", [result(f"The {a} was {o}.", (a, o, p)) for a in tiny.ASPECTS for o, p in tiny.OPINIONS.items()])
+    path = write_jsonl(
+        tmp_path / "r.jsonl",
+        [result(f"The {a} was {o}.", (a, o, p)) for a in tiny.ASPECTS for o, p in tiny.OPINIONS.items()],
+    )
     first = figures(path, "--save_topics", "topics.yaml")
     assert set(read_topics("topics.yaml")) == {*counts(first), "general verdicts"}
     assert counts(figures(path, "--topics", "topics.yaml")) == counts(figures(path)) == counts(first) != {}
@@ -85,7 +92,9 @@ def test_saved_topics_give_the_same_report_next_time(figures, tmp_path, write_js
 @pytest.mark.slow
 def test_without_the_encoder_aspects_stand_in_for_topics(cli, figures, tmp_path, write_jsonl, monkeypatch):
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", "nobody/has-this")
-    path = write_jsonl(tmp_path / "r.jsonl", [result(word, (word, None, "negative")) for word in ("Bed", "beds", "tea")])
+    path = write_jsonl(
+        tmp_path / "r.jsonl", [result(word, (word, None, "negative")) for word in ("Bed", "beds", "tea")]
+    )
     found = figures(path)
     assert counts(found) == {"bed": (2, 0), "tea": (1, 0)}
     assert "encoder" in found["notes"][0]
@@ -93,7 +102,7 @@ def test_without_the_encoder_aspects_stand_in_for_topics(cli, figures, tmp_path,
 
 
 def test_the_workbook_has_filters_charts_every_finding_and_no_formula(cli, tmp_path, write_jsonl, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_ROWS", 100)
+    monkeypatch.setattr(workbook, "MOST_ROWS", 60)
     texts = ['=HYPERLINK("x") wifi', "<r>&wifi</r>", "{=wifi}"]
     results = hotel_reviews(60) + [result(text, ("wifi", None, "negative", "=1+1"), branch="=2") for text in texts]
     cli("report", write_jsonl(tmp_path / "r.jsonl", results), "--output", "r.xlsx", *COLUMNS)

@@ -33,7 +33,9 @@ def test_aspects_with_a_polarity_get_topics_with_the_linked_or_the_nearest_words
     assert words(nearest, "complaint") == {"soup": ["not very great"], "pool": [], "garden": []}
     assert words(nearest, "praise")["pool"] == ["lovely"]
     assert nearest["tasks"] == []
-    assert words(report_of(results, [THING, VERDICT, REMARK, LINKS], topics=topics).figures, "complaint")["soup"] == ["fine"]
+    assert words(report_of(results, [THING, VERDICT, REMARK, LINKS], topics=topics).figures, "complaint")["soup"] == [
+        "fine"
+    ]
 
 
 def test_the_words_of_complaint_are_not_words_of_praise():
@@ -56,7 +58,9 @@ def test_marked_words_are_counted_by_class_and_per_word():
     text, second = "Time flies, like flies.", {"start": 17, "end": 22}
     classes = [at(text, "Time", label="N"), at(text, "flies", label="V"), second | {"label": "N"}]
     found = {"text": text, "figure": [at(text, "Time", label="plain"), at(text, "flies"), second], "class": classes}
-    marked, tags = report_of([found, {"text": "Not annotated."}], [TaskConfig("class", "tags"), figure]).figures["tasks"]
+    marked, tags = report_of([found, {"text": "Not annotated."}], [TaskConfig("class", "tags"), figure]).figures[
+        "tasks"
+    ]
     assert (counts(marked), marked["units"]) == ({"flies": {"V": 1, "N": 1}}, 4)
     assert counts(tags) == {"N": {"N": 2}, "V": {"V": 1}}
 

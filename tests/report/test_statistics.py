@@ -38,7 +38,9 @@ def test_with_no_effect_at_all_findings_are_as_rare_as_promised():
         complains, praises = rng.random((2, 400, 12)) < np.linspace(0.01, 0.3, 12)
         costs = rating_costs(rng.integers(1, 6, 400).astype(float), complains, praises)
         covered += [cost.low < 0 < cost.high for cost in costs if cost]
-        moved += any(t.direction != "steady" for t in trends(rng.integers(0, 300, 400).astype("datetime64[D]"), complains))
+        moved += any(
+            t.direction != "steady" for t in trends(rng.integers(0, 300, 400).astype("datetime64[D]"), complains)
+        )
         differed += bool(differences([(rng.integers(0, 2, 400), 2)], complains))
     assert 0.93 < np.mean(covered) < 0.99
     assert max(moved, differed) <= 0.1 * runs  # Uncorrected, about a third of the runs would have one.
@@ -53,7 +55,10 @@ def test_a_difference_is_fishers_test_corrected_for_every_group():
 
 def test_complaints_that_always_come_together_get_no_cost():
     both = {"wifi": "negative", "noise": "negative"}
-    results = [review(n, (both if n % 2 else {}) | ({"staff": "negative"} if n % 3 else {}), stars=n % 5 + 1) for n in range(40)]
+    results = [
+        review(n, (both if n % 2 else {}) | ({"staff": "negative"} if n % 3 else {}), stars=n % 5 + 1)
+        for n in range(40)
+    ]
     costs = {topic["name"]: topic["rating_cost"] for topic in report_of(results, rating="stars").figures["topics"]}
     assert (costs["wifi"], costs["noise"]) == (None, None)
     assert costs["staff"]["low"] < costs["staff"]["high"]

@@ -37,7 +37,11 @@ def assigned(topics, *pairs):
 
 
 def test_topics_are_read_from_names_a_list_a_dict_or_yaml(tmp_path):
-    assert read_topics(" wifi, room  service,") == read_topics(["wifi", "room service"]) == {"wifi": [], "room service": []}
+    assert (
+        read_topics(" wifi, room  service,")
+        == read_topics(["wifi", "room service"])
+        == {"wifi": [], "room service": []}
+    )
     path = tmp_path / "topics.yaml"
     path.write_text("no: [007, null, café]\nwifi:\nbar: wine list\n", encoding="utf-8-sig")
     expected = {"no": ["007", "null", "café"], "wifi": [], "bar": ["wine list"]}
@@ -46,7 +50,9 @@ def test_topics_are_read_from_names_a_list_a_dict_or_yaml(tmp_path):
     assert read_topics(path) == expected
 
 
-@pytest.mark.parametrize("content", ["", "wifi", "a: [b", "a: [b]\na: [c]", "a: [b]\nA: [c]", "a: {b: c}", "a: [[b]]", None])
+@pytest.mark.parametrize(
+    "content", ["", "wifi", "a: [b", "a: [b]\na: [c]", "a: [b]\nA: [c]", "a: {b: c}", "a: [[b]]", None]
+)
 def test_a_bad_topics_file_is_named(tmp_path, content):
     path = tmp_path / "topics.yaml"
     if content is not None:
@@ -57,12 +63,21 @@ def test_a_bad_topics_file_is_named(tmp_path, content):
 
 def test_the_aspect_decides_and_the_opinion_does_where_the_aspect_is_general():
     pairs = [("", "rude"), ("app", "sluggish"), ("waiter", "slow"), ("parking", "awful"), ("", "terrible")]
-    assert assigned("staff and service,speed", *pairs) == ["staff and service", "speed", "staff and service", None, None]
+    assert assigned("staff and service,speed", *pairs) == [
+        "staff and service",
+        "speed",
+        "staff and service",
+        None,
+        None,
+    ]
     assert assigned("speed,overall", *pairs[3:]) == [None, "overall"]
 
 
 def test_a_users_own_phrase_beats_a_borrowed_one():
-    assert assigned({"drinks": [], "mornings": ["coffee"]}, ("coffee", "good"), ("wine", "good")) == ["mornings", "drinks"]
+    assert assigned({"drinks": [], "mornings": ["coffee"]}, ("coffee", "good"), ("wine", "good")) == [
+        "mornings",
+        "drinks",
+    ]
 
 
 def test_discovery_keeps_verdicts_apart_and_clusters_what_no_theme_knows():
@@ -76,13 +91,18 @@ def test_discovery_keeps_verdicts_apart_and_clusters_what_no_theme_knows():
 
 def test_every_tuple_gets_a_topic_or_none_whatever_else_is_in_its_batch(encoder, monkeypatch):
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
-    results = [result("Cold soup, fine pool \ud83d.", ("soup", "Cold", "negative"), ("pool", "fine", "positive")), result("")]
+    results = [
+        result("Cold soup, fine pool \ud83d.", ("soup", "Cold", "negative"), ("pool", "fine", "positive")),
+        result(""),
+    ]
     examples, assign = [from_result(each, TUPLES) for each in results], TopicAssigner("pool,soup")
     together = assign(examples, TUPLES)
     assert [each["topic"]["label"] for each in to_result(together[0], TUPLES)["opinion_tuples"]] == ["soup", "pool"]
     assert [assign([example], TUPLES)[0] for example in examples] == together
     assert examples[0].marks["opinion_tuples"][0].topic is None
-    assert np.linalg.norm(PhraseEncoder()(["soup", "", "wine list " * 99]), axis=1) == pytest.approx([1, 0, 1], abs=1e-5)
+    assert np.linalg.norm(PhraseEncoder()(["soup", "", "wine list " * 99]), axis=1) == pytest.approx(
+        [1, 0, 1], abs=1e-5
+    )
 
 
 def test_the_context_stays_within_the_sentence():
