@@ -49,7 +49,8 @@ def show(browser, tmp_path):
 def expect_counts(page, reviews):
     found = Counter((each["topic"], each["polarity"]) for review in reviews for each in review["opinion_tuples"])
     for topic in {topic for topic, _ in found}:
-        counts = f"{found[topic, 'negative']} complaints?, {found[topic, 'neutral']} neutral, {found[topic, 'positive']} praise"
+        complaints, neutral, praise = (found[topic, label] for label in ("negative", "neutral", "positive"))
+        counts = f"{complaints} complaints?, {neutral} neutral, {praise} praise"
         expect(page.get_by_role("button", name=re.compile(f"^{topic}: {counts}"))).to_be_visible()
 
 

@@ -22,7 +22,13 @@ function timeChart(section, filter) {
     const onclick = () => go({ from: names[period], to: names[period] });
     // The keyboard has From and To for this.
     const attributes = { title, "aria-label": title, tabindex: -1 };
-    return button(sizes[period] < report.few ? "faint" : "", `period-${period}`, onclick, attributes, element("i", { style }));
+    return button(
+      sizes[period] < report.few ? "faint" : "",
+      `period-${period}`,
+      onclick,
+      attributes,
+      element("i", { style }),
+    );
   };
   const step = Math.ceil(shown.length / 6);
   const ticks = shown.map((period, place) => span("", place % step === 0 && span("", names[period])));
@@ -30,10 +36,15 @@ function timeChart(section, filter) {
   return block(
     "breakdown",
     heading(`${what} over time${topic}`),
-    note(`The share of each ${unit}'s reviews that ${MEASURES[side]}. A pale bar has fewer than ${report.few} reviews.`),
+    note(
+      `The share of each ${unit}'s reviews that ${MEASURES[side]}. A pale bar has fewer than ${report.few} reviews.`,
+    ),
     block(
       "time",
-      block("scale", [top, top / 2, 0].map((each) => span("", percent(each, 1)))),
+      block(
+        "scale",
+        [top, top / 2, 0].map((each) => span("", percent(each, 1))),
+      ),
       block("periods", shown.map(column)),
       block("ticks", ticks),
     ),
@@ -58,19 +69,27 @@ function groupTable(section, filter, by, column) {
     label[at] === side ? codes[review[at]] * bars + bar[at] : -1,
   );
   // The tests were made on all reviews, so they do not hold for a part of them.
-  const isTested = side === COMPLAINT && !filter.query && !filter.periods && filter.groups.every((g, c) => g < 0 || c === column);
+  const isTested =
+    side === COMPLAINT && !filter.query && !filter.periods && filter.groups.every((g, c) => g < 0 || c === column);
   const found = isTested ? report.figures.differences.filter((each) => each.column === by.column) : [];
   const ranked = section.order.filter((each) => !section.isApart(each));
   const differing = ranked.filter((each) => found.some(({ topic }) => topic === section.bars[each]));
   const kept = new Set([...ranked.slice(0, 3), ...differing, ...ranked]);
-  const [topics, moreTopics] = paged(`topics-${column}`, section.chosenBar < 0 ? [...kept] : [section.chosenBar], 7, "More topics");
+  const [topics, moreTopics] = paged(
+    `topics-${column}`,
+    section.chosenBar < 0 ? [...kept] : [section.chosenBar],
+    7,
+    "More topics",
+  );
   topics.sort((a, b) => section.order.indexOf(a) - section.order.indexOf(b));
   const differs = (group) => found.some((each) => each.group === names[group]);
   const present = indices(names.length).filter((group) => sizes[group]);
   if (present.length > 12) present.sort((a, b) => differs(b) - differs(a) || sizes[b] - sizes[a]);
   const [groups, moreGroups] = paged(`groups-${column}`, present, 12, "More groups");
   const share = (group, topic) => counts[group * bars + topic] / sizes[group];
-  const full = largest(groups.flatMap((group) => topics.map((topic) => (sizes[group] >= report.few) * share(group, topic))));
+  const full = largest(
+    groups.flatMap((group) => topics.map((topic) => (sizes[group] >= report.few) * share(group, topic))),
+  );
   const meanRating = report.ratings && meanRatings(section, codes, names.length);
 
   const cell = (group, topic) => {
@@ -86,7 +105,13 @@ function groupTable(section, filter, by, column) {
   };
   const row = (group) => {
     const pressed = { "aria-pressed": filter.groups[column] === group };
-    const name = button("link", `group-${column}-${group}`, () => toggle(`by.${by.column}`, names[group]), pressed, names[group]);
+    const name = button(
+      "link",
+      `group-${column}-${group}`,
+      () => toggle(`by.${by.column}`, names[group]),
+      pressed,
+      names[group],
+    );
     const isFew = sizes[group] < report.few;
     return element(
       "tr",
@@ -98,8 +123,14 @@ function groupTable(section, filter, by, column) {
     );
   };
   const title = by.column.replaceAll("_", " ");
-  const headings = [title, "Reviews", meanRating && "Rating", ...topics.map((topic) => section.bars[topic])].filter(Boolean);
-  const head = element("tr", {}, headings.map((text) => element("th", { scope: "col", class: "named" }, text)));
+  const headings = [title, "Reviews", meanRating && "Rating", ...topics.map((topic) => section.bars[topic])].filter(
+    Boolean,
+  );
+  const head = element(
+    "tr",
+    {},
+    headings.map((text) => element("th", { scope: "col", class: "named" }, text)),
+  );
   const [what, topic] = subject(section, filter);
   const signs = isTested ? " ▲ and ▼ differ from the other reviews beyond chance." : "";
   return block(

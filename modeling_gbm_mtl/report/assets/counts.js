@@ -74,7 +74,8 @@ class Section {
     const matching = new Int32Array(bar.length);
     let length = 0;
     for (let at = 0; at < bar.length; at++)
-      if (reviews[review[at]] && (polarity < 0 || label[at] === polarity) && (!found || found[at])) matching[length++] = at;
+      if (reviews[review[at]] && (polarity < 0 || label[at] === polarity) && (!found || found[at]))
+        matching[length++] = at;
     const chosenBar = (this.chosenBar = filter.bars[this.index]);
     this.reviews = reviews;
     this.matching = matching.subarray(0, length);
@@ -106,7 +107,8 @@ class Section {
   /** For each of `size` keys, the `most` commonest [phrase, count] pairs of `column` among `mentions`. */
   commonest(mentions, column, most, size = 1, keyOf = () => 0) {
     const buckets = indices(size).map(() => []);
-    for (let at = 0; at < mentions.length; at++) if (column[mentions[at]]) buckets[keyOf(mentions[at])]?.push(mentions[at]);
+    for (let at = 0; at < mentions.length; at++)
+      if (column[mentions[at]]) buckets[keyOf(mentions[at])]?.push(mentions[at]);
     const [counts, last] = [new Int32Array(this.phrases.length), new Int32Array(this.phrases.length)];
     return buckets.map((bucket) => {
       const seen = [];
@@ -148,6 +150,10 @@ class Section {
   }
 
   describe(byLabel) {
-    return this.parts(byLabel).map((part) => part.title).join(", ") || "none";
+    return (
+      this.parts(byLabel)
+        .map((part) => part.title)
+        .join(", ") || "none"
+    );
   }
 }

@@ -22,7 +22,11 @@ function saveCounts(section) {
   const estimated = section.isTopics ? ["cost", "cost_low", "cost_high", "trend"] : [];
   const row = (bar) => {
     const { rating_cost: cost, trend } = section.figures?.[bar] ?? {};
-    return [section.bars[bar], ...countsOf(bar), ...(section.isTopics ? [cost?.estimate, cost?.low, cost?.high, trend] : [])];
+    return [
+      section.bars[bar],
+      ...countsOf(bar),
+      ...(section.isTopics ? [cost?.estimate, cost?.low, cost?.high, trend] : []),
+    ];
   };
   downloadCsv("counts.csv", [[section.isTopics ? "topic" : "item", ...section.labels, ...estimated], ...bars.map(row)]);
 }

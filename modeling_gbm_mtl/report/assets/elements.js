@@ -29,7 +29,11 @@ const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, num
 const indices = (length) => [...Array(length).keys()];
 const whole = (number) => number.toLocaleString("en");
 const decimal = (number) => number.toLocaleString("en", { maximumSignificantDigits: Math.abs(number) < 1000 ? 3 : 6 });
-const points = (number) => number.toFixed(2).replace(/^-(0\.00)$/, "$1").replace("-", "−");
+const points = (number) =>
+  number
+    .toFixed(2)
+    .replace(/^-(0\.00)$/, "$1")
+    .replace("-", "−");
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const width = (part, full) => `${full ? (100 * part) / full : 0}%`;
 

@@ -51,14 +51,23 @@ function passageItem(section, quotes) {
   const isMarked = section.hasPhrases || section.chosenBar >= 0;
   const bars = [...new Set(quotes.map((quote) => section.bars[section.bar[section.quoted[quote]]]))];
   const facts = [...(section.view !== "phrases" && section.chosenBar < 0 ? bars : []), ...reviewFacts(review)];
-  const row = String(report.rows[review]);
   const key = `review-${section.index}-${quotes[0]}`;
-  const open = button("link", key, () => go({ review: row }), { title: "Read all of it" }, `${report.rowName} ${row}`);
+  const open = button(
+    "link",
+    key,
+    () => go({ review: String(review) }),
+    { title: "Read all of it" },
+    `${report.rowName} ${report.rows[review]}`,
+  );
   return element(
     "li",
     {},
     quotedText(markedText(section, isMarked ? quotes : [], first, last, text), last < end && "…"),
-    span("source", open, facts.map((fact) => ` · ${fact}`)),
+    span(
+      "source",
+      open,
+      facts.map((fact) => ` · ${fact}`),
+    ),
   );
 }
 
@@ -117,13 +126,19 @@ function passagePanel(section, filter) {
     section.isTopics && shown.length && element("h4", {}, order),
     held < section.chosen.length &&
       notice(`A sample: ${whole(held)} of these ${whole(section.chosen.length)} are quoted. The counts cover all.`),
-    shown.length ? element("ol", {}, shown.map((quotes) => passageItem(section, quotes))) : note("No sentence to show."),
+    shown.length
+      ? element(
+          "ol",
+          {},
+          shown.map((quotes) => passageItem(section, quotes)),
+        )
+      : note("No sentence to show."),
     more,
   );
 }
 
 function showReview(dialog) {
-  const review = view().has("review") ? report.rows.indexOf(Number(view().get("review"))) : -1;
+  const review = view().has("review") ? Number(view().get("review")) : -1;
   const text = report.textOf.get(review);
   if (text === undefined) return dialog.close();
   const section = report.sections[0];

@@ -21,7 +21,8 @@ function drawSection(section, filter) {
     { id: `section-${section.index}`, "aria-label": section.title },
     block("top", element("h2", {}, section.title), downloads(section)),
     element("p", { class: "figures" }, shown),
-    isNarrowSearch && notice("The page holds a sample of the texts, so it looks for words in each finding's own words."),
+    isNarrowSearch &&
+      notice("The page holds a sample of the texts, so it looks for words in each finding's own words."),
     block("columns", block("charts", charts), passagePanel(section, filter)),
   );
 }

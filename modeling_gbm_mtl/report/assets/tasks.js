@@ -30,7 +30,13 @@ const meanOf = (section, mentions) => mentions.reduce((total, at) => total + sec
 function legend(section) {
   const counts = section.count(section.matching, section.labels.length, (at) => section.label[at]);
   const seen = section.labelOrder.filter((label) => counts[label]);
-  return section.labels.length > 1 && block("legend", seen.map((label) => swatch(section.colours[label], section.labels[label])));
+  return (
+    section.labels.length > 1 &&
+    block(
+      "legend",
+      seen.map((label) => swatch(section.colours[label], section.labels[label])),
+    )
+  );
 }
 
 function barChart(section, units) {
@@ -41,7 +47,9 @@ function barChart(section, units) {
   const ranked = isRanked ? bars.filter((each) => totals[each]).sort((a, b) => totals[b] - totals[a]) : bars;
   const [shown, more] = paged(`bars-${section.index}`, ranked, 20);
   const placeOf = new Map(shown.map((each, place) => [each, place]));
-  const words = section.commonest(section.matching, section.word, 3, shown.length, (at) => placeOf.get(section.bar[at]));
+  const words = section.commonest(section.matching, section.word, 3, shown.length, (at) =>
+    placeOf.get(section.bar[at]),
+  );
   const full = largest(totals);
   const row = (of, place) => {
     const name = section.bars[of];
@@ -68,19 +76,45 @@ function partChart(section, { title, names, codes, choose }, key) {
     const byLabel = [...counts.subarray(code * labels, (code + 1) * labels)];
     const parts = section.parts(byLabel).map((part) => ({ ...part, amount: part.amount / units[code] }));
     const isWhole = section.view === "labels" && section.chosenBar < 0;
-    const figure = isRate ? decimal((100 * sum(byLabel)) / units[code]) : isWhole ? "" : percent(sum(byLabel), units[code]);
+    const figure = isRate
+      ? decimal((100 * sum(byLabel)) / units[code])
+      : isWhole
+        ? ""
+        : percent(sum(byLabel), units[code]);
     if (!isMean) return { code, parts, figure, described: section.describe(byLabel) };
-    const mean = meanOf(section, section.chosen.filter((at) => codeOf(at) === code));
-    return { code, parts: [{ amount: Math.abs(mean), colour: PLAIN }], figure: decimal(mean), described: decimal(mean) };
+    const mean = meanOf(
+      section,
+      section.chosen.filter((at) => codeOf(at) === code),
+    );
+    return {
+      code,
+      parts: [{ amount: Math.abs(mean), colour: PLAIN }],
+      figure: decimal(mean),
+      described: decimal(mean),
+    };
   };
-  const [shown, more] = paged(`parts-${key}`, indices(names.length).filter((code) => units[code]), 20);
+  const [shown, more] = paged(
+    `parts-${key}`,
+    indices(names.length).filter((code) => units[code]),
+    20,
+  );
   const measures = shown.map(measure);
   const full = largest(measures.map(({ parts }) => sum(parts.map((part) => part.amount))));
   const row = ({ code, parts, figure, described }) => {
     const label = `${names[code]}: ${described}`;
     const size = span("size", `of ${whole(units[code])}`);
-    const cells = [span("name", names[code]), span("track", bar(parts, full)), span("figure", span("value", figure), size)];
-    return button("bar", `part-${key}-${code}`, () => choose(names[code]), { title: label, "aria-label": label }, cells);
+    const cells = [
+      span("name", names[code]),
+      span("track", bar(parts, full)),
+      span("figure", span("value", figure), size),
+    ];
+    return button(
+      "bar",
+      `part-${key}-${code}`,
+      () => choose(names[code]),
+      { title: label, "aria-label": label },
+      cells,
+    );
   };
   return block(
     "breakdown",

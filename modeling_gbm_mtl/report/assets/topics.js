@@ -102,7 +102,10 @@ function costCell(section, shown) {
   const low = -Math.max(high / 6, largest(sure.map((topic) => -topic.rating_cost.estimate)));
   const at = (value) => Math.min(Math.max(value, low), high) - low;
   const mark = (name, from, to = from) =>
-    element("i", { class: name, style: { left: width(at(from), high - low), right: width(high - low - at(to), high - low) } });
+    element("i", {
+      class: name,
+      style: { left: width(at(from), high - low), right: width(high - low - at(to), high - low) },
+    });
   return (bar, share) => {
     const cost = section.figures[bar].rating_cost;
     if (!cost) return span("cost");

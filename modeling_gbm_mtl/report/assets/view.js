@@ -1,5 +1,5 @@
 // What the reader has chosen. It lives in the address, so that a view can be linked to and Back works.
-//   q: words   topic, polarity   by.COLUMN: a group   from, to: periods   bar.N: a bar of section N   review: a row
+//   q: words   topic, polarity   by.COLUMN: a group   from, to: periods   bar.N: a bar of section N   review: open
 
 let report; // What page_data.py wrote.
 const view = () => new URLSearchParams(location.hash.slice(1));
@@ -60,12 +60,22 @@ function buildFilters(form) {
   const fields = [
     element("label", { class: "words" }, span("", "Words"), element("input", { type: "search", name: "q", oninput })),
     topics && select("polarity", "Polarity", "All", topics.labels),
-    topics && select("topic", "Topic", "All", topics.order.map((bar) => topics.bars[bar])),
+    topics &&
+      select(
+        "topic",
+        "Topic",
+        "All",
+        topics.order.map((bar) => topics.bars[bar]),
+      ),
     figures.by.map((by) => select(`by.${by.column}`, by.column.replaceAll("_", " "), "All", groupNames(by))),
     figures.date && [select("from", "From", "The start", periodNames()), select("to", "To", "The end", periodNames())],
   ];
   const clear = () => go(Object.fromEntries([...view().keys()].map((key) => [key, null])));
-  const actions = block("actions", action("clear", "Clear", clear), action("print", "Print", () => print()));
+  const actions = block(
+    "actions",
+    action("clear", "Clear", clear),
+    action("print", "Print", () => print()),
+  );
   form.append(...fields.flat().filter(Boolean), actions);
   form.addEventListener("submit", (event) => event.preventDefault());
 }
