@@ -1,7 +1,8 @@
 """The results that predict saved, read back without a model."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,14 @@ from typing import Any
 from pyarrow import ArrowException
 from pyarrow.parquet import ParquetFile
 
-from data_scripts.lines import json_lines
+from data_scripts.lines import json_lines, json_value
 from data_scripts.problems import DataError
-from data_scripts.tables import json_value
 
 from ..annotations import Example
 from ..results import Result, from_result
-from ..task_config import TaskConfig
+from ..task_config import Shape, TaskConfig
+
+logger = logging.getLogger(__name__)
 
 _HEAD = 500  # The rows that tell what a file holds.
 _OWN_KEYS = ("text", "text_pair", "meta")
@@ -33,6 +35,8 @@ class SavedResults:
         """For JSON Lines, Parquet, or a folder of Parquet files. Whether they hold results is for `tasks` to say."""
         if path.is_dir():
             files = sorted(file for file in path.rglob("*.parquet") if file.name[0] not in "._")
+            if (path / "_manifest.json").exists() and not (path / "_SUCCESS").exists():
+                logger.warning("The run that wrote %s is unfinished or met bad files, so reviews are missing.", path)
             return cls(files, encoding, is_parquet=True) if files else None
         kind = format or Path(path.name.lower().removesuffix(".gz")).suffix[1:]
         is_readable = path.is_file() and kind in ("jsonl", "ndjson", "json", "parquet")
@@ -82,15 +86,18 @@ def _parquet_rows(file: Path) -> Iterator[tuple[str, Result]]:
 
 
 def holds_results_of(rows: Sequence[Result], tasks: Sequence[TaskConfig]) -> bool:
-    """Whether the first row has every task, and not just columns that happen to have their names."""
-    names = [task.name for task in tasks if not task.parents]
-    first = rows[0] if rows else {}
-    is_structured = any(isinstance(first.get(name), list | dict) for name in (*names, "meta"))
-    return is_structured and all(name in first for name in ("text", *names))
+    """Whether a row has every task, or the tuples, and not just plain columns that happen to have their names."""
+    tuples = [task.name for task in tasks if task.shape is Shape.TUPLES]
+    names = tuples or [task.name for task in tasks if not task.parents]
+    return any(
+        all(name in row for name in ("text", *names))
+        and any(isinstance(row.get(name), list | dict) for name in (*names, "meta"))
+        for row in rows
+    )
 
 
 def tasks_in(rows: Sequence[Result]) -> list[TaskConfig]:
-    """The tasks whose results these are, told by their shape. None if they are plain rows, or only given spans."""
+    """The tasks whose results these are, told by their shape. Plain rows, or given spans alone, have none."""
     tasks: list[TaskConfig] = []
     is_predicted = False
     for name, objects in _objects_by_key(rows, _OWN_KEYS).items():
@@ -106,6 +113,9 @@ def tasks_in(rows: Sequence[Result]) -> list[TaskConfig]:
             kind = "value" if "value" in keys else "labels" if is_list else "label"
             tasks.append(TaskConfig(name, kind, labels=_labels(objects)))
             is_predicted = True
+    # A result does not say whose spans a link leads to. They are those that nothing else describes.
+    bare = [task.name for task in tasks if task.shape is Shape.SPANS and all(task.name != t.of for t in tasks)]
+    tasks = [replace(task, to=bare[0]) if task.shape is Shape.LINKS and bare else task for task in tasks]
     return tasks if is_predicted and all("text" in row for row in rows[:1]) else []
 
 
