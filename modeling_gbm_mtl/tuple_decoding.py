@@ -8,6 +8,7 @@ import numpy as np
 
 from .annotations import Choice, Mark, Range, Words
 from .encoding import Window
+from .task import sigmoid, softmax
 from .task_config import TaskConfig
 from .tuple_layout import Channel, link_channel, split_logits
 
@@ -25,15 +26,6 @@ class Candidates:
     is_link: np.ndarray  # (aspects, opinions), given that both are right.
     polarities: np.ndarray  # (aspects, opinions, polarities)
     category_logits: tuple[np.ndarray, np.ndarray]  # A pair's are the sum of its aspect's and its opinion's.
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(logits / 2)) / 2
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
 
 
 def tokens_of(span: Range | None, window: Window, words: Words) -> tuple[int, int] | None:
@@ -65,7 +57,7 @@ def candidates(
         np.array(list(aspects.values())),
         np.array(list(opinions.values())),
         sigmoid(np.take_along_axis(pooled, channels[..., None], axis=-1)[..., 0]),
-        _softmax(pooled[..., Channel.POLARITY :]),
+        softmax(pooled[..., Channel.POLARITY :]),
         (over_aspects @ of_aspect, over_opinions @ of_opinion),
     )
 
@@ -114,7 +106,7 @@ def _categories(logits: np.ndarray, names: Sequence[str]) -> Iterator[Choice]:
     """The likeliest, and any other above 0. Each is scored against those that are not chosen."""
     chosen = (logits > 0) | (logits == logits.max())
     for index in np.flatnonzero(chosen):
-        yield Choice(names[index], _softmax(np.append(logits[~chosen], logits[index]))[-1].item())
+        yield Choice(names[index], softmax(np.append(logits[~chosen], logits[index]))[-1].item())
 
 
 def _are_rivals(mark: Mark, aspect: Range | None, opinion: Range | None) -> bool:

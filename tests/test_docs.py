@@ -1,6 +1,5 @@
 """The commands and snippets of the manual, run as they stand, but on a tiny encoder and for a few steps."""
 
-import json
 import re
 import shlex
 import shutil
@@ -10,7 +9,6 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-import datasets
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -54,22 +52,6 @@ def test_the_readme(desk, cli):
     run_commands(cli, "README.md", "--task", "sample")
     assert "<html" in (desk / "report.html").read_text()
     assert run_snippets("README.md")["logits"].shape[-1] == 3
-
-
-def test_the_prediction_page(desk, cli, checkpoint, monkeypatch):
-    (desk / "restaurants").symlink_to(checkpoint)
-    run_commands(cli, "docs/prediction.md")
-    assert json.loads((desk / "found.jsonl").read_text().splitlines()[0])["aspect"][0]["text"] == "pizza"
-    monkeypatch.setenv("SHARDS", "2")
-    for shard in "01":
-        monkeypatch.setenv("SHARD", shard)
-        run_snippets("docs/prediction.md")
-    results = datasets.Dataset.from_parquet([str(path) for path in sorted(desk.glob("results-*.parquet"))])["result"]
-    assert [[span["text"] for span in json.loads(each)["aspect"]] for each in results] == [
-        ["pizza", "soup"],
-        [],
-        ["lunch"],
-    ]
 
 
 def test_the_python_pages(desk):

@@ -9,6 +9,7 @@ from data_scripts.headers import cell_text, find_column
 
 from ..annotations import Example, Range
 from ..errors import UsageError, suggest
+from ..task_config import Shape, TaskConfig
 from .metrics import SCORERS, Scores, by_label
 from .outcomes import Outcome
 from .scoring import Judged
@@ -59,12 +60,13 @@ def scores_by(judged: Judged, column: str) -> dict[str, Scores]:
             value = _gold_label(example, task, outcome.span) if task else cell_text(example.meta.get(key or ""))
             groups[value or NOTHING].append(outcome)
     return {
-        value: judged.score(outcomes) | {"support": _support(outcomes, judged.task.background)}
+        value: judged.score(outcomes) | {"support": _support(outcomes, judged.task)}
         for value, outcomes in sorted(groups.items())
     }
 
 
-def _support(outcomes: Sequence[Outcome], background: str | None) -> int:
+def _support(outcomes: Sequence[Outcome], task: TaskConfig) -> int:
+    background = task.background if task.shape is Shape.TAGS else None  # A span that has that label still counts.
     return sum(outcome.gold not in (None, background) for outcome in outcomes)
 
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import pvariance
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import ttest_ind
 
 from .outcomes import Outcome
 from .scoring import Judged, key_prefixes
@@ -75,13 +73,6 @@ def paired_bootstrap(
             p = min(1.0, 2 * (fewer + 1) / (resamples + 1))
             comparisons[key] = Comparison(value, other_value, other_value - value, *_interval(gains), p)
     return comparisons
-
-
-def welch_p(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """Two-tailed. None where there is no spread to test against."""
-    if min(len(first), len(second)) < 2 or pvariance(first) == pvariance(second) == 0:
-        return None
-    return float(ttest_ind(first, second, equal_var=False).pvalue)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

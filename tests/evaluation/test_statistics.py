@@ -13,7 +13,7 @@ from modeling_gbm_mtl.evaluation.confidence import calibration_error, fitted_cal
 from modeling_gbm_mtl.evaluation.metrics import SCORERS
 from modeling_gbm_mtl.evaluation.outcomes import Outcome
 from modeling_gbm_mtl.evaluation.scoring import judge
-from modeling_gbm_mtl.evaluation.significance import holm, intervals, paired_bootstrap, welch_p
+from modeling_gbm_mtl.evaluation.significance import holm, intervals, paired_bootstrap
 from modeling_gbm_mtl.prediction import Analysis
 from modeling_gbm_mtl.training import train
 
@@ -47,8 +47,6 @@ def test_a_counted_outcome_scores_as_its_copies(kind):
 
 
 def test_the_test_over_seeds_and_its_correction():
-    assert welch_p([1, 2, 3], [4, 5, 6]) == pytest.approx(0.0213, abs=1e-4)  # t = 3.674 at 4 degrees of freedom.
-    assert welch_p([1], [2]) is welch_p([1, 1], [2, 2]) is None
     assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
 
 
