@@ -7,7 +7,7 @@ tasks:
   opinion: {kind: spans, neighbours: []}
   polarity: {kind: span_label, of: aspect, weight: 0.2, neighbours: [opinion]}
 sources:
-  dmaste: {dataset: dmaste, splits: [train, validation]}
+  dmaste: {dataset: dmaste}
   written: {dataset: written-reviews}
   mams: {dataset: mams-terms, tasks: [polarity], splits: [train], weight: 0.25}
   unlabelled: {dataset: dmaste-unlabelled, splits: [train], max_examples: 9000, rating: stars, weight: 0.33}
