@@ -98,10 +98,6 @@ def placed_lines(source: Path | None, encoding: str) -> Iterator[tuple[str, str]
         yield f"{name}, line {number}", line.rstrip("\r\n")
 
 
-def json_lines(source: Path | None, encoding: str) -> Iterator[Record]:
-    return _json_lines(read_lines(source, encoding), source_name(source))
-
-
 def json_records(source: Path | None, encoding: str) -> Iterator[Record]:
     """The objects of JSON Lines, which are streamed, or of an array or one indented object, which are read whole."""
     name, lines = source_name(source), read_lines(source, encoding)

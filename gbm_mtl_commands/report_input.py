@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.checkpoints import load_config
-from modeling_gbm_mtl.configuration_gbm_mtl import GbmMtlConfig
+from modeling_gbm_mtl.checkpoints import read_config
 from modeling_gbm_mtl.errors import UsageError
 from modeling_gbm_mtl.report import Report, Request, analyse
 from modeling_gbm_mtl.report.analysis import tasks_shown
 from modeling_gbm_mtl.report.saved import SavedResults, holds_results_of, tasks_in
 from modeling_gbm_mtl.report.screening import main_language
+from modeling_gbm_mtl.saved_config import SavedConfig
 from modeling_gbm_mtl.segmentation import Segmenter
 from modeling_gbm_mtl.serving.bulk import Job
 from modeling_gbm_mtl.serving.inputs import Input, Survey
@@ -34,7 +34,7 @@ def report_of(arguments: argparse.Namespace, source: Input) -> Report:
     if source.path and source.results != "replace":
         saved = SavedResults.at(source.path, **given(arguments, "format", "encoding"))
     head = saved.head() if saved else []
-    config = load_config(arguments.model) if head and arguments.model != DEFAULT_MODEL else None
+    config = read_config(arguments.model) if head and arguments.model != DEFAULT_MODEL else None
     if config:
         tasks = list(config.task_configs) if holds_results_of(head, config.task_configs) else []
     else:
@@ -52,12 +52,12 @@ def report_of(arguments: argparse.Namespace, source: Input) -> Report:
     return analyse(saved.examples(tasks_shown(tasks), tasks), tasks, request, split=config and _segmenter(config))
 
 
-def _of_rows(arguments: argparse.Namespace, source: Input, request: Request, config: GbmMtlConfig | None) -> Report:
-    config = config or load_config(arguments.model)
+def _of_rows(arguments: argparse.Namespace, source: Input, request: Request, config: SavedConfig | None) -> Report:
+    config = config or read_config(arguments.model)
     items = list(source.items(config))
 
     def predict(places: Sequence[int]) -> Iterator[Example]:
-        predictor = open_predictor(arguments.model, **given(arguments, "device", "dtype", "threads"))
+        predictor = open_predictor(config, **given(arguments, "device", "dtype", "threads"))
         job = Job(predictor, source, Survey(len(places), []), arguments.threshold, arguments.batch_size)
         return (answer.found for chunk in job.answers(items[place] for place in places) for _, answer in chunk)
 
@@ -70,5 +70,5 @@ def _of_rows(arguments: argparse.Namespace, source: Input, request: Request, con
     )
 
 
-def _segmenter(config: GbmMtlConfig) -> Segmenter:
+def _segmenter(config: SavedConfig) -> Segmenter:
     return Segmenter(config.language, keep_hyphens=config.keep_hyphens)

@@ -10,7 +10,7 @@ from typing import Any
 from pyarrow import ArrowException
 from pyarrow.parquet import ParquetFile
 
-from data_scripts.lines import json_lines, json_value
+from data_scripts.lines import json_records, json_value
 from data_scripts.problems import DataError
 
 from ..annotations import Example
@@ -43,7 +43,7 @@ class SavedResults:
         return cls([path], encoding, is_parquet=kind == "parquet") if is_readable else None
 
     def head(self) -> list[Result]:
-        """The first rows, as far as they can be read. A file that is no JSON Lines, such as an array, has none."""
+        """The first rows, as far as they can be read. A fault is reported when the file is read in full."""
         rows = []
         try:
             for _, row in islice(self._rows(), _HEAD):
@@ -70,7 +70,7 @@ class SavedResults:
             if self.is_parquet:
                 yield from _parquet_rows(file)
                 continue
-            for record in json_lines(file, self.encoding):
+            for record in json_records(file, self.encoding):
                 if record.fault:
                     raise DataError(f"{record.place}: {record.fault}")
                 yield record.place, record.cells

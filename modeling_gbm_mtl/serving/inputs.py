@@ -4,25 +4,22 @@ import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from data_scripts.headers import cell_text, find_column
 from data_scripts.lines import source_name
-from data_scripts.tables import Row, format_of, read_rows
+from data_scripts.tables import Row, read_rows
 
 from ..annotations import Example
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError, require_known, suggest
 from ..queries import read_query
-from ..results import Result, from_result, to_result
+from ..results import from_result
 from ..task_config import Shape, TaskConfig
 from .finding_tables import is_finding_table
 
 logger = logging.getLogger(__name__)
-
-_PEEKED_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -90,20 +87,6 @@ class Input:
             has_topics |= any(mark.topic for marks in item.query.marks.values() for mark in marks)
         return Survey(rows, list(columns), has_topics)
 
-    def holds_results(self, config: GbmMtlConfig) -> bool:
-        """Whether to take the rows as they are: asked for, or a file with every task of this model in it."""
-        if self.results is not None:
-            return self.results == "keep"
-        if self._is_pipe or format_of(self.path, self.format, self.text_column) not in ("jsonl", "parquet"):
-            return False
-        names = [task.name for task in config.task_configs if not task.parents]
-        return any(
-            all(name in row.columns for name in names)
-            # Plain cells are columns that happen to be named like the tasks.
-            and any(isinstance(row.cells.get(name), list | dict) for name in (*names, "meta"))
-            for row in islice(self._rows(), _PEEKED_ROWS)
-        )
-
     def stored_items(self, config: GbmMtlConfig) -> Iterator[Item]:
         """The rows with their saved marks."""
         tasks = config.task_configs
@@ -119,11 +102,6 @@ class Input:
             meta = _flattened({name: cell for name, cell in row.cells.items() if name not in said})
             yield Item(number, row.number, from_result({**said, "text": row.text, "meta": meta}, tasks, row.place))
         self._say(f"{source_name(self.path)} holds results, which are taken as they are.")
-
-    def stored_results(self, config: GbmMtlConfig) -> Iterator[Result] | None:
-        if not self.holds_results(config):
-            return None
-        return (to_result(item.query, config.task_configs) | {"meta": item.meta} for item in self.stored_items(config))
 
     def _refuse_results(self, row: Row, tasks: Sequence[TaskConfig]) -> None:
         """Labelled data has no scores, and is predicted like any other input."""

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
-import torch
-from transformers import AutoModel, AutoTokenizer
 
+from ..deferred import torch
 from ..errors import UsageError
 from ..hardware import cpu_has_bf16
 
@@ -23,17 +22,19 @@ class EncoderUnavailable(UsageError):
 
 class PhraseEncoder:
     def __init__(self) -> None:
+        from transformers import AutoModel, AutoTokenizer  # Its import takes seconds.
+
         name = os.environ.get(ENCODER_VARIABLE) or DEFAULT_ENCODER
         try:
             self._model = AutoModel.from_pretrained(name, dtype=torch.bfloat16 if cpu_has_bf16() else torch.float32)
             self._tokenizer = AutoTokenizer.from_pretrained(name)
+            self._model.requires_grad_(False)
         except (OSError, ValueError) as error:
             raise EncoderUnavailable(
                 f"Topics need the sentence encoder '{name}', which is not on this machine and could not be downloaded. "
                 f"Run once with a network connection, or set {ENCODER_VARIABLE} to a folder that holds it."
             ) from error
 
-    @torch.inference_mode()
     def __call__(self, phrases: Sequence[str]) -> np.ndarray:
         """(phrases, width). An empty phrase is all zeros, and so similar to nothing."""
         distinct = list(dict.fromkeys(filter(None, phrases)))
