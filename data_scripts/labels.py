@@ -1,5 +1,7 @@
 """Label names: one spelling for each, and the names that look like mistakes."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -60,7 +62,7 @@ def name_untyped(examples: Iterable[Example], task: str, label: str) -> None:
 
 
 def unify_spellings(examples: Sequence[Example], task: str, preferred: Sequence[str]) -> dict[str, str]:
-    """Merge labels that differ only in case or spaces, into a preferred spelling or else the commonest."""
+    """Merge labels that differ only in case, spaces or a full stop, into a preferred spelling or else the commonest."""
     merged = _spellings(count_labels(examples, task), preferred)
     rename_labels(examples, task, merged)
     return merged
@@ -75,13 +77,17 @@ def unify_categories(examples: Sequence[Example], task: str, preferred: Sequence
 
 def _spellings(counts: Counter[str], preferred: Sequence[str]) -> dict[str, str]:
     spellings: dict[str, str] = {}
-    for label in (*preferred, *sorted(counts, key=lambda label: (-counts[label], not label.islower()))):
+    for label in (
+        *preferred,
+        *sorted(counts, key=lambda label: (-counts[label], not label.islower(), len(label.strip().encode()))),
+    ):
         spellings.setdefault(_folded(label), label if label in preferred else " ".join(label.split()))
     return {old: spellings[_folded(old)] for old in counts if old not in (*preferred, spellings[_folded(old)])}
 
 
 def _folded(label: str) -> str:
-    return "".join(label.casefold().split())
+    folded = "".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return re.sub(r"^([^\W\d]{3,})\.$", r"\1", folded)
 
 
 def unlisted_labels(examples: Iterable[Example], task: str, listed: Sequence[str]) -> Iterator[tuple[Example, Problem]]:

@@ -1,6 +1,7 @@
 """The tasks that a file's columns appear to label, for when no recipe names them."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ SPAN_KEYS = ("text", "start", "end", "label", "score")
 MAX_CLASSES = 50
 MAX_LABEL_CHARACTERS = 60
 SAMPLED_TEXTS = 200
+SLIP_SHARE = 0.1
 
 Cells = list[tuple[str, Any]]  # The filled cells of a column, each after its row's text.
 
@@ -118,15 +120,14 @@ def _label(cell: Any) -> str:
 
 
 def _varies_by_span(rows: Sequence[Mapping[str, Any]], text: str, span: str, column: str) -> bool:
-    """Whether two rows of one text have different spans, and differ in this column too."""
-    first: dict[str, tuple[str, str]] = {}
+    """Whether the rows of a text that name different spans differ in this column too, more often than by a slip."""
+    by_text: dict[str, dict[str, str]] = {}
     for row in rows:
-        own = _label(parsed(row.get(span))), fold(_label(row.get(column)))
-        if all(own):
-            other = first.setdefault(cell_text(row.get(text)), own)
-            if own[0] != other[0] and own[1] != other[1]:
-                return True
-    return False
+        phrase, label = _label(parsed(row.get(span))), fold(unicodedata.normalize("NFKC", _label(row.get(column))))
+        if phrase and label:
+            by_text.setdefault(cell_text(row.get(text)), {})[phrase] = label
+    varies = [len(set(labels.values())) > 1 for labels in by_text.values() if len(labels) > 1]
+    return sum(varies) > SLIP_SHARE * len(varies)
 
 
 def _is_quoted(found: Cells) -> bool:

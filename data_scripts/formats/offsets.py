@@ -1,6 +1,7 @@
 """From quoted strings and tag sequences to ranges of characters."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,10 @@ from modeling_gbm_mtl.annotations import Range, join_words
 TAG = re.compile(r"O|([BIESLUMT])(?:[-_](.+))?")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean do not set every word apart.
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
+# A spreadsheet curls the quotes and dashes that a user types, and leaves those that are pasted.
+ALIKE = {
+    mark: f"[{marks}]" for marks in ("'\u2018\u2019", '"\u201c\u201d', "-\u2010\u2011\u2013\u2014") for mark in marks
+}
 
 
 def whole_number(cell: Any, name: str) -> int:
@@ -21,16 +26,28 @@ def whole_number(cell: Any, name: str) -> int:
 
 
 def occurrences(text: str, phrase: str) -> list[Range]:
-    """Every place where the phrase stands as whole words, whatever its case and spacing."""
-    parts = phrase.split()
+    """Every place where the phrase stands as whole words, whatever its case, spacing and typography."""
+    parts = unicodedata.normalize("NFC", phrase).split()
     if not parts:
         return []
     before, after = (
         guard if edge.isalnum() and not UNSPACED.match(edge) else ""
         for guard, edge in ((r"(?<!\w)", parts[0][0]), (r"(?!\w)", parts[-1][-1]))
     )
-    pattern = before + r"\s+".join(map(re.escape, parts)) + after
+    pattern = before + r"\s+".join("".join(map(_either_form, part)) for part in parts) + after
     return [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]
+
+
+def _either_form(character: str) -> str:
+    decomposed = unicodedata.normalize("NFD", character)
+    return ALIKE.get(character) or (
+        re.escape(character) if decomposed == character else f"(?:{character}|{decomposed})"
+    )
+
+
+def plain_spelling(text: str) -> str:
+    """The same for copies of a text that differ only in what a reader cannot see."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def find_spans(text: str, phrase: str) -> list[Range]:

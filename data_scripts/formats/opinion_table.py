@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from data_scripts.formats import records as by_column
-from data_scripts.formats.offsets import occurrences
+from data_scripts.formats.offsets import occurrences, plain_spelling
 from data_scripts.formats.reading import BESIDE_TUPLES, STANDARD_FIELDS, TUPLES_TASK, Reading, Request
 from data_scripts.headers import cell_text, find_column, is_blank
 from data_scripts.lines import Record
@@ -56,11 +56,14 @@ def read(records: Sequence[Record], source: str, request: Request) -> Reading:
     kept = {text_column, *(find_column(present, request.column(task.name)) for task in others)}
     dropped = {*columns.values(), *(find_column(present, name) for name in (PREDICTED if is_predicted else ["topic"]))}
     rows, unlabelled = [], []
+    spellings: dict[str, str] = {}
     numbers: dict[str, str] = {}
     for record in records:
         cells = {column: _unguarded(cell) for column, cell in record.cells.items()}
         said = {name: cells.get(column) for name, column in columns.items()}
         text = cell_text(cells.get(text_column))
+        if not is_predicted and isinstance(cells.get(text_column), str):
+            text = cells[text_column] = spellings.setdefault(plain_spelling(text), text)
         is_empty = all(is_blank(said.get(part)) for part in PARTS)
         unlabelled += [record.place] if is_empty and text.strip() else []
         whole = said | {part: _quotation(text, part, said) for part in SPANS}

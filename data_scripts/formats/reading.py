@@ -1,5 +1,6 @@
 """What a reader is asked for, what it returns, and the steps that readers share."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -232,7 +233,7 @@ def renamed(inferred: TaskConfig, request: Request) -> TaskConfig:
 
 
 def spell_polarity(label: str) -> str:
-    return POLARITIES.get(fold(label), label.strip())
+    return POLARITIES.get(fold(unicodedata.normalize("NFKC", label)).removesuffix("."), label.strip())
 
 
 def span_type(label: str | None, *names: str) -> str | None:

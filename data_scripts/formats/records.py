@@ -10,7 +10,7 @@ from data_scripts.formats import cells
 from data_scripts.formats.hints import column_warnings
 from data_scripts.formats.inference import RESERVED_COLUMNS, infer_fields
 from data_scripts.formats.literals import parsed, parsed_within_limits
-from data_scripts.formats.offsets import nth_occurrence, place_words, whole_number
+from data_scripts.formats.offsets import nth_occurrence, place_words, plain_spelling, whole_number
 from data_scripts.formats.reading import STANDARD_FIELDS, TUPLES_TASK, Reading, Request, span_type
 from data_scripts.formats.tuples import tuple_marks
 from data_scripts.formats.units import Passage
@@ -45,6 +45,7 @@ def read(records: Iterable[Record], source: str, request: Request, *, is_row_per
     wanted = replace(request, fields=tasks)
     layout = _Layout(reading, wanted, texts | _task_columns(present, texts, wanted), _locators(present, wanted))
     is_row_per_span = is_row_per_opinion
+    layout.respell_copies(rows)
     for row in rows:
         with reading.record(row.place, cell_text(layout.cell(row.cells, "text"))):
             is_row_per_span = is_row_per_span or layout.is_one_of_several(row.cells)
@@ -129,6 +130,16 @@ class _Layout:
         """Whether the row gives a bare span, as a table does that repeats a text for each of its spans."""
         found = (self.cell(row, given.name) for given in self.request.fields if given.shape in WORD_SHAPES)
         return any(not is_blank(cell) and not isinstance(cell, list | dict) for cell in found)
+
+    def respell_copies(self, rows: Sequence[Record]) -> None:
+        """Give the copies of a text the first one's spacing, so that they merge, where no offsets could shift."""
+        spellings: dict[str, str] = {}
+        columns = [self.columns.get(task.name, "") for task in self.request.fields if task.shape not in TEXT_SHAPES]
+        for row in rows if not self.locators and "words" not in self.columns else ():
+            text, said = row.cells.get(self.columns["text"]), [row.cells.get(column) for column in columns]
+            is_quoted = any(said) and not any(isinstance(parsed_within_limits(cell), list | dict) for cell in said)
+            if is_quoted and isinstance(text, str) and is_blank(row.cells.get("annotated")):
+                row.cells[self.columns["text"]] = spellings.setdefault(plain_spelling(text), text)
 
     def examples(self, record: Record) -> list[Example]:
         """The record's example, or none if it has neither text nor labels."""

@@ -64,4 +64,4 @@ def _places(passage: Passage, said: Any, part: str) -> list[Range]:
     try:
         return [span for span, _ in cells.item_spans(passage, said)]
     except DataError as error:
-        raise DataError(f"the {part} is wrong: {error}") from None
+        raise DataError(f"{part}: {error}") from None

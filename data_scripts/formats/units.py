@@ -49,13 +49,16 @@ class Passage:
             if found and is_quoted(found):
                 return found
             fitting = (_advice(unit) for unit in UNITS if is_quoted(self.converted(written, unit)))
-            raise DataError(f"{self._held(written)}, not {quoted!r}. {next(fitting, 'Correct them or the text.')}")
+            fix = next(fitting, "Correct the offsets or the text.")
+            raise DataError(f"{self._held(written)}, but the record quotes {quoted!r}. {fix}")
         if not self.is_unit_named and not self.fits(written, self.unit):
             for unit in ("utf16", "crlf"):
                 if self.fits(written, unit) and (meant := self.converted(written, unit)):
-                    raise DataError(f"{self._held(written)}, not {self.text[meant[0] : meant[1]]!r}. {_advice(unit)}")
+                    raise DataError(
+                        f"{self._held(written)}, but seem to mean {self.text[slice(*meant)]!r}. {_advice(unit)}"
+                    )
         if found is None or self.text[found[0] : found[1]].isspace():
-            raise DataError(f"{self._held(written)}. Correct them, so that they hold a word.")
+            raise DataError(f"{self._held(written)}, and so no word. Correct them.")
         self.unquoted.append(written)
         return found
 
@@ -87,7 +90,7 @@ class Passage:
         if span:
             return f"{offsets} hold {self.text[span[0] : span[1]]!r}"
         fault = "reach past the end of" if written[1] > len(self.text) else "are no range of"
-        return f"{offsets} {fault} this text of {len(self.text)} characters, and hold no word"
+        return f"{offsets} {fault} this text of {len(self.text)} characters"
 
 
 def refuse_miscounted(passages: Iterable[Passage]) -> None:

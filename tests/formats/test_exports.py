@@ -6,6 +6,7 @@ import pytest
 
 from data_scripts.formats import cells, read_file
 from data_scripts.formats.literals import parsed
+from data_scripts.labels import count_labels, unify_spellings
 from data_scripts.problems import DataError
 from modeling_gbm_mtl.task_config import Shape
 
@@ -139,3 +140,21 @@ def test_a_fault_of_the_reader_is_not_blamed_on_the_data(read, monkeypatch, absa
     monkeypatch.setattr(cells, "item_spans", broken)
     with pytest.raises(error):
         read("a.jsonl", [{"text": "Good tea", "aspect": ["tea"]}], fields=absa)
+
+
+def test_a_quotation_matches_whatever_its_typography(read, shown, absa):
+    text = "The cafe\u0301 and the chef\u2019s half\u2013pie"
+    reading = read("a.csv", f"text,aspect\n{text},caf\u00e9; chef's half-pie\n", fields=absa)
+    assert shown(reading) == [{"aspect": ["cafe\u0301", "chef\u2019s half\u2013pie"]}]
+
+
+def test_copies_of_a_text_merge_whatever_their_spacing(read, shown, absa, whole):
+    content = "text,aspect,polarity\nTea and cake,tea,positive\n Tea\u00a0and  cake ,cake,negative\n"
+    for fields in (absa, [*whole, *absa]):
+        assert [marks["aspect"] for marks in shown(read("a.csv", content, fields=fields))] == [["Tea", "cake"]]
+
+
+def test_a_label_with_a_full_stop_or_wide_letters_is_the_same_label(read):
+    examples = read("a.csv", "text,mood\nA,glad.\nB,\uff47\uff4c\uff41\uff44\nC,glad\nD,.\n").examples
+    unify_spellings(examples, "mood", ())
+    assert count_labels(examples, "mood") == {"glad": 3, ".": 1}
