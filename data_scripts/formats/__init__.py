@@ -25,7 +25,7 @@ from data_scripts.formats import (
 from data_scripts.formats import records as by_column
 from data_scripts.formats.detection import EXTENSIONS, detect, table_format
 from data_scripts.formats.reading import Reading, Request
-from data_scripts.lines import Record, json_records, read_lines
+from data_scripts.lines import Record, extension, json_records, read_lines
 from data_scripts.problems import DataError
 from data_scripts.tables import TABLES, delimited_records, json_value, parquet_class_names
 from modeling_gbm_mtl.errors import suggest
@@ -52,7 +52,7 @@ def _read_rows(rows: list[Record], source: str, request: Request, meaning: str |
 
 def _read_table(path: Path, request: Request, *, container: str | None = None, meaning: str | None = None) -> Reading:
     if container is None:
-        container = EXTENSIONS.get(path.suffix.lower(), "")
+        container = EXTENSIONS.get(extension(path), "")
         container = container if container in TABLES else "tsv"
     if container == "parquet":
         request = replace(request, class_names=parquet_class_names(path))

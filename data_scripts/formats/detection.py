@@ -13,7 +13,7 @@ from data_scripts.formats.opinion_table import is_opinion_table
 from data_scripts.formats.prodigy import is_prodigy
 from data_scripts.formats.reading import Request
 from data_scripts.headers import fold
-from data_scripts.lines import Record, json_records, read_lines
+from data_scripts.lines import Record, extension, json_records, read_lines
 from data_scripts.tables import TABLE_EXTENSIONS
 
 HEAD_LINES = 500
@@ -30,7 +30,7 @@ EXTENSIONS = {
 
 
 def detect(path: Path, request: Request) -> str | None:
-    format = EXTENSIONS.get(path.suffix.lower())
+    format = EXTENSIONS.get(extension(path))
     if format == "jsonl":
         for record in json_records(path, request.encoding):
             if is_label_studio(record.cells):

@@ -1,5 +1,6 @@
 """Annotations as labelling tools and CoNLL columns keep them: by layer and label, rather than by task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ from data_scripts.problems import DataError
 from modeling_gbm_mtl.annotations import Example, Mark, Range
 
 Model = TypeVar("Model")
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One whole opinion as a user writes it, and where its quoted aspect and opinion lie."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -23,8 +23,10 @@ def nearest_pair(aspects: Sequence[Range], opinions: Sequence[Range], taken: Col
         gap = max(aspect[0] - opinion[1], opinion[0] - aspect[1]) if aspect and opinion else 0
         return pair in taken, gap < 0, gap
 
-    pairs: Iterable[Pair] = product(aspects[:MOST_OCCURRENCES] or [None], opinions[:MOST_OCCURRENCES] or [None])
-    return min(pairs, key=cost)
+    def choices(places: Sequence[Range]) -> Sequence[Range | None]:
+        return places[:MOST_OCCURRENCES] if places else [None]
+
+    return min(product(choices(aspects), choices(opinions)), key=cost)
 
 
 def is_tuple(item: Any) -> bool:

@@ -10,7 +10,6 @@ from data_scripts.problems import DataError
 from data_scripts.public import DATA_SETS, SPLITS, Quora, Restaurants, Sst, Vua, pinned
 from data_scripts.public.terms import announce
 from data_scripts.sources import load_source
-from modeling_gbm_mtl.corpora.corpus import fields_of
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 
 HEADER = "txt_id,sen_ix,sentence,label_seq,pos_seq,labeled_sentence,genre\n"
@@ -115,9 +114,7 @@ def test_a_damaged_row_is_named(tmp_path):
 def read(task, data_dir):
     recipe = load_recipe(task)
     (source,) = recipe.sources.values()
-    loaded = load_source(
-        "x", dataset=source.dataset, splits={}, fields=fields_of(recipe.task_configs), data_dir=data_dir
-    )
+    loaded = load_source("x", dataset=source.dataset, splits={}, fields=recipe.task_configs, data_dir=data_dir)
     assert not [problem for problem in loaded.problems if problem.is_error]
     return list(loaded.splits.values())
 
@@ -170,6 +167,14 @@ def test_the_files_of_several_domains_make_one_split(tmp_path):
     source = load_source("unseen", splits={}, fields=[], dataset="dmaste-unseen", data_dir=tmp_path)
     found = [(example.text, example.meta["domain"]) for example in source.splits["test"]]
     assert found == [(f"Good {domain}.", domain) for domain in domains]
+
+
+@pytest.mark.slow
+def test_the_written_reviews_are_read_without_an_error():
+    source = load_source("written", splits={}, fields=[], dataset="written-reviews")
+    assert len({example.place.partition(",")[0] for example in source.splits["train"]}) > 1
+    assert all(count_labels(split, "opinion_tuples") for split in source.splits.values())
+    assert [problem for problem in source.problems if problem.is_error] == []
 
 
 def test_vua_has_its_published_counts(public_data):

@@ -1,5 +1,6 @@
 """Files as other tools really write them: each is read right, or refused with its cause."""
 
+import gzip
 from pathlib import Path
 
 import pytest
@@ -158,3 +159,7 @@ def test_a_label_with_a_full_stop_or_wide_letters_is_the_same_label(read):
     examples = read("a.csv", "text,mood\nA,glad.\nB,\uff47\uff4c\uff41\uff44\nC,glad\nD,.\n").examples
     unify_spellings(examples, "mood", ())
     assert count_labels(examples, "mood") == {"glad": 3, ".": 1}
+
+
+def test_a_compressed_table_is_read_by_its_inner_extension(read, shown):
+    assert shown(read("a.csv.gz", gzip.compress(b"text,aspect\nGood tea,tea\n"))) == [{"aspect": ["tea"]}]
