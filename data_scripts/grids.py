@@ -89,7 +89,9 @@ def _delimiter(head: Sequence[str], preferred: str, text_column: str | None) -> 
     return max((preferred, ",", "\t", ";", "|"), key=fit)
 
 
-def _split(lines: Iterable[str], name: str, delimiter: str, quotes: bool) -> Iterator[tuple[int, Sequence[str]]]:
+def _split(
+    lines: Iterable[str], name: str, delimiter: str, quotes: bool, is_spaced: bool
+) -> Iterator[tuple[int, Sequence[str]]]:
     taken: list[str] = []  # The lines of the row that is being read.
 
     def remembered() -> Iterator[str]:
@@ -104,9 +106,8 @@ def _split(lines: Iterable[str], name: str, delimiter: str, quotes: bool) -> Ite
         is_table = delimiter == "\t" and len(widths) == 1 and (len(rows) == 1 or widths == {columns} != {1})
         return list(enumerate(rows, number)) if is_table else []
 
-    reader = csv.reader(
-        remembered(), delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE, strict=True
-    )
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    reader = csv.reader(remembered(), delimiter=delimiter, quoting=quoting, skipinitialspace=is_spaced, strict=True)
     columns = 0
     while True:
         number = reader.line_num + 1
@@ -143,7 +144,9 @@ def delimited_records(
         delimiter = _delimiter(head, preferred, text_column)
     except csv.Error:
         raise DataError(f"{name}: a cell has over {MAX_CELL_CHARACTERS:,} characters. Split it into rows.") from None
-    rows = enumerate(_split(chain(head, lines), name, delimiter, quotes), 1)
+    first = next((line for line in head if delimiter in line), "")
+    is_spaced = first.count(delimiter) == first.count(f"{delimiter} ") > 0  # Typed by hand, as in `id, text`.
+    rows = enumerate(_split(chain(head, lines), name, delimiter, quotes, is_spaced), 1)
     yield from _records(
         (GridRow(line, row, cells) for row, (line, cells) in rows), name, text_column, say, delimited=True
     )

@@ -24,6 +24,10 @@ def input_of(arguments: argparse.Namespace) -> Input:
     require_apart(arguments.output, path)
     if arguments.output and arguments.output.exists() and not arguments.output.is_file():
         raise UsageError(f"--output {arguments.output} is a folder, a device or a pipe. Name a plain file.")
+    return input_at(path, arguments)
+
+
+def input_at(path: Path | None, arguments: argparse.Namespace) -> Input:
     columns = {each.partition("=")[0]: each.partition("=")[2] or each for each in arguments.given}
     if arguments.results == "keep" and (columns or arguments.threshold is not None):
         raise UsageError("--results keep leaves the results as they are, so it takes no --threshold or --given.")

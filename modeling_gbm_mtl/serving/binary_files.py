@@ -3,13 +3,15 @@
 import json
 import logging
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, count, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, islice, starmap
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 from ..errors import UsageError
-from ..results import arrow_schema
+from ..results import Result, arrow_schema
 from ..task_config import Shape, TaskConfig
 from .finding_tables import MOST_CELL_CHARACTERS, apart_from
 
@@ -22,6 +24,14 @@ _COLUMN_WIDTHS = {"text": 60, "sentence": 60, "text_pair": 60, "span": 20, "aspe
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9a-fA-F]{4}_)")
 _ROW_GROUP_BYTES = 4_000_000
+_ARROW_TYPES = {
+    frozenset([bool]): pyarrow.bool_(),
+    frozenset([int]): pyarrow.int64(),
+    frozenset([float]): pyarrow.float64(),
+    frozenset([int, float]): pyarrow.float64(),
+}
+
+ColumnTypes = dict[str, set[type]]
 
 
 def require_sheet_width(columns: int) -> None:
@@ -70,46 +80,54 @@ def write_workbook(lines: Path, output: Path) -> None:
         logger.warning("Cells cut to Excel's %s characters: %s.", f"{MOST_CELL_CHARACTERS:,}", f"{shortened:,}")
 
 
-def write_parquet(lines: Path, output: Path, tasks: Sequence[TaskConfig], *, topics: bool) -> None:
-    """Each line is a result. The keys of its `meta` become columns, as strings unless all their cells are of a type."""
-    import pyarrow
-    from pyarrow.parquet import ParquetWriter
-
-    types: dict[str, set[type]] = {}
-    for result in chain.from_iterable(_batches(lines)):
-        for column, cell in result["meta"].items():
+def column_types(metas: Iterable[Mapping[str, Any]]) -> ColumnTypes:
+    """The types of each column's cells. For several files, take each column's union."""
+    types: ColumnTypes = {}
+    for meta in metas:
+        for column, cell in meta.items():
             is_huge = isinstance(cell, int) and abs(cell) >= 2**63
             types.setdefault(column, set()).update(() if cell is None else [str if is_huge else type(cell)])
-    typed = [
-        ({bool}, pyarrow.bool_()),
-        ({int}, pyarrow.int64()),
-        ({float}, pyarrow.float64()),
-        ({int, float}, pyarrow.float64()),
-    ]
+    return types
 
-    schema = arrow_schema(tasks)
-    for task in (task for task in tasks if task.shape is Shape.TUPLES):
-        # Read back, a null topic would say that no topic fits.
-        unused = ["category"] * (not task.categories) + ["topic"] * (not topics)
-        parts = pyarrow.struct(part for part in schema.field(task.name).type.value_type if part.name not in unused)
-        schema = schema.set(schema.get_field_index(task.name), pyarrow.field(task.name, pyarrow.list_(parts)))
-    names = dict(zip(types, apart_from(schema.names, types), strict=True))
-    arrow_types = {
-        column: next((a for own, a in typed if own == seen), pyarrow.string()) for column, seen in types.items()
-    }
-    schema = pyarrow.schema([*schema, *((names[column], each) for column, each in arrow_types.items())])
 
-    def typed_cell(column: str, cell: Any) -> Any:
-        if cell is None or isinstance(cell, str):
-            return cell
-        if arrow_types[column] == pyarrow.string():
-            return json.dumps(cell, ensure_ascii=False)
-        return float(cell) if float in types[column] else cell
+class ParquetLayout:
+    """A column for each task, and one for each key of `meta`, which holds strings unless its cells share a type."""
 
-    with ParquetWriter(output, schema) as writer:
+    def __init__(self, tasks: Sequence[TaskConfig], types: ColumnTypes, *, topics: bool = False) -> None:
+        schema = arrow_schema(tasks)
+        for task in (task for task in tasks if task.shape is Shape.TUPLES):
+            # Read back, a null topic would say that no topic fits.
+            unused = ["category"] * (not task.categories) + ["topic"] * (not topics)
+            parts = pyarrow.struct(part for part in schema.field(task.name).type.value_type if part.name not in unused)
+            schema = schema.set(schema.get_field_index(task.name), pyarrow.field(task.name, pyarrow.list_(parts)))
+        self._fields = {
+            column: pyarrow.field(name, _ARROW_TYPES.get(frozenset(types[column]), pyarrow.string()))
+            for column, name in zip(types, apart_from(schema.names, types), strict=True)
+        }
+        self.schema = pyarrow.schema([*schema, *self._fields.values()])
+
+    def table(self, results: Iterable[Result]) -> pyarrow.Table:
+        rows = [result | dict(starmap(self._cell, result["meta"].items())) for result in results]
+        return pyarrow.Table.from_pylist(rows, self.schema)
+
+    def _cell(self, column: str, cell: Any) -> tuple[str, Any]:
+        field = self._fields[column]
+        if cell is not None and field.type == pyarrow.float64():
+            cell = float(cell)
+        elif not isinstance(cell, str | None) and field.type == pyarrow.string():
+            cell = json.dumps(cell, ensure_ascii=False)
+        return field.name, cell
+
+
+def write_parquet(lines: Path, output: Path, tasks: Sequence[TaskConfig], *, topics: bool) -> None:
+    """Each line is a result."""
+    from pyarrow.parquet import ParquetWriter
+
+    types = column_types(result["meta"] for batch in _batches(lines) for result in batch)
+    layout = ParquetLayout(tasks, types, topics=topics)
+    with ParquetWriter(output, layout.schema) as writer:
         for batch in _batches(lines):
-            rows = [each | {names[key]: typed_cell(key, cell) for key, cell in each["meta"].items()} for each in batch]
-            writer.write_table(pyarrow.Table.from_pylist(rows, schema))
+            writer.write_table(layout.table(batch))
 
 
 def _batches(lines: Path) -> Iterator[list[Any]]:

@@ -17,6 +17,7 @@ from ..errors import UsageError, require_known, suggest
 from ..queries import read_query
 from ..results import from_result
 from ..task_config import Shape, TaskConfig
+from .binary_files import ColumnTypes, column_types
 from .finding_tables import is_finding_table
 
 logger = logging.getLogger(__name__)
@@ -36,8 +37,12 @@ class Item:
 @dataclass(frozen=True)
 class Survey:
     rows: int
-    columns: list[str]
+    types: ColumnTypes  # Of the columns beside the text.
     has_topics: bool = False  # Among saved results.
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.types)
 
 
 @dataclass(frozen=True)
@@ -80,12 +85,17 @@ class Input:
         """Read a file through, so that a bad row is refused before any work. A pipe can be read only once."""
         if self._is_pipe:
             return None
-        rows, columns, has_topics = 0, {}, False
-        for item in self.items(config):
-            rows = item.number
-            columns.update(dict.fromkeys(item.meta))
-            has_topics |= any(mark.topic for marks in item.query.marks.values() for mark in marks)
-        return Survey(rows, list(columns), has_topics)
+        rows, has_topics = 0, False
+
+        def metas() -> Iterator[dict[str, Any]]:
+            nonlocal rows, has_topics
+            for item in self.items(config):
+                rows = item.number
+                has_topics |= any(mark.topic for marks in item.query.marks.values() for mark in marks)
+                yield item.meta
+
+        types = column_types(metas())
+        return Survey(rows, types, has_topics)
 
     def stored_items(self, config: GbmMtlConfig) -> Iterator[Item]:
         """The rows with their saved marks."""

@@ -23,6 +23,7 @@ def rows_of(tmp_path, name, content, **options):
         'text,code\n"Hot, fresh",007\nNA,null\n,x\n',
         '\ufefftext,code\r\n"Hot, fresh",007\r\nNA,null\r\n,x',
         "text;code\nHot, fresh;007\nNA;null\n;x\n",
+        'text, code\n"Hot, fresh", "007"\nNA, null\n, x\n',
         "sep=;\ntext;code\nHot, fresh;007\nNA;null\n;x\n",
         "text\tcode\nHot, fresh\t007\nNA\tnull\n\tx\n",
         '\n\nText , code\n\n"Hot, fresh",007\n,\nNA,null\n,x\n\n',
