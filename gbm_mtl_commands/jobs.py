@@ -1,13 +1,11 @@
-"""From the flags that predict and report share to their input and their job."""
+"""From the flags that predict and report share to their input."""
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from modeling_gbm_mtl.checkpoints import load_config
 from modeling_gbm_mtl.errors import UsageError
-from modeling_gbm_mtl.serving.bulk import Job
 from modeling_gbm_mtl.serving.inputs import Input
-from modeling_gbm_mtl.serving.runtime import open_predictor
 
 from .flags import DEFAULT_MODEL, given
 
@@ -24,21 +22,15 @@ def input_of(arguments: argparse.Namespace) -> Input:
     require_apart(arguments.output, path)
     if arguments.output and arguments.output.exists() and not arguments.output.is_file():
         raise UsageError(f"--output {arguments.output} is a folder, a device or a pipe. Name a plain file.")
-    return input_at(path, arguments)
+    return Input(path, **input_options(arguments))
 
 
-def input_at(path: Path | None, arguments: argparse.Namespace) -> Input:
+def input_options(arguments: argparse.Namespace) -> dict[str, Any]:
     columns = {each.partition("=")[0]: each.partition("=")[2] or each for each in arguments.given}
     if arguments.results == "keep" and (columns or arguments.threshold is not None):
         raise UsageError("--results keep leaves the results as they are, so it takes no --threshold or --given.")
     options = given(arguments, "format", "encoding", "text_column", "pair_column", "sheet", "skip_rows", "results")
-    return Input(path, given=columns, **options)
-
-
-def job_of(arguments: argparse.Namespace, source: Input) -> Job:
-    survey = source.survey(load_config(arguments.model))
-    predictor = open_predictor(arguments.model, **given(arguments, "device", "dtype", "threads"))
-    return Job(predictor, source, survey, arguments.threshold, arguments.batch_size)
+    return {"given": columns, **options}
 
 
 def require_apart(output: Path | None, source: Path | None) -> None:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .flags import add_flag, add_input_flags, add_topics_flag
+from .flags import add_flag, add_input_flags, add_topics_flag, given
 
 if TYPE_CHECKING:
+    from modeling_gbm_mtl.saved_config import SavedConfig
     from modeling_gbm_mtl.serving.bulk import Job
     from modeling_gbm_mtl.serving.inputs import Input
 
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from modeling_gbm_mtl.checkpoints import read_config
     from modeling_gbm_mtl.errors import UsageError
     from modeling_gbm_mtl.files import locked
     from modeling_gbm_mtl.serving.runtime import model_digest
@@ -39,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     from .jobs import input_of
 
     source, output = input_of(arguments), arguments.output
-    topics = _topics(arguments)
+    config, topics = read_config(arguments.model), _topics(arguments)
     if output is None:
         output_format = arguments.output_format or ("text" if sys.stdout.isatty() else "jsonl")
         if arguments.resume:
@@ -48,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise UsageError(f"--output_format {output_format} needs a file. Name it with --output.")
         if output_format == "csv" and isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(newline="")  # CSV has its own line ends, which Windows would double.
-        _job(arguments, source, topics).write_to_stream(sys.stdout, output_format)
+        _job(arguments, config, source, topics).write_to_stream(sys.stdout, output_format)
         return 0
     output_format = arguments.output_format or _EXTENSIONS.get(output.suffix.lower())
     if output_format is None:
@@ -58,8 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not output.parent.is_dir():
         raise UsageError(f"--output {output} must be a file in a folder that exists.")
     with locked(output):
-        job = _job(arguments, source, topics)
-        identity = f"{model_digest(arguments.model)} {topics}"
+        job = _job(arguments, config, source, topics)
+        identity = f"{model_digest(config)} {topics}"
         job.write_to_file(output, output_format, identity=identity, resume=arguments.resume)
     return 0
 
@@ -72,17 +74,21 @@ def _topics(arguments: argparse.Namespace) -> dict[str, list[str]] | None:
     return read_topics(arguments.topics)
 
 
-def _job(arguments: argparse.Namespace, source: "Input", topics: dict[str, list[str]] | None) -> "Job":
+def _job(
+    arguments: argparse.Namespace, config: "SavedConfig", source: "Input", topics: dict[str, list[str]] | None
+) -> "Job":
     from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.serving.bulk import Job
+    from modeling_gbm_mtl.serving.runtime import open_predictor
     from modeling_gbm_mtl.task_config import Shape
 
-    from .jobs import job_of
-
-    job = job_of(arguments, source)
+    if topics is not None and not any(task.shape is Shape.TUPLES for task in config.task_configs):
+        raise UsageError(f"--topics needs a model with a task of the kind tuples, and {arguments.model} has none.")
+    survey = source.survey(config)
+    predictor = open_predictor(config, **given(arguments, "device", "dtype", "threads"))
+    job = Job(predictor, source, survey, arguments.threshold, arguments.batch_size)
     if topics is None:
         return job
     from modeling_gbm_mtl.topics import TopicAssigner
 
-    if not any(task.shape is Shape.TUPLES for task in job.predictor.task_configs):
-        raise UsageError(f"--topics needs a model with a task of the kind tuples, and {arguments.model} has none.")
     return replace(job, assign_topics=TopicAssigner(topics))

@@ -58,7 +58,7 @@ def _of_rows(arguments: argparse.Namespace, source: Input, request: Request, con
 
     def predict(places: Sequence[int]) -> Iterator[Example]:
         predictor = open_predictor(config, **given(arguments, "device", "dtype", "threads"))
-        job = Job(predictor, source, Survey(len(places), []), arguments.threshold, arguments.batch_size)
+        job = Job(predictor, source, Survey(len(places), {}), arguments.threshold, arguments.batch_size)
         return (answer.found for chunk in job.answers(items[place] for place in places) for _, answer in chunk)
 
     return analyse(

@@ -25,13 +25,13 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9a-fA-F]{4}_)")
 _ROW_GROUP_BYTES = 4_000_000
 _ARROW_TYPES = {
-    frozenset([bool]): pyarrow.bool_(),
-    frozenset([int]): pyarrow.int64(),
-    frozenset([float]): pyarrow.float64(),
-    frozenset([int, float]): pyarrow.float64(),
+    frozenset(["bool"]): pyarrow.bool_(),
+    frozenset(["int"]): pyarrow.int64(),
+    frozenset(["float"]): pyarrow.float64(),
+    frozenset(["int", "float"]): pyarrow.float64(),
 }
 
-ColumnTypes = dict[str, set[type]]
+ColumnTypes = dict[str, set[str]]
 
 
 def require_sheet_width(columns: int) -> None:
@@ -81,20 +81,28 @@ def write_workbook(lines: Path, output: Path) -> None:
 
 
 def column_types(metas: Iterable[Mapping[str, Any]]) -> ColumnTypes:
-    """The types of each column's cells. For several files, take each column's union."""
+    """The names of the types of each column's cells. For several files, take each column's union."""
     types: ColumnTypes = {}
     for meta in metas:
         for column, cell in meta.items():
             is_huge = isinstance(cell, int) and abs(cell) >= 2**63
-            types.setdefault(column, set()).update(() if cell is None else [str if is_huge else type(cell)])
+            types.setdefault(column, set()).update(() if cell is None else ["str" if is_huge else type(cell).__name__])
     return types
 
 
 class ParquetLayout:
     """A column for each task, and one for each key of `meta`, which holds strings unless its cells share a type."""
 
-    def __init__(self, tasks: Sequence[TaskConfig], types: ColumnTypes, *, topics: bool = False) -> None:
-        schema = arrow_schema(tasks)
+    def __init__(
+        self,
+        tasks: Sequence[TaskConfig],
+        types: ColumnTypes,
+        *,
+        topics: bool = False,
+        first: Sequence[pyarrow.Field] = (),
+    ) -> None:
+        """`first` are further keys of each result, whose columns lead the table."""
+        schema = pyarrow.schema([*first, *arrow_schema(tasks)])
         for task in (task for task in tasks if task.shape is Shape.TUPLES):
             # Read back, a null topic would say that no topic fits.
             unused = ["category"] * (not task.categories) + ["topic"] * (not topics)

@@ -72,10 +72,17 @@ class Answer:
 
 
 class FindingTable:
-    """`columns` are the input's others, or None if they are unknown."""
+    """`columns` are the input's others, or None if unknown. With `whole_texts`, no text is cut into passages."""
 
-    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None, *, topics: bool = False) -> None:
-        self._tasks, self._columns = tasks, columns
+    def __init__(
+        self,
+        tasks: Sequence[TaskConfig],
+        columns: Sequence[str] | None,
+        *,
+        topics: bool = False,
+        whole_texts: bool = False,
+    ) -> None:
+        self._tasks, self._columns, self._whole_texts = tasks, columns, whole_texts
         self._of_text = [task for task in tasks if task.shape in TEXT_SHAPES]
         self._of_spans = [task for task in tasks if task.parents]
         self._has_pairs = any(task.pair for task in tasks)
@@ -115,7 +122,7 @@ class FindingTable:
         def located(span: Range | None, origin: int) -> list[Any]:
             return [answer.quote(span), span[0] - origin, span[1] - origin] if span else [None] * 3
 
-        for (start, end), marks in _passages(answer):
+        for (start, end), marks in _passages(answer, whole=self._whole_texts):
             text = answer.found.text[start:end]
             for mark in marks:
                 choices = [choice and choice.label for choice in (getattr(mark, name) for name in self._choices)]
@@ -150,10 +157,10 @@ def _extent(mark: Mark) -> Range:
     return min(offsets), max(offsets)
 
 
-def _passages(answer: Answer) -> Iterator[tuple[Range, list[Mark]]]:
+def _passages(answer: Answer, *, whole: bool) -> Iterator[tuple[Range, list[Mark]]]:
     """The whole text with its tuples, or, where that is too much, its parts. No cut goes through a tuple."""
     text, tuples = answer.found.text, answer.tuples()
-    if len(text) <= MOST_CELL_CHARACTERS and len(text) * len(tuples) <= _MOST_REPEATED:
+    if whole or (len(text) <= MOST_CELL_CHARACTERS and len(text) * len(tuples) <= _MOST_REPEATED):
         yield (0, len(text)), tuples
         return
     starts, waiting = [start for start, _ in answer.sentences], sorted(tuples, key=_extent, reverse=True)

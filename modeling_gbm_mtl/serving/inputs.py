@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,10 @@ from data_scripts.lines import source_name
 from data_scripts.tables import Row, read_rows
 
 from ..annotations import Example
-from ..configuration_gbm_mtl import GbmMtlConfig
 from ..errors import UsageError, require_known, suggest
 from ..queries import read_query
 from ..results import from_result
+from ..saved_config import SavedConfig
 from ..task_config import Shape, TaskConfig
 from .binary_files import ColumnTypes, column_types
 from .finding_tables import is_finding_table
@@ -56,11 +56,12 @@ class Input:
     sheet: str | None = None
     skip_rows: int = 0
     results: str | None = None  # "keep" or "replace" the results that the input holds.
+    say: Callable[[str], None] = logger.warning  # Is told what was read and what was left out.
     _said: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
-    def items(self, config: GbmMtlConfig) -> Iterator[Item]:
+    def items(self, config: SavedConfig) -> Iterator[Item]:
         if self.results == "keep":
-            yield from self.stored_items(config)
+            yield from self._stored_items(config)
             return
         tasks = config.task_configs
         for name in self.given:
@@ -81,7 +82,7 @@ class Input:
             query = read_query(fields, span_tasks=self.given, place=f"{row.place} (text {number})")
             yield Item(number, row.number, replace(query, meta=_flattened(meta)))
 
-    def survey(self, config: GbmMtlConfig) -> Survey | None:
+    def survey(self, config: SavedConfig) -> Survey | None:
         """Read a file through, so that a bad row is refused before any work. A pipe can be read only once."""
         if self._is_pipe:
             return None
@@ -97,7 +98,7 @@ class Input:
         types = column_types(metas())
         return Survey(rows, types, has_topics)
 
-    def stored_items(self, config: GbmMtlConfig) -> Iterator[Item]:
+    def _stored_items(self, config: SavedConfig) -> Iterator[Item]:
         """The rows with their saved marks."""
         tasks = config.task_configs
         names = [task.name for task in tasks if not task.parents]
@@ -149,7 +150,7 @@ class Input:
         """Once, though a file is read more often."""
         if message not in self._said:
             self._said.add(message)
-            logger.warning("%s", message)
+            self.say(message)
 
 
 def _is_predicted(cell: Any) -> bool:

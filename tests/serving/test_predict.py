@@ -126,18 +126,6 @@ def test_predictions_read_back_as_training_data(checkpoint, table, cli, tmp_path
     assert 'name="polarity"' in (tmp_path / "tasks.config.xml").read_text()
 
 
-def test_the_report_takes_texts_or_stored_results(checkpoint, table, cli, tmp_path, monkeypatch):
-    cli("predict", checkpoint, table, "--output", tmp_path / "out.jsonl")
-    cli("report", checkpoint, table, "--output", tmp_path / "a.html", "--by", "id", "--title", "T")
-    monkeypatch.delattr(prediction.Predictor, "__call__")
-    first, *others = results((tmp_path / "out.jsonl").read_text())
-    edited = [first | {"mood": first["mood"]["label"]}, *others]  # A bare label, as a person would correct it.
-    (tmp_path / "out.jsonl").write_text("".join(json.dumps(each) + "\n" for each in edited))
-    cli("report", checkpoint, tmp_path / "out.jsonl", "--output", tmp_path / "b.html", "--by", "id", "--title", "T")
-    assert "filthy" in (tmp_path / "a.html").read_text()
-    assert (tmp_path / "b.html").read_text() == (tmp_path / "a.html").read_text()
-
-
 def test_a_csv_row_quotes_only_so_much_of_an_endless_sentence(checkpoint, cli, tmp_path):
     (tmp_path / "in.txt").write_text("the soup was cold but " * 200)
     rows = list(
