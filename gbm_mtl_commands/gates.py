@@ -8,7 +8,7 @@ from .scored_data import add_scored_data_flags, require_writable, scored_data
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a checkpoint: a folder or a Hub id")
+    parser.add_argument("model", metavar="MODEL", help="a checkpoint: a folder, a Hub id or included:reviews")
     add_flag(parser, "output", type=Path, required=True, metavar="F.png", help="the plot: F.png, F.svg or F.pdf")
     add_flag(parser, "sentence", metavar="TEXT", help="show it word by word; without --task or --test_file, only it")
     add_scored_data_flags(parser, split="validation")

@@ -27,8 +27,9 @@ def add_resamples_flag(parser: argparse.ArgumentParser) -> None:
 def scored_data(model: str, arguments: argparse.Namespace) -> "dict[str, list[Example]]":
     from modeling_gbm_mtl.checkpoints import load_config
     from modeling_gbm_mtl.corpora.held_out import held_out_data
+    from modeling_gbm_mtl.corpora.schema import READING_OPTIONS
 
-    options = given(arguments, "task", "test_file", "format", "encoding", "columns", "data_dir", "skip_bad_rows")
+    options = given(arguments, "task", "test_file", *READING_OPTIONS, "data_dir", "skip_bad_rows")
     return held_out_data(model, load_config(model), arguments.split, **options)
 
 

@@ -83,12 +83,12 @@ class GbmMtlTrainingArguments(TrainingArguments):
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__ = dict(vars(self))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = copy.copy(self)
-        vars(twin).update(copy.deepcopy(vars(self), memo))
+        twin = object.__new__(type(self))
+        twin.__dict__ = copy.deepcopy(vars(self), memo)
         return twin
 
     def _check_balancing(self) -> None:

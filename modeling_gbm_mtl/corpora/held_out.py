@@ -58,7 +58,7 @@ def held_out_data(
 
 
 def _read_file(path: Path, saved: Mapping[str, Any], config: GbmMtlConfig, split: str, flags: dict[str, Any]) -> Corpus:
-    source = {split: path} | {key: flags.pop(key) for key in READING_OPTIONS if key in flags}
+    source: dict[str, Any] = {split: path} | {key: flags.pop(key) for key in READING_OPTIONS if key in flags}
     for name in source.get("columns", ()):
         require_known(name, [*(each.name for each in config.task_configs), *TEXT_COLUMNS], "--columns")
 

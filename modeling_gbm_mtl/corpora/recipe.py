@@ -102,8 +102,9 @@ def _onto_only_source(own: dict[str, Any], given: dict[str, Any]) -> dict[str, A
     sources = own.get("sources") or {}
     if len(sources) != 1 or "dataset" in next(iter(sources.values())):
         raise UsageError(
-            "--validation_file, --test_file, --format, --encoding and --columns go with --train_file, or with a recipe "
-            "that has one source of files. To score a trained model, use: gbm-mtl evaluate MODEL --test_file F"
+            "--validation_file, --test_file, --format, --encoding, --offset_unit and --columns go with --train_file, "
+            "or with a recipe that has one source of files. To score a trained model, use: gbm-mtl evaluate MODEL "
+            "--test_file F"
         )
     return {next(iter(sources)): given["own"]}
 

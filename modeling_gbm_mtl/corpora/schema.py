@@ -55,15 +55,15 @@ class SourceRecipe(_Strict):
     train: Any = None  # A file, a `datasets.Dataset` or, with `dataset`, the name of a split.
     validation: Any = None
     test: Any = None
-    splits: list[Literal["train", "validation", "test"]] = Field(list(SPLITS), min_length=1)
-    hold_out: float = Field(0.1, gt=0, lt=1)
+    splits: list[Literal["train", "validation", "test"]] = Field(default=["train", "validation", "test"], min_length=1)
+    hold_out: float = Field(default=0.1, gt=0, lt=1)
     format: str | None = None
     encoding: str = "utf-8"
     offset_unit: str | None = None
     columns: dict[Name, Name] = {}
     rename_labels: dict[Name, dict[Name, Name]] = {}
     tasks: list[Name] = []
-    weight: float = Field(1.0, gt=0, allow_inf_nan=False)
+    weight: float = Field(default=1.0, gt=0, allow_inf_nan=False)
     max_examples: PositiveInt | None = None
     rating: Name | None = None
 

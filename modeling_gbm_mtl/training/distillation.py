@@ -11,14 +11,15 @@ import torch
 from tqdm.auto import tqdm
 
 from ..annotations import Example
-from ..checkpoints import load_config, load_model, load_tokenizer
+from ..checkpoints import load_config
 from ..configuration_gbm_mtl import GbmMtlConfig
 from ..corpora.labelling import NAME_LISTS
 from ..corpora.loading import rating_of
 from ..corpora.recipe_file import saved_recipe
 from ..corpora.schema import Recipe, task_settings
 from ..errors import UsageError
-from ..prediction import Predictor, in_chunks, run_in_torch
+from ..prediction import in_chunks
+from ..serving.runtime import open_predictor
 from ..task_config import Shape, TaskConfig
 from .features import TaughtExample
 
@@ -59,9 +60,8 @@ def _as_taught(own: TaskConfig, taught: TaskConfig) -> TaskConfig:
 
 class Teacher:
     def __init__(self, checkpoint: str, *, share: float, arguments: Any) -> None:
-        model = load_model(checkpoint, dtype=torch.bfloat16 if arguments.bf16 else torch.float32)
-        run = run_in_torch(model.to(arguments.device).eval())
-        self._predictor = Predictor(model.config, load_tokenizer(checkpoint), run)
+        dtype, threads = "bfloat16" if arguments.bf16 else "float32", torch.get_num_threads()
+        self._predictor = open_predictor(checkpoint, device=str(arguments.device), dtype=dtype, threads=threads)
         self._share, self._arguments = share, arguments
 
     def teach(self, examples: Sequence[Example], tasks: Sequence[str], rating: str | None = None) -> Iterator[Example]:

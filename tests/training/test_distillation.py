@@ -44,6 +44,19 @@ def test_soft_labels_land_on_the_students_own_pieces(checkpoint, student):
     assert soft["stars"].item() == pytest.approx(5, abs=0.5)
 
 
+def test_a_teacher_in_bf16_teaches_nearly_the_same(tuples_checkpoint, caplog):
+    caplog.set_level("INFO")
+    texts = [Example(row["text"]) for row in tiny.tuple_reviews(6, seed=3)]
+    found = []
+    for bf16 in (False, True):
+        teacher = Teacher(str(tuples_checkpoint), share=0.5, arguments=SimpleNamespace(**vars(QUIET) | {"bf16": bf16}))
+        found.append(
+            [mark for each in teacher.teach(texts, ["opinion_tuples"]) for mark in each.marks["opinion_tuples"]]
+        )
+    exact, rough = ({(mark.label, mark.span, mark.target) for mark in marks} for marks in found)
+    assert "in bfloat16" in caplog.text and len(exact & rough) >= 0.8 * len(exact | rough) > 0
+
+
 def test_a_labelled_target_is_shared_and_at_no_share_has_the_plain_loss(checkpoint, student):
     example = Example("great pizza", {"aspect": [Mark(span=(0, 5))], "mood": [Mark("bad")]})
 

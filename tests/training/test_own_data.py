@@ -163,6 +163,15 @@ def test_errors_stop_a_run_before_a_model_is_loaded_unless_skipped(faulty, tiny_
     assert "eval_aspect_polarity_f1" in json.loads((tmp_path / "run" / "all_results.json").read_text())
 
 
+def test_the_offsets_unit_is_a_flag_of_check_and_evaluate(checkpoint, write_jsonl, cli, tmp_path):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": "😀😀😀😀 the tea was hot", "aspect": [[13, 16]]}])
+    assert "[was]" in cli("check", path).out and "[tea]" in cli("check", path, "--offset_unit", "utf16").out
+    flags = ["--test_file", path, "--offset_unit", "utf16"]
+    write_jsonl(path, [{"text": "😀😀😀😀 the soup was cold", "aspect": [[13, 17]]}])
+    cli("evaluate", checkpoint, *flags, "--output", tmp_path / "scores.json")
+    assert json.loads((tmp_path / "scores.json").read_text())["test_aspect_recall"] == 1
+
+
 def test_data_with_no_positive_label_is_refused(write_jsonl, cli, tmp_path):
     path = write_jsonl(tmp_path / "none.jsonl", [{"text": f"Review {n}", "aspect": []} for n in range(9)])
     assert "no positive label of 'aspect'" in cli("train", "--task", "absa", "--train_file", path, code=2).err
