@@ -26,7 +26,7 @@ DEFAULT_THRESHOLD = 0.4
 
 class Tuples(Task):
     shape = Shape.TUPLES
-    settings = ("labels", "categories", "tune_threshold")
+    settings = ("labels", "categories", "joint_threshold", "tune_threshold")
     longest_window = 128  # Its head has a cell for every two tokens.
 
     @property
@@ -140,7 +140,10 @@ class Tuples(Task):
             yield window, candidates(logits, window, decoding.encoded.words, self.config, decoding.given)
 
     def decode(self, decoding: Decoding) -> list[Mark]:
-        words, least = decoding.encoded.words, DEFAULT_THRESHOLD if decoding.threshold is None else decoding.threshold
+        words = decoding.encoded.words
+        least = next(
+            each for each in (decoding.threshold, self.config.joint_threshold, DEFAULT_THRESHOLD) if each is not None
+        )
         sentences, sentence, marks = iter(decoding.encoded.sentences), range(0), []
         for window, found in self._candidates(decoding):
             if window.owned.start not in sentence:

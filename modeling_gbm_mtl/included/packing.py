@@ -3,7 +3,7 @@
     python -m modeling_gbm_mtl.included.packing CHECKPOINT FOLDER ENCODER COMMIT
 
 The change to each of the encoder's matrices is stored in 4 bits a weight, and our own matrices in 8, with a scale for
-each group of weights. Vectors are stored as they are, and unchanged weights not at all.
+each group of weights. Vectors are stored as they are, and unchanged weights not at all. The tokenizer is the encoder's.
 """
 
 import json
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 WEIGHTS_FILE = "changes.safetensors"
 ENCODER_FILE = "encoder.json"
-_COPIED = ("tokenizer.json", "tokenizer_config.json", "README.md", "recipe.yaml", "all_results.json")
+_COPIED = ("tokenizer_config.json", "README.md", "recipe.yaml", "all_results.json")
 _GROUP = 32
 _SCALES = ".scales"
 
@@ -49,8 +49,10 @@ def pack(checkpoint: Path, folder: Path, encoder: str, commit: str) -> None:
 
 
 def unpack(packed: Path, folder: Path) -> None:
+    logger.info("Preparing the included model. Its encoder is downloaded from the Hugging Face Hub, this once.")
     published, stored = _published_weights(packed), load_file(packed / WEIGHTS_FILE)
-    model = GbmMtlForTokenClassification(GbmMtlConfig.from_pretrained(packed))
+    with torch.random.fork_rng(devices=[]):  # A seeded run must not depend on whether the cache was filled.
+        model = GbmMtlForTokenClassification(GbmMtlConfig.from_pretrained(packed))
     weights = {}
     for key, blank in model.state_dict().items():
         if key + _SCALES not in stored:
@@ -63,6 +65,7 @@ def unpack(packed: Path, folder: Path) -> None:
     model.load_state_dict(weights)
     model.save_pretrained(folder)
     _copy(packed, folder, _COPIED)
+    shutil.copyfile(_published(packed, "tokenizer.json"), folder / "tokenizer.json")
 
 
 def _quantised(weight: Tensor, *, bits: int) -> tuple[Tensor, Tensor]:
@@ -78,17 +81,21 @@ def _restored(levels: Tensor, scales: Tensor, *, bits: int) -> Tensor:
 
 
 def _published_weights(packed: Path) -> dict[str, Tensor]:
+    return {
+        f"encoder.{key}": weight.float() for key, weight in load_file(_published(packed, "model.safetensors")).items()
+    }
+
+
+def _published(packed: Path, file: str) -> str:
     name, commit = json.loads((packed / ENCODER_FILE).read_bytes()).values()
-    logger.info("Preparing the included model from the encoder %s, which is downloaded once.", name)
     try:
-        path = hf_hub_download(name, "model.safetensors", revision=commit)
+        return hf_hub_download(name, file, revision=commit)
     except OSError as error:
         raise UsageError(
             f"The included model needs the encoder {name}, which is not in the cache and could not be downloaded. "
-            f"On a machine that reaches the Hugging Face Hub, run\n  hf download {name} model.safetensors --revision "
-            f"{commit}\nand copy its Hugging Face cache (HF_HOME, by default ~/.cache/huggingface) to this one."
+            f"On a machine that reaches the Hugging Face Hub, run\n  hf download {name} model.safetensors tokenizer.json "
+            f"--revision {commit}\nand copy its Hugging Face cache (HF_HOME, by default ~/.cache/huggingface) to this one."
         ) from error
-    return {f"encoder.{key}": weight.float() for key, weight in load_file(path).items()}
 
 
 def _copy(source: Path, folder: Path, names: tuple[str, ...]) -> None:

@@ -1,8 +1,10 @@
 # The included model. It learns only from data under a permissive licence, and so does its teacher.
 encoder: intfloat/e5-small-v2
 teacher: reviews-teacher
+teacher_share: 0.3
 tasks:
-  opinion_tuples: {kind: tuples, weight: 0.3, neighbours: [aspect, opinion], tune_threshold: true}
+  # The threshold with the best F1 is higher, and misses more complaints.
+  opinion_tuples: {kind: tuples, weight: 0.3, neighbours: [aspect, opinion], joint_threshold: 0.3}
   aspect: {kind: spans, neighbours: []}
   opinion: {kind: spans, neighbours: []}
   polarity: {kind: span_label, of: aspect, weight: 0.2, neighbours: [opinion]}
@@ -10,7 +12,7 @@ sources:
   dmaste: {dataset: dmaste}
   written: {dataset: written-reviews}
   mams: {dataset: mams-terms, tasks: [polarity], splits: [train], weight: 0.25}
-  unlabelled: {dataset: dmaste-unlabelled, splits: [train], max_examples: 9000, rating: stars, weight: 0.33}
+  unlabelled: {dataset: dmaste-unlabelled, splits: [train], max_examples: 7500, rating: stars, weight: 0.33}
   unseen: {dataset: dmaste-unseen, splits: [test]}
 select_by: [opinion_tuples_f1]
 drop_leaks: true
