@@ -59,7 +59,7 @@ def read_config(model: str) -> SavedConfig:
 
 
 def read_tokenizer(config: SavedConfig) -> SavedTokenizer:
-    with opening(config.hub_id or str(config.folder), "tokenizer of"):
+    with opening(config.name, "tokenizer of"):
         backend, settings = config.file("tokenizer.json"), config.file("tokenizer_config.json")
         if not (backend and settings):
             raise OSError("It needs tokenizer.json and tokenizer_config.json.")
@@ -72,12 +72,13 @@ def load_config(checkpoint: str) -> "GbmMtlConfig":
     return GbmMtlConfig.from_dict(_settings(checkpoint)[0])
 
 
-def load_model(checkpoint: str, **options: Any) -> "GbmMtlForTokenClassification":
+def load_model(checkpoint: str | SavedConfig, **options: Any) -> "GbmMtlForTokenClassification":
     from .modeling_gbm_mtl import GbmMtlForTokenClassification
 
-    config = None if "revision" in options else load_config(checkpoint)
-    with opening(checkpoint, "checkpoint"):
-        return GbmMtlForTokenClassification.from_pretrained(resolve(checkpoint), config=config, **options)
+    config = checkpoint if isinstance(checkpoint, SavedConfig) else read_config(checkpoint)
+    commit = {"revision": config.folder.name} if config.hub_id else {}
+    with opening(config.name, "checkpoint"):
+        return GbmMtlForTokenClassification.from_pretrained(config.name, **commit | options)
 
 
 def load_tokenizer(checkpoint: str) -> "PreTrainedTokenizerFast":

@@ -27,7 +27,7 @@ class SavedConfig:
         require_known_format(settings.get("format_version", FORMAT_VERSION))
         added_later = {"calibration": {}, "thresholds": {}, "random_neighbours": False, "name_emoji": False}
         vars(self).update(added_later | settings)
-        self.folder, self.hub_id = folder, hub_id
+        self.folder, self.hub_id, self.name = folder, hub_id, hub_id or str(folder)
         self.task_configs = [TaskConfig(**task) for task in self.tasks]
         check_tasks(self.task_configs, other_towers=self.headless_towers)
 

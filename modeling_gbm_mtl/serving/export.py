@@ -1,9 +1,13 @@
 """A checkpoint as one ONNX graph, checked against the original before it is kept."""
 
+import json
 import logging
 import shutil
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import partial
+from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,8 +18,8 @@ from torch import Tensor, nn
 
 from .. import export_notice
 from ..annotations import Example
-from ..checkpoint_files import carry_companions
-from ..checkpoints import load_model, load_tokenizer, read_config
+from ..checkpoint_files import TOKENIZER_FILES
+from ..checkpoints import load_model, read_config, read_tokenizer
 from ..errors import UsageError
 from ..prediction import Predictor, RunBatch, run_in_torch
 from ..saved_config import ONNX_FILE
@@ -23,6 +27,7 @@ from ..towers import module_key
 from .onnx_graph import OnnxGraph, import_optional
 from .runtime import is_export
 
+_COPIED = (*TOKENIZER_FILES, "recipe.yaml")  # Not the card and the scores, which are the original's.
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 # The most that a task's logits may move, as a share of their size.
 TOLERANCE = 1e-3
@@ -50,21 +55,27 @@ def export(checkpoint: str, folder: Path, *, int8: bool = False) -> dict[str, fl
     """Write the export to `folder`, and return how far each task's logits are from the original's."""
     for package in ("onnx", "onnxruntime", "onnxscript"):
         import_optional(package)
-    if is_export(read_config(checkpoint)):
+    from .graph_edits import simplify_attention
+    from .quantisation import quantise
+
+    config = read_config(checkpoint)
+    if is_export(config):
         raise UsageError(f"{checkpoint} is an export already. Give the checkpoint that it was made from.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not empty, and nothing in it is overwritten. Choose another folder.")
-    model = load_model(checkpoint, dtype=torch.float32).eval()
+    model, tokenizer = load_model(config, dtype=torch.float32).eval(), read_tokenizer(config)
     with TemporaryDirectory() as scratch:
         draft = Path(scratch, "export")
-        carry_companions(model.source_folder, draft)
-        for stale in ("README.md", "all_results.json"):  # Their snippet and scores are the original's.
-            (draft / stale).unlink(missing_ok=True)
-        _write_graph(model, Path(scratch, "float.onnx") if int8 else draft / ONNX_FILE)
+        draft.mkdir()
+        for path in filter(None, map(config.file, _COPIED)):
+            shutil.copyfile(path, draft / path.name)
+        exact = (Path(scratch) if int8 else draft) / ONNX_FILE
+        _write_graph(model, exact)
+        simplify_attention(exact)
         if int8:
-            _quantise(Path(scratch, "float.onnx"), draft / ONNX_FILE)
+            quantise(exact, draft / ONNX_FILE, partial(_run_samples, model.config, tokenizer))
 
-        errors = differences(model, load_tokenizer(checkpoint), OnnxGraph(draft / ONNX_FILE, torch.get_num_threads()))
+        errors = differences(model, tokenizer, OnnxGraph(draft / ONNX_FILE, torch.get_num_threads()))
         limit = INT8_TOLERANCE if int8 else TOLERANCE
         if wrong := [f"{task} by {error:.2%}" for task, error in errors.items() if not error <= limit]:
             raise UsageError(
@@ -91,19 +102,23 @@ def _write_graph(model: Any, path: Path) -> None:
             path,
             input_names=list(INPUTS),
             output_names=[module_key(task) for task in model.tasks],
-            dynamic_shapes={name: {0: "texts", 1: "pieces"} for name in INPUTS},
+            dynamic_shapes={name: {0: "texts", 1: "tokens"} for name in INPUTS},
             external_data=model.num_parameters() > 400e6,  # One file holds at most 2 GB.
+            opset_version=23,  # The first with attention as one operation.
             verbose=False,
         )
 
 
-def _quantise(source: Path, target: Path) -> None:
-    import onnx
-    from onnxruntime.quantization import quantize_dynamic
-
-    graph = onnx.load(source)
-    del graph.graph.value_info[:]  # The quantiser transposes weights, and then trips over their recorded shapes.
-    quantize_dynamic(graph, target, op_types_to_quantize=["MatMul"], per_channel=True)
+def _run_samples(config: Any, tokenizer: Any, run: RunBatch) -> None:
+    """Reviews, a long text, and rows of random tokens, which stand in for other subjects and languages."""
+    lines = (files("data_scripts") / "sample" / "validation.jsonl").read_text(encoding="utf-8").splitlines()
+    texts = [json.loads(line)["text"] for line in lines]
+    texts.append(" ".join(texts[:10]).replace(".", ","))
+    predictor = Predictor(config, tokenizer, run)
+    predictor([Example(text, text_pair=other) for text, other in pairwise([*texts, texts[0]])], batch_size=8)
+    backend = tokenizer.backend_tokenizer
+    rows = np.random.default_rng(0).integers(backend.get_vocab_size(), size=(24, 16))
+    predictor([Example(backend.decode(row.tolist())) for row in rows], batch_size=8)
 
 
 def differences(model: Any, tokenizer: Any, exported: RunBatch) -> dict[str, float]:

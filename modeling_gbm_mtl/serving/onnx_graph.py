@@ -12,6 +12,8 @@ from ..errors import UsageError
 from ..hardware import cpu_has_vnni
 from ..task import module_key
 
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # Its kernel is slower than the two that it replaces.
+
 
 def import_optional(package: str) -> ModuleType:
     try:
@@ -31,7 +33,9 @@ class OnnxGraph:
         if not cpu_has_vnni():  # Sums of signed int8 products could overflow. Unsigned weights are slower, and safe.
             options.add_session_config_entry("session.x64quantprecision", "1")
         try:
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+            )
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise UsageError(f"The export's graph cannot be loaded ({error}). Export the checkpoint again.") from error
         self._graph, self._threads = graph, threads
@@ -45,5 +49,7 @@ class OnnxGraph:
         return type(self), (graph, self._threads)
 
     def __call__(self, batch: dict[str, np.ndarray], tasks: Sequence[str]) -> dict[str, np.ndarray]:
-        outputs = self._session.run([module_key(task) for task in tasks], {name: batch[name] for name in self._inputs})
-        return dict(zip(tasks, outputs, strict=True))
+        return dict(zip(tasks, self.outputs([module_key(task) for task in tasks], batch), strict=True))
+
+    def outputs(self, names: Sequence[str], batch: dict[str, np.ndarray]) -> list[np.ndarray]:
+        return self._session.run(names, {name: batch[name] for name in self._inputs})

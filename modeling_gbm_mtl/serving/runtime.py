@@ -29,7 +29,7 @@ def open_predictor(
 def open_network(
     config: SavedConfig, *, device: str | None = None, dtype: str | None = None, threads: int | None = None
 ) -> RunBatch:
-    with opening(config.hub_id or str(config.folder), "checkpoint"):
+    with opening(config.name, "checkpoint"):
         if not is_export(config):
             return _checkpoint(config, device, dtype, use_threads(threads))
         if device not in (None, "cpu") or dtype not in (None, "float32"):
@@ -69,8 +69,7 @@ def _checkpoint(config: SavedConfig, device: str | None, dtype: str | None, thre
             return PackedModel(config, getattr(torch, dtype))
         except (KeyError, RuntimeError) as error:
             raise ValueError(f"Its weights do not fit its config.json ({error}).") from error
-    commit = {"revision": config.folder.name} if config.hub_id else {}
-    network = load_model(config.hub_id or str(config.folder), dtype=getattr(torch, dtype), **commit).to(target).eval()
+    network = load_model(config, dtype=getattr(torch, dtype)).to(target).eval()
     if is_tuned:
         prepare_linear_layers(network.encoder)
         prepare_linear_layers(network.towers)
