@@ -1,19 +1,21 @@
 """The hardware that a figure was measured on, and the table that reports it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import torch
 
 
 def matmul_rate(device: str = "cpu", dtype: torch.dtype = torch.float32) -> float:
-    """The best of some large multiplications, in floating-point operations a second."""
+    """The best of some large multiplications, in operations a second."""
     size = 1024 if device == "cpu" else 8192
-    a, b = torch.randn(2, size, size, device=device, dtype=dtype)
+    a, b = torch.randn(2, size, size, device=device).to(dtype)
+    multiply = torch._int_mm if dtype == torch.int8 else torch.mm
     seconds = []
     for _ in range(40):
         start = time.perf_counter()
-        (a @ b)[0, 0].item()  # Reading the result waits for a GPU.
+        multiply(a, b)[0, 0].item()  # Reading the result waits for a GPU.
         seconds.append(time.perf_counter() - start)
     return 2 * size**3 / min(seconds)
 
@@ -27,7 +29,7 @@ def describe(device: str = "cpu") -> str:
     )
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], device: str = "cpu") -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], device: str = "cpu") -> None:
     print(f"\n{describe(device)}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)

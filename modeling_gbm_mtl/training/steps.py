@@ -113,7 +113,7 @@ class MultiTaskSteps(Trainer):
 
     def _clip_grad_norm(self, model: Any) -> Any:
         """The fused optimiser divides by `grad_scale` as it reads the gradients, which saves a pass over them."""
-        optimizer = getattr(self.optimizer, "optimizer", self.optimizer)
+        optimizer: Any = getattr(self.optimizer, "optimizer", self.optimizer)
         is_whole = not (self.is_fsdp_enabled or self.is_deepspeed_enabled)
         if not (self._is_cpu_bf16 and is_whole and optimizer.defaults.get("fused")):
             return super()._clip_grad_norm(model)
