@@ -20,6 +20,7 @@ STORED = Path(__file__).with_name("format_1")
 INPUT_IDS = torch.tensor([[2, 9, 17, 30, 3]])
 SECOND = Path(__file__).with_name("format_2")
 THIRD = Path(__file__).with_name("format_3")
+FOURTH = Path(__file__).with_name("format_4")
 PAIR_IDS = torch.tensor([[2, 9, 17, 3, 30, 11, 3]])
 
 
@@ -29,7 +30,9 @@ def weight(name, shape):
 
 
 @pytest.mark.parametrize(
-    ("stored", "ids"), [(STORED, INPUT_IDS), (SECOND, PAIR_IDS), (THIRD, PAIR_IDS)], ids=list("123")
+    ("stored", "ids"),
+    [(STORED, INPUT_IDS), (SECOND, PAIR_IDS), (THIRD, PAIR_IDS), (FOURTH, INPUT_IDS)],
+    ids=list("1234"),
 )
 def test_a_checkpoint_opens_whole_and_gives_its_logits(tmp_path, stored, ids):
     shutil.copy(stored / "config.json", tmp_path)
@@ -67,3 +70,13 @@ def test_version_3_keeps_its_decoding_and_averaging():
     assert (aspect.tune_threshold, links.strongest_only, similarity.both_orders) == (True, True, True)
     recipe = load_recipe(THIRD / "recipe.yaml")
     assert (recipe.training["average_epochs"], recipe.tasks["linked_opinions"].strongest_only) == (6, True)
+
+
+def test_version_4_keeps_its_tuples_and_its_sources_limits():
+    config = AutoConfig.from_pretrained(FOURTH)
+    tuples = config.task_configs[0]
+    assert (tuples.kind, tuples.categories, config.name_emoji) == ("tuples", ("food", "price"), True)
+    recipe = load_recipe(FOURTH / "recipe.yaml")
+    mams, unlabelled = recipe.sources["mams"], recipe.sources["unlabelled"]
+    assert (recipe.teacher, mams.tasks, mams.splits, mams.weight) == ("reviews-teacher", ["polarity"], ["train"], 0.25)
+    assert (unlabelled.max_examples, unlabelled.rating) == (9000, "stars")
