@@ -9,12 +9,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import check, compare, distill, evaluate, export, gates, predict, report, study, train
+from . import check, compare, distill, evaluate, export, gates, predict, report, serve, study, train
 
 COMMANDS = {
     "train": train,
     "predict": predict,
     "report": report,
+    "serve": serve,
     "evaluate": evaluate,
     "compare": compare,
     "check": check,

@@ -3,10 +3,10 @@
 import argparse
 import io
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from . import predict_folder
 from .flags import add_flag, add_input_flags, add_topics_flag, given
 
 if TYPE_CHECKING:
@@ -20,9 +20,7 @@ _EXTENSIONS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "x
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_flags(parser)
     add_topics_flag(parser)
-    add_flag(
-        parser, "output", type=Path, metavar="FILE", help=".jsonl, .csv, .xlsx or .parquet (default: standard output)"
-    )
+    add_flag(parser, "output", metavar="FILE", help=".jsonl, .csv, .xlsx or .parquet (default: standard output)")
     add_flag(
         parser,
         "output_format",
@@ -30,18 +28,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: by the extension; with no --output, text in colour on a terminal and jsonl elsewhere",
     )
     add_flag(parser, "resume", action="store_true", help="go on with an interrupted run into the same --output")
+    predict_folder.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.checkpoints import read_config
     from modeling_gbm_mtl.errors import UsageError
     from modeling_gbm_mtl.files import locked
+    from modeling_gbm_mtl.serving.analyser import checked_topics
     from modeling_gbm_mtl.serving.runtime import model_digest
 
     from .jobs import input_of
 
+    if predict_folder.is_asked_for(arguments):
+        return predict_folder.run(arguments)
+    arguments.output = None if arguments.output is None else Path(arguments.output)
     source, output = input_of(arguments), arguments.output
-    config, topics = read_config(arguments.model), _topics(arguments)
+    config = read_config(arguments.model)
+    topics = checked_topics(arguments.topics, config.task_configs)
     if output is None:
         output_format = arguments.output_format or ("text" if sys.stdout.isatty() else "jsonl")
         if arguments.resume:
@@ -66,29 +70,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _topics(arguments: argparse.Namespace) -> dict[str, list[str]] | None:
-    if arguments.topics is None:
-        return None
-    from modeling_gbm_mtl.topics import read_topics
-
-    return read_topics(arguments.topics)
-
-
 def _job(
     arguments: argparse.Namespace, config: "SavedConfig", source: "Input", topics: dict[str, list[str]] | None
 ) -> "Job":
-    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.serving.analyser import topic_assigner
     from modeling_gbm_mtl.serving.bulk import Job
     from modeling_gbm_mtl.serving.runtime import open_predictor
-    from modeling_gbm_mtl.task_config import Shape
 
-    if topics is not None and not any(task.shape is Shape.TUPLES for task in config.task_configs):
-        raise UsageError(f"--topics needs a model with a task of the kind tuples, and {arguments.model} has none.")
     survey = source.survey(config)
     predictor = open_predictor(config, **given(arguments, "device", "dtype", "threads"))
-    job = Job(predictor, source, survey, arguments.threshold, arguments.batch_size)
-    if topics is None:
-        return job
-    from modeling_gbm_mtl.topics import TopicAssigner
-
-    return replace(job, assign_topics=TopicAssigner(topics))
+    assign_topics = topic_assigner(topics, config.task_configs)
+    return Job(predictor, source, survey, arguments.threshold, arguments.batch_size, assign_topics)

@@ -11,11 +11,22 @@ from .task_config import TaskConfig
 if TYPE_CHECKING:
     from .configuration_gbm_mtl import GbmMtlConfig
     from .modeling_gbm_mtl import GbmMtlForTokenClassification, GbmMtlOutput
+    from .serving.analyser import Analyser, load
 
-__all__ = ["GbmMtlConfig", "GbmMtlForTokenClassification", "GbmMtlOutput", "TaskConfig", "UsageError"]
+__all__ = [
+    "Analyser",
+    "GbmMtlConfig",
+    "GbmMtlForTokenClassification",
+    "GbmMtlOutput",
+    "TaskConfig",
+    "UsageError",
+    "load",
+]
 
 # Imported on first use, since PyTorch and transformers take seconds to import and an export needs neither.
 _MODULE_OF_NAME = {
+    "Analyser": "serving.analyser",
+    "load": "serving.analyser",
     "GbmMtlConfig": "configuration_gbm_mtl",
     "GbmMtlForTokenClassification": "modeling_gbm_mtl",
     "GbmMtlOutput": "modeling_gbm_mtl",

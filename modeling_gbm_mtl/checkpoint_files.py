@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .pipeline_gbm_mtl import GbmMtlPipeline  # noqa: F401
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
-COMPANIONS = (*TOKENIZER_FILES, "README.md", "recipe.yaml", "all_results.json")
+COMPANIONS = (*TOKENIZER_FILES, "README.md", "recipe.yaml", "all_results.json", "handler.py", "requirements.txt")
 _HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "subfolder")
 
 

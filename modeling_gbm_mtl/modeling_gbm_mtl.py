@@ -221,6 +221,8 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         declare_code(self.config)
         if is_main and self.name_or_path and self.source_folder:
             carry_companions(self.source_folder, save_directory)
+        if is_main:  # A checkpoint's own copy of this code has no such folder, and has just carried its handler.
+            carry_companions(Path(__file__).with_name("endpoint"), save_directory)
         super().save_pretrained(save_directory, *args, **kwargs)
         if is_main and pushes:
             self.push_to_hub(**{"repo_id": Path(save_directory).name} | upload)

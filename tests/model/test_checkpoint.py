@@ -36,7 +36,7 @@ for auto, source, target in ((AutoModel, "first", "second"), (AutoModelForTokenC
 
 def test_a_checkpoint_holds_no_pickle(checkpoint):
     endings = {path.suffix for path in checkpoint.iterdir() if path.is_file()}
-    assert endings == {".json", ".safetensors", ".py", ".md", ".yaml"}
+    assert endings == {".json", ".safetensors", ".py", ".md", ".yaml", ".txt"}
 
 
 def test_the_stock_pipeline_gives_the_models_own_labels(checkpoint):

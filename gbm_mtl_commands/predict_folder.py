@@ -1,0 +1,78 @@
+"""predict --engine ray: from the flags to the plan of a folder's run."""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .flags import add_flag, given, positive
+
+if TYPE_CHECKING:
+    from modeling_gbm_mtl.serving.folder_tasks import Plan
+    from modeling_gbm_mtl.serving.storage import Folder
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a folder of files, on Ray")
+    add_flag(group, "engine", choices=["local", "ray"], help="with ray, INPUT and --output are folders or URIs")
+    add_flag(group, "workers", type=positive, metavar="N", help="default: one for each GPU, or else for each CPU")
+    add_flag(group, "ray_address", metavar="A", help="HOST:PORT of a cluster, or auto (default: start a local Ray)")
+
+
+def is_asked_for(arguments: argparse.Namespace) -> bool:
+    from modeling_gbm_mtl.errors import UsageError
+
+    if arguments.engine != "ray" and given(arguments, "workers", "ray_address"):
+        raise UsageError("--workers and --ray_address go with --engine ray.")
+    return arguments.engine == "ray"
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.serving.extras import require_extra
+
+    require_extra("ray")
+    from modeling_gbm_mtl.serving.folder_run import predict_folder, split_source
+    from modeling_gbm_mtl.serving.ray_workers import RayWorkers
+    from modeling_gbm_mtl.serving.runtime import is_export
+
+    if arguments.output is None or arguments.output_format not in (None, "parquet") or arguments.results == "keep":
+        raise UsageError("--engine ray predicts into a folder of Parquet files. Name that folder with --output.")
+    if Path(arguments.input, "config.json").is_file():
+        raise UsageError(f"{arguments.input} is a model. Name the folder to analyse after it: [MODEL] INPUT.")
+    source, only = split_source(arguments.input)
+    plan = _plan(arguments, source)
+    runtime = {"device": "cpu"} if is_export(plan.config) else {}
+    runtime |= given(arguments, "workers", "threads", "device", "dtype")
+    with ExitStack() as stack:
+        errors = predict_folder(plan, RayWorkers(stack, arguments.ray_address, **runtime), only=only)
+    if errors:
+        heading = f"{len(errors)} file(s) could not be done. The others are finished. Mend these, and run again:"
+        raise UsageError("\n  ".join([heading, *errors]))
+    return 0
+
+
+def _plan(arguments: argparse.Namespace, source: "Folder") -> "Plan":
+    from modeling_gbm_mtl.checkpoints import read_config
+    from modeling_gbm_mtl.prediction import check_options
+    from modeling_gbm_mtl.serving.analyser import checked_topics
+    from modeling_gbm_mtl.serving.folder_tasks import Plan
+    from modeling_gbm_mtl.serving.runtime import model_digest
+    from modeling_gbm_mtl.serving.storage import Folder
+
+    from .jobs import input_options
+
+    check_options(arguments.threshold, arguments.batch_size)
+    # Workers have another working directory.
+    model = str(Path(arguments.model).resolve()) if Path(arguments.model).is_dir() else arguments.model
+    config = read_config(model)
+    return Plan(
+        source,
+        Folder.at(arguments.output),
+        model,
+        config,
+        model_digest(config),
+        reading=input_options(arguments),
+        topics=checked_topics(arguments.topics, config.task_configs),
+        options=given(arguments, "threshold", "batch_size"),
+    )
