@@ -8,7 +8,7 @@ sources:
 select_by: [opinion_tuples_f1]
 presets:
   small:
-    training: {num_train_epochs: 15, average_epochs: 5}
+    training: {num_train_epochs: 10, average_epochs: 4}
   base:
     encoder: sentence-transformers/all-mpnet-base-v2
-    training: {num_train_epochs: 12, average_epochs: 5, learning_rate: 1.0e-4, tower_learning_rate: 1.0e-3, freeze_layers: 4}
+    training: {num_train_epochs: 8, average_epochs: 4, learning_rate: 1.0e-4, tower_learning_rate: 1.0e-3, freeze_layers: 4}
