@@ -4,6 +4,7 @@ import logging
 from array import array
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from sys import intern
 
 import numpy as np
@@ -86,7 +87,9 @@ class FindingCollector:
             logger.warning("%s Without it, findings are grouped by their aspect's spelling.", error)
             return _by_spelling(wordings)
         logger.info("Grouping %s findings into topics.", f"{len(wordings):,}")
-        topics = discover_topics(wordings, texts[:: len(texts) // _TEXTS_FOR_DISCOVERY + 1], self._encode)
+        # Complaints count double, since they are what a reader can act on.
+        complaints = list(compress(wordings, self._mentions.table()["label"] == COMPLAINT))
+        topics = discover_topics(wordings + complaints, texts[:: len(texts) // _TEXTS_FOR_DISCOVERY + 1], self._encode)
         return topics, "found", self._assigned(topics, wordings)
 
     def _all_wordings(self) -> list[Wording]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..annotations import Choice, Example
 from ..task_config import Shape, TaskConfig
+from .anchors import Anchors
 from .encoder import PhraseEncoder
 from .lists import GENERAL, TopicSource, read_topics
-from .themes import Themes, ramp
+from .themes import VAGUE_WORDS, Themes, ramp, sharpened
 from .wording import Wording, plain, wording_of
 
 # Chosen on the first 40% of OATS hotels, with restaurants and courses beside it. See benchmarks/topics.py.
@@ -40,22 +41,18 @@ class TopicAssigner:
         self.topics = read_topics(topics)
         self._encode = encode or PhraseEncoder()
         self._themes = Themes(self._encode)
-        own = [
-            self._encode([plain(phrase.replace("_", " ")) for phrase in (name, *examples)])
-            for name, examples in self.topics.items()
-        ]
-        names = np.stack([vectors[0] for vectors in own])
-        closeness = (names @ self._themes.general.T).max(1) * (self._themes.generality(names) == 1)
-        closeness += [name.casefold() == GENERAL for name in self.topics]
-        # A topic such as "overall" takes the verdicts that are about nothing in particular.
-        self._catch_all = int(closeness.argmax()) if closeness.max() > 0.8 else None
-        self._is_verdicts_only = closeness.max() > 1.5
-        self._general = [vectors for topic, vectors in enumerate(own) if topic == self._catch_all]
-        self._specific = [vectors for topic, vectors in enumerate(own) if topic != self._catch_all]
-        borrower, strength = self._borrowed(own)
-        self._anchors = np.vstack([*own, self._themes.vectors])
-        self._topic_of = np.concatenate([np.repeat(np.arange(len(own)), [len(each) for each in own]), borrower])
-        self._strength = np.concatenate([np.ones(sum(map(len, own))), strength]).astype(np.float32)
+        own = [[plain(each.replace("_", " ")) for each in (name, *examples)] for name, examples in self.topics.items()]
+        self._catch_all = self._find_catch_all([phrases[0] for phrases in own])
+        self._is_verdicts_only = self._catch_all is not None and own[self._catch_all][0] == GENERAL
+        self._general = Anchors([] if self._catch_all is None else own[self._catch_all], self._encode)
+        specific = [phrase for topic, phrases in enumerate(own) if topic != self._catch_all for phrase in phrases]
+        self._specific = Anchors(specific, self._encode)
+        self._own = Anchors([phrase for phrases in own for phrase in phrases], self._encode)
+        self._vague = {word for word in VAGUE_WORDS if word not in self._own}
+        owner = np.repeat(np.arange(len(own)), [len(phrases) for phrases in own])
+        borrower, strength = self._borrowed([self._own.vectors[owner == topic] for topic in range(len(own))])
+        self._topic_of = np.concatenate([owner, borrower])
+        self._strength = np.concatenate([np.ones(len(owner)), strength]).astype(np.float32)
 
     def __call__(self, examples: Sequence[Example], tasks: Sequence[TaskConfig]) -> list[Example]:
         """The examples with a topic on each tuple."""
@@ -73,7 +70,8 @@ class TopicAssigner:
     def choose(self, wordings: Sequence[Wording]) -> list[Choice]:
         if not wordings:
             return []
-        aspect, opinion, context = (self._read(phrases) for phrases in zip(*wordings, strict=True))
+        parts = zip(*(sharpened(wording, self._vague) for wording in wordings), strict=True)
+        aspect, opinion, context = map(self._read, parts)
         says = [_ASPECT_WEIGHT * aspect.specificity, _OPINION_WEIGHT * opinion.specificity, _CONTEXT_WEIGHT]
         scores = np.zeros((len(wordings), len(self.topics)), dtype=np.float32)
         for part, say in zip((aspect, opinion, context), says, strict=True):
@@ -93,6 +91,15 @@ class TopicAssigner:
             for topic, fit, verdict in zip(best.tolist(), score.tolist(), is_verdict.tolist(), strict=True)
         ]
 
+    def _find_catch_all(self, names: list[str]) -> int | None:
+        """A topic such as "overall" takes the findings that are about nothing in particular."""
+        if GENERAL in names:
+            return names.index(GENERAL)
+        vectors = self._encode(names)
+        closeness = (vectors @ self._themes.general.vectors.T).max(1)
+        closeness *= closeness > self._themes.specific.similarity(names, vectors).max(1) + 0.05
+        return int(closeness.argmax()) if closeness.max() > 0.8 else None
+
     def _borrowed(self, own: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """For each phrase of the themes: the topic that takes it, and its weight, which is below an own phrase's."""
         affinity = []
@@ -101,7 +108,7 @@ class TopicAssigner:
             lends = not (topic == self._catch_all and self._is_verdicts_only)
             affinity.append(lends * np.max([of_name, *(0.85 * each for each in of_examples)], axis=0))
         by_theme = np.stack(affinity, axis=1)[self._themes.theme_of]
-        direct = np.stack([(self._themes.vectors @ vectors.T).max(1) for vectors in own], axis=1)
+        direct = np.stack([(self._themes.specific.vectors @ vectors.T).max(1) for vectors in own], axis=1)
         borrower = (by_theme + direct / 2).argmax(1)  # So that "showers" and "toilets" can share one theme.
         return borrower, 0.95 * ramp(by_theme[np.arange(len(borrower)), borrower], 0.4, 0.7)
 
@@ -110,11 +117,12 @@ class TopicAssigner:
         rows = np.array([row_of.setdefault(phrase, len(row_of)) for phrase in phrases])
         distinct, fits, specificity, is_in_a_theme = list(row_of), [], [], []
         for start in range(0, len(distinct), _CHUNK):
-            vectors = self._encode(distinct[start : start + _CHUNK])
-            similarity = vectors @ self._anchors.T
-            weighted = ramp(similarity, _UNRELATED, 1) * self._strength
+            chunk = distinct[start : start + _CHUNK]
+            vectors = self._encode(chunk)
+            to_own, to_themes = (each.similarity(chunk, vectors) for each in (self._own, self._themes.specific))
+            weighted = ramp(np.hstack([to_own, to_themes]), _UNRELATED, 1) * self._strength
             fits.append(np.stack([weighted[:, self._topic_of == t].max(1) for t in range(len(self.topics))], axis=1))
-            general = self._themes.generality(vectors, general=self._general, specific=self._specific)
+            general = self._themes.generality(chunk, vectors, self._general, self._specific)
             specificity.append(vectors.any(1) * (1 - general))
-            is_in_a_theme.append(similarity[:, -len(self._themes.vectors) :].max(1) > 0.8)
+            is_in_a_theme.append(to_themes.max(1) > 0.85)
         return _Reading(np.vstack(fits), rows, np.concatenate(specificity)[rows], np.concatenate(is_in_a_theme)[rows])

@@ -2,83 +2,111 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.feature_extraction.text import CountVectorizer
 
+from .anchors import Anchors
 from .encoder import PhraseEncoder
 from .lists import GENERAL, Topics
-from .themes import Themes
+from .themes import VAGUE_WORDS, Themes, sharpened
 from .wording import Wording
 
-FEWEST_TOPICS, MOST_TOPICS = 10, 22
+FEWEST_TOPICS, MOST_TOPICS = 10, 24
 _LEAST_SHARE = 0.004  # Of the findings, for a topic past the tenth.
-_IN_THEME = 0.66  # The similarity at which a phrase belongs to a theme.
+_IN_THEME = 0.7  # The similarity at which a phrase belongs to a theme.
 _CLUSTER_DISTANCE = 0.5
 _MOST_PHRASES = 3000  # The commonest decide, since clustering takes the square of their number.
 _EXAMPLES = 12
-_DETERMINED = re.compile(r"\b(this|the) ([a-z]+)")
+_WORD = re.compile(r"[\w']+|[.,!?]")
 
-
-class _Candidate(NamedTuple):
-    theme: str | None
-    phrases: Counter[str]
+_Candidate = tuple[str, Counter[str]]  # A name, and its phrases.
 
 
 def discover_topics(wordings: Sequence[Wording], texts: Iterable[str], encode: PhraseEncoder) -> Topics:
     """Names and example phrases, as a user might have written them. General verdicts come last.
 
     A finding is filed under its aspect, or under its opinion if the aspect is missing or general. Such phrases join a
-    built-in theme where one is close, and the remaining aspects are clustered.
+    built-in theme where one is close, and the others are clustered.
     """
-    themes, aspects = Themes(encode), Counter(wording.aspect for wording in wordings if wording.aspect)
-    subjects = _subjects(aspects, texts)
+    themes, counts = Themes(encode), Counter[tuple[str, str]]()
+    for wording, count in Counter((aspect, opinion) for aspect, opinion, _ in wordings).items():
+        counts[sharpened(Wording(*wording, ""), VAGUE_WORDS)[:2]] += count
+    aspects = _totals((aspect, count) for (aspect, _), count in counts.items())
+    subjects = _subjects(aspects, texts, themes)
+    general, no_others = Anchors(subjects, encode), Anchors([], encode)
 
-    def specific(counts: Counter[str]) -> Counter[str]:
-        phrases = [phrase for phrase, _ in counts.most_common(_MOST_PHRASES) if phrase]
-        generality = themes.generality(encode(phrases), general=[encode(subjects)] if subjects else [])
-        return Counter({phrase: counts[phrase] for phrase, each in zip(phrases, generality, strict=True) if each < 0.5})
+    def specific(phrases: Counter[str]) -> Counter[str]:
+        common = [phrase for phrase, _ in phrases.most_common(_MOST_PHRASES)]
+        generality = themes.generality(common, encode(common), general, no_others)
+        return Counter({phrase: phrases[phrase] for phrase, each in zip(common, generality, strict=True) if each < 0.5})
 
     things = specific(aspects)
-    qualities = specific(Counter(wording.opinion for wording in wordings if wording.aspect not in things))
-    candidates = sorted(_candidates(things, qualities, themes, encode), key=lambda each: -each.phrases.total())
-    large = sum(each.phrases.total() >= max(3, _LEAST_SHARE * len(wordings)) for each in candidates)
+    qualities = specific(_totals((opinion, n) for (aspect, opinion), n in counts.items() if aspect not in things))
+    candidates = sorted(_candidates(things, qualities, themes, encode), key=lambda each: -each[1].total())
+    large = sum(phrases.total() >= max(4, _LEAST_SHARE * len(wordings)) for _, phrases in candidates)
     topics: Topics = {}
-    for candidate in candidates[: min(max(large, FEWEST_TOPICS), MOST_TOPICS)]:
-        examples = [phrase for phrase, _ in candidate.phrases.most_common(_EXAMPLES)]
-        topics.setdefault(_name(candidate), []).extend(examples)
+    for name, phrases in candidates[: min(max(large, FEWEST_TOPICS), MOST_TOPICS)]:
+        topics.setdefault(name, []).extend(phrase for phrase, _ in phrases.most_common(_EXAMPLES))
     return topics | {GENERAL: subjects}
 
 
-def _subjects(aspects: Counter[str], texts: Iterable[str]) -> list[str]:
+def _totals(counted: Iterable[tuple[str, int]]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for phrase, count in counted:
+        totals[phrase] += count
+    del totals[""]
+    return totals
+
+
+def _subjects(aspects: Counter[str], texts: Iterable[str], themes: Themes) -> list[str]:
     """What the reviews are of. People write "this lounge" and "this app", but "the food" and "the room"."""
-    uses = Counter(pair for text in texts for pair in _DETERMINED.findall(text.lower()))
-    return [
+    pairs: Counter[tuple[str, str]] = Counter()
+    for text in texts:
+        words = _WORD.findall(text.lower())
+        pairs.update(pairwise(words))
+    subjects = [
         aspect
         for aspect, count in aspects.most_common(5)
-        if count >= 0.02 * aspects.total() and uses["this", aspect] >= max(3, 0.15 * uses["the", aspect])
+        if count >= 0.02 * aspects.total() and pairs["this", aspect] >= max(3, 0.15 * pairs["the", aspect])
+    ]
+    # Its other names stand before it, as in "banking app" and "Emirates lounge".
+    return subjects + [
+        aspect
+        for aspect, count in aspects.most_common(100)
+        if aspect not in subjects
+        and not list(themes.specific.within(aspect))
+        and sum(pairs[aspect.rpartition(" ")[2], subject] for subject in subjects) >= max(2, count / 5)
     ]
 
 
 def _candidates(
     things: Counter[str], qualities: Counter[str], themes: Themes, encode: PhraseEncoder
-) -> list[_Candidate]:
+) -> Iterator[_Candidate]:
     counts = things + qualities
     phrases = list(counts)
     vectors = encode(phrases)
-    similarity = vectors @ themes.vectors.T
-    members: defaultdict[str | int, Counter[str]] = defaultdict(Counter)
-    left = []
-    for index, phrase in enumerate(phrases):
-        if similarity[index].max() >= _IN_THEME:
-            members[themes.names[themes.theme_of[similarity[index].argmax()]]][phrase] = counts[phrase]
-        elif phrase in things:
-            left.append(index)
-    for index, cluster in zip(left, _clusters(vectors[left]), strict=True):
-        members[cluster][phrases[index]] = counts[phrases[index]]
-    return [_Candidate(key if isinstance(key, str) else None, each) for key, each in members.items()]
+    similarity = themes.specific.similarity(phrases, vectors)
+    is_themed = similarity.max(1) >= _IN_THEME
+
+    def grouped(places: Sequence[int], keys: Iterable[int]) -> dict[int, Counter[str]]:
+        members: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        for place, key in zip(places, keys, strict=True):
+            members[key][phrases[place]] = counts[phrases[place]]
+        return members
+
+    themed = np.flatnonzero(is_themed).tolist()
+    for theme, members in grouped(themed, themes.theme_of[similarity[themed].argmax(1)]).items():
+        yield themes.names[theme], members
+    # A short opinion that no theme knows is mostly a misspelt verdict.
+    left = [p for p, phrase in enumerate(phrases) if not is_themed[p] and (phrase in things or phrase.count(" ") > 1)]
+    for members in grouped(left, _clusters(vectors[left])).values():
+        named = Counter({phrase: count for phrase, count in members.items() if phrase in things})
+        if name := _name_of_things(named) if 2 * named.total() > members.total() else _shared_words(members):
+            yield name, members
 
 
 def _clusters(vectors: np.ndarray) -> list[int]:
@@ -88,9 +116,14 @@ def _clusters(vectors: np.ndarray) -> list[int]:
     return clustering.fit_predict(vectors).tolist()
 
 
-def _name(candidate: _Candidate) -> str:
-    if candidate.theme:
-        return candidate.theme
-    (first, most), *others = candidate.phrases.most_common()
+def _name_of_things(things: Counter[str]) -> str:
+    (first, most), *others = things.most_common()
     unlike = (phrase for phrase, count in others if count >= most / 2 and first[:4] not in phrase)
     return " and ".join([first, *list(unlike)[:1]])
+
+
+def _shared_words(opinions: Counter[str]) -> str | None:
+    """Two words that many of the opinions have, such as "developer options"."""
+    pairs_of = CountVectorizer(ngram_range=(2, 2), stop_words="english").build_analyzer()
+    pairs = _totals((pair, 1) for opinion in opinions for pair in dict.fromkeys(pairs_of(opinion)))
+    return next((pair for pair, count in pairs.most_common(1) if count >= max(3, len(opinions) / 3)), None)

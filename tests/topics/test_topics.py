@@ -86,7 +86,17 @@ def test_discovery_keeps_verdicts_apart_and_clusters_what_no_theme_knows():
     topics = discover_topics([said(*pair) for pair in pairs * 3], ["This tent and the zipper."] * 3, by_shared_words)
     assert topics["general verdicts"] == ["tent"]
     staff, general = "staff and service", "general verdicts"
-    assert assigned(topics, *pairs) == [staff, staff, "speed", "zipper", "zipper", "noise", general, general, "zipper"]
+    assert assigned(topics, *pairs) == [
+        staff,
+        staff,
+        "speed",
+        "zipper",
+        "zipper",
+        "noise level",
+        general,
+        general,
+        "zipper",
+    ]
 
 
 def test_every_tuple_gets_a_topic_or_none_whatever_else_is_in_its_batch(encoder, monkeypatch):
