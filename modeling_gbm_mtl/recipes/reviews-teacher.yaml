@@ -2,7 +2,7 @@
 preset: base
 encoder: sentence-transformers/all-mpnet-base-v2
 tasks:
-  opinion_tuples: {kind: tuples, weight: 0.3, neighbours: [aspect, opinion], tune_threshold: true}
+  opinion_tuples: {kind: tuples, weight: 0.3, neighbours: [aspect, opinion]}
   aspect: {kind: spans, neighbours: []}
   opinion: {kind: spans, neighbours: []}
   polarity: {kind: span_label, of: aspect, weight: 0.2, neighbours: [opinion]}
