@@ -194,7 +194,8 @@ def _sheet_rows(worksheet: Any) -> Iterator[GridRow]:
 
 def _merged_ranges(worksheet: Any) -> set[str]:
     """openpyxl lists them only if it may hold the whole sheet in memory."""
-    ranges, tail = set(), b""
+    ranges: set[str] = set()
+    tail = b""
     with worksheet._get_source() as xml:
         while block := xml.read(1 << 20):
             ranges.update(found.decode() for found in _MERGED_RANGE.findall(tail + block))
@@ -207,7 +208,8 @@ def _with_merged_cells(rows: Iterator[GridRow], ranges: Iterable[str]) -> Iterat
     from openpyxl.utils import range_boundaries
 
     starting = defaultdict(list)
-    for column, first_row, _, last_row in map(range_boundaries, ranges):
+    boundaries: Iterable[Any] = map(range_boundaries, ranges)
+    for column, first_row, _, last_row in boundaries:
         starting[first_row].append((column - 1, last_row))
     running: list[tuple[int, int, Any]] = []
     for row in rows:

@@ -100,7 +100,7 @@ class FindingTable:
     def rows(self, answer: Answer) -> Iterator[list[Any]]:
         meta = answer.found.meta
         of_text = [cell for task in self._of_text for cell in answer.summary(task, answer.marks(task))]
-        rest = [answer.found.text_pair] * self._has_pairs
+        rest: list[Any] = [answer.found.text_pair] * self._has_pairs
         rest += [meta or None] if self._columns is None else [meta.get(column) for column in self._columns]
         if self._has_tuples:
             return ([answer.number, *cells, *of_text, *rest] for cells in self._tuple_cells(answer))

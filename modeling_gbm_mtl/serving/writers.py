@@ -134,7 +134,7 @@ class TerminalWriter(Writer):
             for mark in answer.marks(task):
                 shown.stylize(colour, *mark.span or ())
                 details = [answer.summary(child, marks[mark.span])[0] for child, marks in children]
-                said = ": ".join(filter(None, [mark.label != task.name and mark.label, *details]))
+                said = ": ".join(filter(None, [None if mark.label == task.name else mark.label, *details]))
                 described.append(f"{answer.quote(mark.span)}{f' ({said})' if said else ''}")
             if described:
                 yield Text.assemble("  ", (task.name, colour), ": ", _printable(", ".join(described)))
