@@ -7,6 +7,7 @@ import gzip
 import hashlib
 import json
 import re
+import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,6 +31,7 @@ PART_NAME = re.compile(r"part-.*-[0-9a-f]{16}-\d+\.parquet")
 # A part holds about this share of its file, so that a small file is shared too and a large one is not shredded.
 _PARTS_OF_FILE = 64
 _LEAST_PART_BYTES, _MOST_PART_BYTES = 100_000, 8_000_000
+_MOST_ATTEMPTS = 4  # Ray would repeat for ever a part that kills its worker.
 
 ColumnTypes = dict[str, list[str]]
 
@@ -44,6 +46,7 @@ class Plan:
     reading: dict[str, Any] = field(default_factory=dict)  # The keywords of `Input`.
     topics: dict[str, list[str]] | None = None
     options: dict[str, Any] = field(default_factory=dict)  # The predictor's.
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def work(self) -> Folder:
@@ -153,6 +156,7 @@ class PartPredictor:
     def __call__(self, part: str) -> Outcome:
         name, *rows = map(json.loads, gzip.decompress(self._plan.work.read(waiting_name(part))).splitlines())
         try:
+            self._count_attempt(part)
             results = self._analyser([fields for _, fields, _ in rows], **self._plan.options)
             table = self._layout.table(
                 [
@@ -165,6 +169,14 @@ class PartPredictor:
             return Outcome(part, error=f"{place}: {type(error).__name__}: {error}")
         _write_part(self._plan, part, table)
         return Outcome(part, len(rows))
+
+    def _count_attempt(self, part: str) -> None:
+        work = self._plan.work
+        markers = (f"{waiting_name(part)}.{self._plan.run_id}.{attempt}" for attempt in range(_MOST_ATTEMPTS))
+        unused = next((marker for marker in markers if not work.info(marker).is_file), None)
+        if unused is None:
+            raise RuntimeError(f"{_MOST_ATTEMPTS} workers died on these rows, perhaps for lack of memory.")
+        work.write(unused, b"", drafts=work)
 
 
 def widen_part(plan: Plan, columns: ColumnTypes, part: str) -> None:

@@ -15,6 +15,7 @@ from ray._private import node, ray_constants
 from ..errors import UsageError
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+_NO_STATISTICS = {"RAY_USAGE_STATS_ENABLED": "0"}
 _OBJECT_STORE_BYTES = 200_000_000  # Only names pass through it. The rows go through the storage.
 
 
@@ -25,9 +26,8 @@ def on_loopback() -> Iterator[None]:
     That takes more than its options. With the dashboard and the usage statistics off, Ray still starts its API server,
     which asks the metadata services of three clouds where it is running. Nothing here needs that process.
     """
-    quiet = {"RAY_USAGE_STATS_ENABLED": "0", ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}
     with (
-        patch.dict(os.environ, quiet),
+        patch.dict(os.environ, _NO_STATISTICS | {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         patch.object(node.Node, "start_api_server"),
     ):
@@ -46,14 +46,16 @@ def connected(address: str | None) -> Iterator[None]:
         options = {"address": "local", "include_dashboard": False, "resources": {"TPU": 0}}
         options["object_store_memory"] = _OBJECT_STORE_BYTES
     with ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        # Ray lowers its workers' priority, and on a busy machine they then hardly run.
+        stack.enter_context(patch.dict(os.environ, {"RAY_worker_niceness": "0", **os.environ, **_NO_STATISTICS}))
         if address is None or (address != "auto" and _reachable_host(address) in _LOOPBACK_NAMES):
             stack.enter_context(on_loopback())
         stack.callback(ray.shutdown)
         try:
             ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
-        except ConnectionError as error:
-            raise UsageError(f"--ray_address {address} cannot be joined: {error}") from error
+        except Exception as error:  # Ray raises the bare class, for example when the machine is too busy.
+            what = f"--ray_address {address} cannot be joined" if address else "Ray did not start"
+            raise UsageError(f"{what}: {error}") from error
         yield
 
 

@@ -18,7 +18,6 @@ from .ray_cluster import connected
 logger = logging.getLogger(__name__)
 
 _MOST_BLOCKS = 10_000  # The driver keeps track of each.
-_MOST_RETRIES = 8  # A part that always kills its worker must end the run.
 
 
 class Share(NamedTuple):
@@ -81,7 +80,6 @@ class RayWorkers:
             ),
             num_cpus=share.cpus,
             num_gpus=share.gpus,
-            max_task_retries=_MOST_RETRIES,
         )
         yield from _outcomes(predicted)
 

@@ -1,7 +1,9 @@
 import json
 import pickle
+import re
 import shutil
 from itertools import count, islice
+from pathlib import Path
 
 import pandas
 import pytest
@@ -11,6 +13,7 @@ from transformers import pipeline
 
 import gbm_mtl_spacy  # noqa: F401  As spaCy does through the entry point of an installed package.
 from modeling_gbm_mtl import UsageError, load
+from modeling_gbm_mtl.serving import analyser
 
 TEXTS = ["great pizza but the soup was cold.", "we came by bus.", "it was awful."]
 
@@ -84,6 +87,19 @@ def test_topics_are_those_that_predict_gives(tuples_checkpoint, encoder, cli, tm
     analyse = load(tuples_checkpoint, topics=["pizza", "soup"])
     assert analyse(TEXTS[0])["opinion_tuples"] == rounded(expected["opinion_tuples"])
     assert all("topic" in each for each in expected["opinion_tuples"]) and "topic" in analyse.to_frame(TEXTS)
+
+
+def test_the_pages_snippets_run_as_they_stand(tuples_checkpoint, encoder, tmp_path, monkeypatch, capsys):
+    read_config = analyser.read_config
+    monkeypatch.setattr(
+        analyser, "read_config", lambda name: read_config({"included:reviews": tuples_checkpoint}[name])
+    )
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
+    monkeypatch.chdir(tmp_path)
+    pandas.DataFrame({"text": TEXTS}).to_csv("reviews.csv", index=False)
+    page, names = (Path(__file__).parents[2] / "docs/serving.md").read_text(), {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert "topic" in names["findings"] and "soup cold negative" in capsys.readouterr().out
 
 
 def nlp_with(model):

@@ -3,10 +3,13 @@
 import gzip
 import json
 import os
+import re
+import shlex
 import shutil
 import sys
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 import fsspec
 import pandas
@@ -14,6 +17,7 @@ import pyarrow
 import pytest
 from pyarrow import fs, parquet
 
+from gbm_mtl_commands import flags
 from modeling_gbm_mtl.files import locked
 from modeling_gbm_mtl.serving import folder_tasks, ray_workers
 from modeling_gbm_mtl.serving.ray_workers import Share, share_out
@@ -68,9 +72,9 @@ def output(tmp_path):
 
 @pytest.fixture
 def predict(cli, workers, tuples_checkpoint, source, output):
-    def run(*flags, model=tuples_checkpoint, source=source, output=output, code=0):
+    def run(*words, model=tuples_checkpoint, source=source, output=output, code=0):
         workers.parts.clear()
-        return cli("predict", model, source, "--output", output, "--engine", "ray", *flags, code=code).err
+        return cli("predict", model, source, "--output", output, "--engine", "ray", *words, code=code).err
 
     return run
 
@@ -96,6 +100,7 @@ def test_a_folder_gives_what_plain_predict_gives_for_each_file(predict, cli, tup
     assert (rows[0]["id"], rows[30]["stars"], rows[0]["opinion_tuples"][0]["aspect"]["text"]) == ("007", 5, "soup")
 
 
+@pytest.mark.slow
 def test_report_reads_the_folder(predict, cli, output, encoder, monkeypatch):
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
     predict("--topics", "soup,pizza")
@@ -133,6 +138,7 @@ def test_later_columns_and_types_leave_the_folder_one_table(predict, source, out
     assert pandas.read_parquet(output)["stars"].dropna().tolist() == [5, 1, 4.5]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_at_any_write_is_finished_by_the_next(predict, source, output, monkeypatch):
     """The killed run replaces a file and widens a column, so it takes every kind of step."""
     (source / "a.csv").unlink()
@@ -187,6 +193,21 @@ def test_a_part_that_the_model_fails_on_is_named_and_tried_again(predict, worker
     assert_each_row_once(output, ROWS)
 
 
+def test_a_part_that_keeps_killing_its_worker_is_given_up(predict, workers, source, monkeypatch):
+    def dying(*_):
+        raise Killed
+
+    def predict_until_one_survives(make_predictor, parts):
+        for _ in range(10):
+            with suppress(Killed):
+                return [make_predictor()(part) for part in parts]
+        return []
+
+    monkeypatch.setattr(folder_tasks, "_write_part", dying)
+    monkeypatch.setattr(workers, "predict", predict_until_one_survives)
+    assert "4 workers died on these rows" in predict(source=source / "b.jsonl.gz", code=2)
+
+
 def test_results_are_never_mixed_or_overwritten(predict, checkpoint, source, output):
     predict()
     before = {path: path.read_bytes() for path in output.glob("part-*")}
@@ -217,6 +238,18 @@ def test_storage_need_not_be_local(predict, source, monkeypatch):
     assert "/bucket/in/bad.jsonl, line 1" in predict(source="store://bucket/in", output="store://bucket/out", code=2)
     assert_each_row_once("/bucket/out", ROWS, filesystem=system)
     memory.rm("/bucket", recursive=True)
+
+
+@pytest.mark.slow
+def test_the_page_runs_as_it_stands(cli, workers, source, tuples_checkpoint, encoder, monkeypatch):
+    monkeypatch.chdir(source.rename(source.with_name("reviews")).parent)
+    monkeypatch.setattr(flags, "DEFAULT_MODEL", str(tuples_checkpoint))
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
+    page = (Path(__file__).parents[2] / "docs/ray.md").read_text()
+    for line in re.findall(r"^gbm-mtl ((?!.*://).*)$", page, re.MULTILINE):
+        cli(*shlex.split(line))
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    assert len(names["reviews"]) == sum(ROWS.values()) and "<html" in Path("report.html").read_text()
 
 
 def test_mistaken_flags_are_named(cli, predict, source, monkeypatch):
