@@ -49,8 +49,9 @@ def main() -> None:
     parser.add_argument("flair_python", help="the Python of an environment with flair")
     parser.add_argument("folder", type=Path, help="a new folder, where Flair's model stays for prediction_speed")
     parser.add_argument("--epochs", type=int, nargs="+", default=[2, 3], help="our schedules to try")
+    parser.add_argument("--task", default="absa", help="a recipe with the tasks of absa, on text split into words")
     options = parser.parse_args()
-    recipe = load_recipe("absa")
+    recipe = load_recipe(options.task)
     corpus = read_corpus(recipe)
     options.folder.mkdir(parents=True)
     for split in ("train", "validation"):
@@ -61,7 +62,7 @@ def main() -> None:
     for epochs in options.epochs:
         # As Flair was run: fp32, no validation on the way, and the last weights.
         folder, quiet = options.folder / f"ours-{epochs}", {"eval_strategy": "no", "save_strategy": "no"}
-        ours = train("absa", num_train_epochs=epochs, output_dir=folder, bf16=False, training=quiet)
+        ours = train(options.task, num_train_epochs=epochs, output_dir=folder, bf16=False, training=quiet)
         runs[f"`small`, {epochs} epochs"] = ours["eval_aspect_polarity_f1"], ours["train_runtime"]
     rows = [[name, f"{score:.4f}", f"{seconds:.0f}"] for name, (score, seconds) in runs.items()]
     print_table(["Training", "Validation ABSA-F1", "Seconds"], rows)

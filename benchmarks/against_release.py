@@ -44,7 +44,7 @@ def distinct_sentences(recipes: Sequence[str], count: int) -> list[str]:
     """A sentence that is repeated would be run only once."""
     corpora = (read_corpus(load_recipe(name)) for name in recipes)
     examples = (example for corpus in corpora for example in corpus.examples("train", "validation", "test"))
-    texts = ((as_raw_text(example) if example.words else example).text for example in examples)
+    texts = (as_raw_text(example).text for example in examples)
     return list(islice(dict.fromkeys(" ".join(text.split()) for text in texts), count))
 
 

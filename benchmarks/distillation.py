@@ -48,7 +48,7 @@ def main() -> None:
         ]
         for name, (validation, test, rate) in measured.items()
     ]
-    print_table(["Model", "Validation ABSA-F1", "Test ABSA-F1", "Kept", "Sentences a second", "Speed-up"], rows)
+    print_table(["Model", "Validation ABSA-F1", "Test ABSA-F1", "Kept", "Sentences a CPU second", "Speed-up"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The peak memory and the rate of `gbm-mtl predict` at 5,000 and at 50,000 rows."""
+"""The peak memory of `gbm-mtl predict` at 5,000 and at 50,000 rows."""
 
 import argparse
 import csv
@@ -7,7 +7,6 @@ import os
 import random
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,22 +29,21 @@ def measure(model: str, folder: Path, count: int) -> list[object]:
     command = [sys.executable, "-m", "gbm_mtl_commands", "predict", model, folder / "in.csv"]
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
-        arrivals = [time.perf_counter() for _ in process.stdout]
+        results = sum(1 for _ in process.stdout)
         _, status, usage = os.wait4(process.pid, 0)
-    assert (status, len(arrivals)) == (0, count)
-    # Rows arrive a chunk at a time, so time runs from the end of the first chunk.
-    after_first = [arrival for arrival in arrivals if arrival > arrivals[0] + 0.2]
+    assert (status, results) == (0, count)
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return [f"{count:,}", f"{peak:.0f}", f"{len(after_first) / (arrivals[-1] - arrivals[0]):.0f}"]
+    return [f"{count:,}", f"{peak:.0f}", f"{usage.ru_utime + usage.ru_stime:.1f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    model = parser.parse_args().model
+    parser.add_argument("--rows", type=int, nargs="+", default=[5_000, 50_000])
+    options = parser.parse_args()
     with TemporaryDirectory() as folder:
-        rows = [measure(model, Path(folder), count) for count in (5_000, 50_000)]
-    print_table(["Rows", "Peak MiB", "Rows a second"], rows)
+        rows = [measure(options.model, Path(folder), count) for count in options.rows]
+    print_table(["Rows", "Peak MiB", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.prediction import Analysis
 from modeling_gbm_mtl.serving.runtime import open_predictor
-from modeling_gbm_mtl.task_config import TaskConfig
+from modeling_gbm_mtl.task_config import Shape, TaskConfig
 
 
 def with_nearest_links(analysis: Analysis, task: TaskConfig) -> Analysis:
@@ -31,7 +31,7 @@ def with_nearest_links(analysis: Analysis, task: TaskConfig) -> Analysis:
 def main(model: str) -> None:
     predictor = open_predictor(model)
     tasks = predictor.config.task_configs
-    (links,) = (task for task in tasks if task.kind == "links")
+    (links,) = (task for task in tasks if task.shape is Shape.LINKS)
     for split in ("validation", "test"):
         sources = held_out_data(model, predictor.config, split)
         (examples,) = sources.values()

@@ -10,7 +10,8 @@ _JOINS_LEFT = re.compile(r"[.,;:!?%)\]]+|n't|'(s|d|m|re|ve|ll)", re.IGNORECASE)
 
 def as_raw_text(example: Example) -> Example:
     """Punctuation and contractions joined, a capital letter and a full stop, and no given tokenisation."""
-    assert example.words
+    if not example.words:
+        return example
     text = ""
     moved: dict[int, int] = {}
     for start, end in example.words:

@@ -33,7 +33,7 @@ QUIET: dict[str, Any] = {"eval_strategy": "no", "save_strategy": "no", "logging_
 
 
 def speed(trainer: Any, warm_up: int = 3) -> float:
-    """Unpadded pieces a second, once the first steps are over."""
+    """Unpadded tokens a second, once the first steps are over."""
     steps: list[tuple[float, int]] = []
 
     def note(module: Any, arguments: Any, inputs: dict[str, Any]) -> None:
@@ -41,7 +41,7 @@ def speed(trainer: Any, warm_up: int = 3) -> float:
 
     trainer.model.register_forward_pre_hook(note, with_kwargs=True)
     trainer.train()
-    return sum(pieces for _, pieces in steps[warm_up:-1]) / (steps[-1][0] - steps[warm_up][0])
+    return sum(tokens for _, tokens in steps[warm_up:-1]) / (steps[-1][0] - steps[warm_up][0])
 
 
 def stock_trainers(ours: Any, encoder: str, folder: str) -> Iterator[Trainer]:
@@ -69,6 +69,7 @@ def stock_trainers(ours: Any, encoder: str, folder: str) -> Iterator[Trainer]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--task", default="absa", help="a recipe whose tasks all label words")
     parser.add_argument("--preset", default="small")
     parser.add_argument("--sentences", type=int, default=800, help="how many each loop trains on")
     parser.add_argument("--alone", action="store_true", help="measure only the preset")
@@ -76,13 +77,13 @@ def main() -> None:
 
     def ours(batch_size: int = 16, **settings: Any) -> Any:
         folder, steps = f"{scratch}/{batch_size}", options.sentences // batch_size
-        return prepare("absa", preset=options.preset, output_dir=folder, max_steps=steps, **QUIET, **settings)[0]
+        return prepare(options.task, preset=options.preset, output_dir=folder, max_steps=steps, **QUIET, **settings)[0]
 
     with TemporaryDirectory() as scratch:
         trainer = ours()
-        pieces = speed(trainer)
+        tokens = speed(trainer)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        rates = {f"`{options.preset}`": pieces}
+        rates = {f"`{options.preset}`": tokens}
         if not options.alone:
             rates["The published loop"] = speed(ours(4, **PUBLISHED_LOOP))
             stock = stock_trainers(trainer, trainer.facts.recipe.encoder, scratch)
@@ -91,12 +92,12 @@ def main() -> None:
     device = trainer.args.device.type
     # Each loop meets other sentences, so all are counted in sentences of the mean length.
     length = fmean(len(row.input_ids) for row in trainer.train_dataset)
-    rows = [[name, f"{rate / length:.1f}", f"{pieces / rate:.2f}"] for name, rate in rates.items()]
+    rows = [[name, f"{rate / length:.1f}", f"{tokens / rate:.2f}"] for name, rate in rates.items()]
     print_table(["Training", "Sentences a second", "Our ratio"], rows, device)
     weights = sum(module.weight.numel() for module in trainer.model.modules() if isinstance(module, torch.nn.Linear))
-    # A weight costs two operations for each piece forwards, and four backwards.
-    share = 6 * weights * pieces / matmul_rate(device, torch.bfloat16 if trainer.args.bf16 else torch.float32)
-    print(f"\nUnpadded pieces take {share:.0%} of the matrix-multiply rate. Peak memory: {peak:.1f} GiB.")
+    # A weight costs two operations for each token forwards, and four backwards.
+    share = 6 * weights * tokens / matmul_rate(device, torch.bfloat16 if trainer.args.bf16 else torch.float32)
+    print(f"\nUnpadded tokens take {share:.0%} of the matrix-multiply rate. Peak memory: {peak:.1f} GiB.")
 
 
 if __name__ == "__main__":

@@ -55,7 +55,8 @@ def _settings(model: str) -> tuple[dict[str, Any], Path]:
 
 
 def read_config(model: str) -> SavedConfig:
-    return SavedConfig(*_settings(model), hub_id=None if Path(resolve(model)).is_dir() else model)
+    with opening(model, "checkpoint"):
+        return SavedConfig(*_settings(model), hub_id=None if Path(resolve(model)).is_dir() else model)
 
 
 def read_tokenizer(config: SavedConfig) -> SavedTokenizer:

@@ -25,6 +25,8 @@ class SavedConfig:
 
     def __init__(self, settings: dict[str, Any], folder: Path, hub_id: str | None = None) -> None:
         require_known_format(settings.get("format_version", FORMAT_VERSION))
+        if missing := [name for name in ("tasks", "encoder_config", "window_length") if name not in settings]:
+            raise ValueError(f"Its config.json has no `{missing[0]}`.")
         added_later = {"calibration": {}, "thresholds": {}, "random_neighbours": False, "name_emoji": False}
         vars(self).update(added_later | settings)
         self.folder, self.hub_id, self.name = folder, hub_id, hub_id or str(folder)

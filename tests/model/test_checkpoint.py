@@ -2,10 +2,14 @@ import json
 import shutil
 
 import pytest
+import tiny
 import torch
 from transformers import AutoModel, AutoTokenizer, pipeline
 
+from modeling_gbm_mtl.training.tokenizer import checkpoint_tokenizer
 
+
+@pytest.mark.slow
 def test_save_load_save_load_without_the_package_spacy_or_the_network(checkpoint, python, tmp_path):
     shutil.copytree(checkpoint, tmp_path / "first", ignore=shutil.ignore_patterns("checkpoint-*"))
     printed = python(
@@ -55,6 +59,7 @@ def _with_main_task(checkpoint, task):
     return GbmMtlConfig.from_dict(json.loads((checkpoint / "config.json").read_text()) | {"main_task": task})
 
 
+@pytest.mark.slow
 def test_help_loads_no_library_and_the_package_loads_no_trainer(python):
     printed = python(
         """
@@ -71,3 +76,35 @@ print([name for name in ("datasets", "transformers.trainer", "onnxruntime", "eva
 """
     )
     assert printed.split() == ["[]"] * 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import modeling_gbm_mtl; assert 'torch' not in sys.modules",
+        "import modeling_gbm_mtl.training_arguments",
+        "import transformers, modeling_gbm_mtl",
+    ],
+    ids=["the package first", "one of its modules imports transformers", "transformers first"],
+)
+def test_importing_the_package_registers_the_auto_classes(checkpoint, python, imports):
+    loaded = f"type(AutoModel.from_pretrained({str(checkpoint)!r}, trust_remote_code=False)).__module__"
+    printed = python(f"import sys; {imports}; from transformers import AutoModel; print({loaded})")
+    assert printed.strip() == "modeling_gbm_mtl.modeling_gbm_mtl"
+
+
+def test_a_revision_is_saved_and_served_with_its_own_tokenizer_and_card(encoders, tmp_path):
+    repository = tmp_path / "cache" / "models--me--model"
+    (repository / "refs").mkdir(parents=True)
+    for revision, commit, family in (("main", "1" * 40, "bert"), ("v1", "2" * 40, "roberta")):
+        model, snapshot = tiny.make_model(encoders[family], tiny.TASKS[:1]), repository / "snapshots" / commit
+        model.save_pretrained(snapshot)
+        checkpoint_tokenizer(encoders[family], model.config).save_pretrained(snapshot)
+        (snapshot / "README.md").write_text(revision)
+        (repository / "refs" / revision).write_text(commit)
+    model = AutoModel.from_pretrained("me/model", revision="v1", cache_dir=tmp_path / "cache")
+    model.save_pretrained(tmp_path / "saved")
+    assert (tmp_path / "saved" / "README.md").read_text() == "v1"
+    assert (tmp_path / "saved" / "tokenizer.json").read_bytes() == (snapshot / "tokenizer.json").read_bytes()
+    assert pipeline("gbm-mtl", model=model).tokenizer.cls_token == "<s>"

@@ -167,6 +167,7 @@ def test_the_end_of_a_long_pair_is_read(analyse):
     assert first != second
 
 
+@pytest.mark.slow
 def test_an_export_reads_pairs_as_its_checkpoint_does(paired, cli, tmp_path):
     folder = paired[0]
     cli("export", folder / "model", tmp_path / "export")

@@ -1,4 +1,5 @@
 import json
+import re
 import types
 
 import datasets
@@ -44,7 +45,7 @@ def test_every_word_of_an_endless_sentence_is_labelled_once(analyse):
     text = "the soup was cold " * 500
     result = analyse(text, threshold=0)
     assert [word["text"] for word in result["metaphor"]] == text.split()
-    assert all(a["end"] <= b["start"] for a, b in zip(result["aspect"], result["aspect"][1:], strict=False))
+    assert [word["start"] for word in result["metaphor"]] == [word.start() for word in re.finditer(r"\w+", text)]
 
 
 def test_no_row_is_lost_or_merged(analyse):
@@ -122,7 +123,7 @@ def test_the_threshold_is_per_call(analyse):
 
 def test_every_container_and_batch_size_gives_the_same_spans(analyse):
     texts = ["the soup was cold but the pool was lovely.", "fine lunch", "We came by bus."]
-    expected = [aspects(analyse(text)) for text in texts]
+    expected = [[("soup", "negative"), ("pool", "positive")], [("lunch", "positive")], []]
     table = datasets.Dataset.from_dict({"text": texts})
     lazy = analyse(text for text in texts)
     assert isinstance(lazy, types.GeneratorType)
