@@ -12,11 +12,13 @@ def matmul_rate(device: str = "cpu", dtype: torch.dtype = torch.float32) -> floa
     size = 1024 if device == "cpu" else 8192
     a, b = torch.randn(2, size, size, device=device).to(dtype)
     multiply = torch._int_mm if dtype == torch.int8 else torch.mm
+    # On a CPU, the time in which other programs had the core does not count.
+    clock, threads = (time.process_time, torch.get_num_threads()) if device == "cpu" else (time.perf_counter, 1)
     seconds = []
     for _ in range(40):
-        start = time.perf_counter()
+        start = clock()
         multiply(a, b)[0, 0].item()  # Reading the result waits for a GPU.
-        seconds.append(time.perf_counter() - start)
+        seconds.append((clock() - start) / threads)
     return 2 * size**3 / min(seconds)
 
 

@@ -108,7 +108,7 @@ def main() -> None:
             seconds, predictor = our_seconds(model, texts, dtype), open_predictor(model, device="cpu", dtype=dtype)
             found, rate = findings(predictor, texts), matmul_rate(dtype=unit)
             scores = all_scores(judge(sources, config.task_configs, partial(analyse, predictor)))
-            share = f"{work / seconds / rate:.0%} of {rate / 1e9:.0f} GOP/s"
+            share = f"{work * torch.get_num_threads() / seconds / rate:.0%} of {rate / 1e9:.0f} GOP/s"
             rows.append([name, round(len(texts) / seconds), share, f"{100 * scores['aspect_polarity_f1']:.1f}"])
             if exact is None:
                 exact = found

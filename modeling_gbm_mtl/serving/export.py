@@ -96,17 +96,18 @@ def _write_graph(model: Any, path: Path) -> None:
     example = (torch.full_like(mask, 5), mask, torch.zeros_like(mask))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # They concern the exporter's insides.
-        torch.onnx.export(
+        program: Any = torch.onnx.export(
             _Graph(model).eval(),
             example,
-            path,
             input_names=list(INPUTS),
             output_names=[module_key(task) for task in model.tasks],
             dynamic_shapes={name: {0: "texts", 1: "tokens"} for name in INPUTS},
-            external_data=model.num_parameters() > 400e6,  # One file holds at most 2 GB.
+            optimize=False,  # It would also fuse rotary positions, into a node that takes only one text.
             opset_version=23,  # The first with attention as one operation.
             verbose=False,
         )
+        import_optional("onnxscript.optimizer").optimize_ir(program.model)
+        program.save(path, external_data=model.num_parameters() > 400e6)  # One file holds at most 2 GB.
 
 
 def _run_samples(config: Any, tokenizer: Any, run: RunBatch) -> None:

@@ -70,7 +70,7 @@ def simplify_attention(path: Path) -> None:
         return reshape.input[0] if reshape and is_split else None
 
     for node in graph.nodes:
-        if node.op_type != "Attention":
+        if node.op_type != "Attention" or len(node.input) != 4:
             continue
         *parts, mask = node.input
         steps = [
