@@ -89,7 +89,7 @@ def push_folder(
         if revision and not create_pr and not revision.startswith("refs/"):
             hub.create_branch(repo_id, branch=revision, exist_ok=True)
         _adapt_card(Path(folder, "README.md"), repo_id, tags)
-        commit = {"commit_message": commit_message, "commit_description": commit_description}
+        commit: dict[str, Any] = {"commit_message": commit_message, "commit_description": commit_description}
         return hub.upload_folder(repo_id=repo_id, folder_path=folder, revision=revision, create_pr=create_pr, **commit)
 
 
@@ -97,7 +97,7 @@ def _adapt_card(path: Path, repo_id: str, tags: Sequence[str]) -> None:
     text = path.read_text(encoding="utf-8") if path.exists() else ""
     text = re.sub(r'pipeline\("gbm-mtl", model="[^"]*"', f'pipeline("gbm-mtl", model="{repo_id}"', text)
     if tags:
-        card = ModelCard(text or "---\nlibrary_name: transformers\n---\n")
+        card: Any = ModelCard(text or "---\nlibrary_name: transformers\n---\n")
         card.data.tags = list(dict.fromkeys([*(card.data.tags or ()), *tags]))
         text = card.content
     if text:

@@ -171,7 +171,8 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         length = ids.shape[1]
         if gates is None and (padding := self._padding_for_kernels(length)):
             ids = functional.pad(ids, (0, padding), value=getattr(self.config.encoder_config, "pad_token_id", 0) or 0)
-            mask, type_ids = (each if each is None else functional.pad(each, (0, padding)) for each in (mask, type_ids))
+            mask = functional.pad(mask, (0, padding))
+            type_ids = None if type_ids is None else functional.pad(type_ids, (0, padding))
             return {name: states[:, :length] for name, states in self._states(ids, mask, type_ids, names).items()}
         has_types = type_ids is not None and getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
         types = {"token_type_ids": type_ids} if has_types else {}

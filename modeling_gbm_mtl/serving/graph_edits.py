@@ -40,7 +40,8 @@ class Graph:
         self._replacements[node.output[0]] = list(nodes)
 
     def save(self, path: Path) -> None:
-        graph, ordered = self.model.graph, {}
+        graph = self.model.graph
+        ordered: dict[str, NodeProto] = {}
         for old in self.nodes:
             for node in self._replacements.get(old.output[0], [old]):
                 ordered.setdefault(node.output[0], node)

@@ -28,7 +28,7 @@ class PreparedLinear(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         if self._is_prepared:
-            activation = ("gelu", [], "none") if self._gelu else ("none", [], "")
+            activation: tuple[Any, ...] = ("gelu", [], "none") if self._gelu else ("none", [], "")
             return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, *activation)
         states = functional.linear(states, self.weight, self.bias)
         return functional.gelu(states) if self._gelu else states
