@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -27,13 +28,11 @@ from modeling_gbm_mtl.results import Result, from_result, to_result
 from .machine import print_table
 
 TASK = TaskConfig("opinion_tuples", "tuples")
-# From the event until the page has been laid out again.
-TIMED = """([selector, value]) => {
-  const [target, start] = [document.querySelector(selector), performance.now()];
+ACT = """([selector, value]) => {
+  const target = document.querySelector(selector);
   if (value === null) target.click();
   else Object.assign(target, {value}).dispatchEvent(new Event(target.type === "search" ? "input" : "change"));
   document.body.offsetHeight;
-  return performance.now() - start;
 }"""
 ACTIONS = [
     (".bar", None),
@@ -74,12 +73,20 @@ def _moved(span: Range | None, shift: int) -> Range | None:
 
 
 def slowest_click(page_file: Path) -> float:
+    """In milliseconds of the page's own thread, until it is laid out again, which other programs do not disturb."""
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
         page.goto(page_file.as_uri(), timeout=0)
         page.wait_for_selector(".bar", timeout=0)
-        delays = [page.evaluate(TIMED, list(action)) for action in ACTIONS]
-    print({action: round(delay) for action, delay in zip(ACTIONS, delays, strict=True)})
+        tools, busy = page.context.new_cdp_session(page), []
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        for action in [None, *ACTIONS]:
+            if action:
+                page.evaluate(ACT, list(action))
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            busy.append(next(1000 * each["value"] for each in metrics if each["name"] == "TaskDuration"))
+    delays = [later - earlier for earlier, later in pairwise(busy)]
+    print("Milliseconds for each action:", *map(round, delays))
     return max(delays)
 
 

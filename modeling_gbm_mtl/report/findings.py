@@ -65,6 +65,7 @@ class FindingCollector:
         bar_of = np.array([index.get(choice.label or "", len(names) + 1) for choice in choices], dtype=int)
         mentions, phrases = self._mentions.table(), list(self._mentions.phrases)
         clarity = np.array(self._scores) * [choice.score for choice in choices] * _readability(mentions)
+        clarity[bar_of >= len(names)] /= 2
         note = "Each aspect is shown with the nearest opinion in its clause." if self._source.neighbour else ""
         bars = [*names, GENERAL, NO_TOPIC]
         section = Section("Topics", "topics", bars, POLARITIES, mentions, bar_of, phrases, clarity=clarity, note=note)

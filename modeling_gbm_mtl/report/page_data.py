@@ -8,6 +8,7 @@ import numpy as np
 
 from ..topics.lists import topics_as_yaml
 from .analysis import Report
+from .findings import COMPLAINT
 from .mentions import Section
 from .opinions import tone
 from .quotations import fitting_words
@@ -62,7 +63,7 @@ def _section(section: Section, reviews: Reviews, held: np.ndarray) -> dict[str, 
     mentions = section.mentions
     quoted = np.flatnonzero(np.isin(mentions["review"], held))
     if section.clarity is not None:
-        quoted = quoted[np.argsort(-section.clarity[quoted], kind="stable")]
+        quoted = quoted[np.lexsort((-section.clarity[quoted], mentions["label"][quoted] != COMPLAINT))]
     places = np.stack([mentions[name][quoted] for name in _PLACES], axis=1)
     # JavaScript counts a character such as an emoji twice.
     astral = {review: [found.start() for found in _ASTRAL.finditer(reviews.texts[review])] for review in held.tolist()}

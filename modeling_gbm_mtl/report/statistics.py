@@ -78,14 +78,15 @@ def trends(days: np.ndarray, complains: np.ndarray) -> list[Trend]:
         if FEW <= counts.sum() < sizes.sum():
             table = Table(np.stack([sizes - counts, counts]), shift_zeros=False)
             tests[topic] = table.test_ordinal_association(col_scores=ranks)
-    for (topic, test), p_value in zip(tests.items(), _corrected([t.pvalue for t in tests.values()]), strict=True):
+    p_values = _corrected([test.pvalue for test in tests.values()], "holm")
+    for (topic, test), p_value in zip(tests.items(), p_values, strict=True):
         direction = "steady" if p_value >= ALPHA else "rising" if test.zscore > 0 else "falling"
         found[topic] = found[topic]._replace(direction=direction, p_value=p_value)
     return found
 
 
 def differences(columns: Sequence[tuple[np.ndarray, int]], complains: np.ndarray) -> list[Difference]:
-    """Fisher's test of each group against all other reviews, with Holm's correction. The clearest come first.
+    """Fisher's test of each group against all other reviews, at a false discovery rate of ALPHA, clearest first.
 
     A column is each review's group, and the number of groups to test.
     """
@@ -100,7 +101,7 @@ def differences(columns: Sequence[tuple[np.ndarray, int]], complains: np.ndarray
             p_value = min(1.0, 2 * float(min(chances[: count + 1].sum(), chances[count:].sum())))
             elsewhere = int(overall[topic] - count) / (total - size)
             tested.append(Difference(column, group, topic, count, count / size, elsewhere, p_value))
-    corrected = zip(tested, _corrected([each.p_value for each in tested]), strict=True)
+    corrected = zip(tested, _corrected([each.p_value for each in tested], "fdr_bh"), strict=True)
     return sorted((each._replace(p_value=p) for each, p in corrected if p < ALPHA), key=lambda each: each.p_value)
 
 
@@ -115,5 +116,5 @@ def _hypergeometric(total: int, marked: int, drawn: int) -> np.ndarray:
     return np.exp(stats.hypergeom.logpmf(np.arange(min(marked, drawn) + 1), total, marked, drawn))
 
 
-def _corrected(p_values: list[float]) -> list[float]:
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+def _corrected(p_values: list[float], method: str) -> list[float]:
+    return multipletests(p_values, method=method)[1].tolist() if p_values else []

@@ -124,7 +124,7 @@ def _topics(book: Book, figures: Figures) -> None:
     columns = [Column("Topic", 26), *(Column(name, format="count") for name in ("Complaints", "Neutral", "Praise"))]
     columns += [Column("Share that complains", format="share")]
     columns += [Column(name, format="points") for name in ("Cost in points", "Cost, low", "Cost, high")]
-    columns += [Column("Points off the mean", format="small"), Column("Trend"), Column("Small count")]
+    columns += [Column("Points lost overall", format="small"), Column("Trend"), Column("Small count")]
     columns += [Column("Words of complaint", 44), Column("Words of praise", 44)]
 
     def row(topic: Figures) -> list[Any]:

@@ -51,6 +51,7 @@ staff and service: [staff, service, employees, personnel, team, waiter, waitress
 customer support: [customer support, customer service, tech support, call centre, helpline, live chat, no response,
   never replied, nobody answers]
 check-in and entry: [check in, check out, entry, admission, entrance, boarding, refused entry, denied access]
+signs and announcements: [announcements, signage, signs, information screens]
 booking: [booking, reservation, appointment, cancellation, overbooked]
 opening hours: [opening hours, closing time, closed, closes early, open late]
 delivery: [delivery, shipping, courier, shipment, tracking, arrived late, never arrived, arrived quickly]
@@ -59,14 +60,14 @@ returns and refunds: [refund, returns, return policy, warranty, replacement, mon
 instructions: [instructions, manual, documentation, setup, installation, assembly, easy to install]
 
 # Places
-location: [location, located, neighbourhood, signposting, surroundings, distance, well located, central, centrally located, close to,
+location: [location, located, neighbourhood, surroundings, distance, well located, central, centrally located, close to,
   near, walking distance, far from, hard to find, easy to find, subway, metro station, public transport, city centre,
   beach, shops, attractions, restaurants nearby]
 parking: [parking, car park, garage, valet, shuttle]
 view: [view, views, scenery, sea view, overlooks]
 rooms: [room, rooms, bedroom, suite, apartment, accommodation, cabin]
 beds: [bed, beds, mattress, pillows, sheets, bedding, linen]
-bathrooms: [bathroom, bathrooms, toilet, toilets, washrooms, restrooms, shower, showers, bath, sink, hot water]
+bathrooms: [bathroom, bathrooms, toilet, toilets, washrooms, restrooms, rest rooms, WC, shower, showers, bath, sink, hot water]
 room amenities: [room amenities, toiletries, towels, shampoo, hair dryer, fridge, minibar, kettle, coffee maker, microwave,
   bathrobe]
 facilities: [facilities, amenities, lobby, lift, elevator, garden, terrace, grounds, laundry, play area]
@@ -90,6 +91,7 @@ taste: [taste, flavour, texture, too sweet, bitter, tastes good]
 # Software and devices
 login and account: [login, log in, sign in, password, PIN, account, registration, activation, verification code, OTP,
   fingerprint, cannot log in, locked out]
+compatibility: [compatibility, not compatible, incompatible, not supported on my device]
 updates: [update, updates, latest update, new version, old version, upgrade]
 payments and transfers: [payment, payments, transfer, money transfer, transaction, transactions, send money, top up,
   withdrawal, credit card]

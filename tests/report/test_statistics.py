@@ -50,7 +50,9 @@ def test_a_difference_is_fishers_test_corrected_for_every_group():
     complains = np.array([True] * 30 + [False] * 20 + [True] * 10 + [False] * 40)[:, None]
     found = differences([(np.repeat([0, 1], 50), 2)], complains)
     assert [(each.share, each.share_elsewhere) for each in found] == [(0.6, 0.2), (0.2, 0.6)]
-    assert found[0].p_value == pytest.approx(2 * fisher_exact([[30, 20], [10, 40]]).pvalue)
+    assert found[0].p_value == pytest.approx(fisher_exact([[30, 20], [10, 40]]).pvalue)
+    among_more = differences([(np.repeat([0, 1], 50), 2), (np.tile([0, 1], 50), 2)], complains)
+    assert [each.p_value for each in among_more] == pytest.approx([2 * found[0].p_value] * 2)
 
 
 def test_complaints_that_always_come_together_get_no_cost():

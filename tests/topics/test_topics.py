@@ -80,6 +80,12 @@ def test_a_users_own_phrase_beats_a_borrowed_one():
     ]
 
 
+def test_a_vague_aspect_is_read_with_the_words_around_it():
+    choose = TopicAssigner("food,drinks", encode=by_shared_words).choose
+    wordings = [Wording("selection", "poor", "the selection of wines was poor"), said("food quality", "poor")]
+    assert [choice.label for choice in choose(wordings)] == ["drinks", "food"]
+
+
 def test_discovery_keeps_verdicts_apart_and_clusters_what_no_theme_knows():
     pairs = [("", "rude"), ("waiter", "great"), ("", "slow"), ("zipper", "bad"), ("front zipper", "bad")]
     pairs += [("tent", "noisy"), ("tent", "terrible"), ("", "terrible"), ("zipper", "good")]

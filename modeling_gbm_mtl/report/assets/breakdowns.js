@@ -8,9 +8,10 @@ function subject(section, filter) {
 function timeChart(section, filter) {
   const [names, side, unit] = [periodNames(), measured(filter), report.figures.date.unit];
   const sizes = section.sizes(report.periods, names.length);
-  const counts = section.count(section.chosen, names.length, (at) =>
-    section.label[at] === side ? report.periods[section.review[at]] : -1,
+  const byLabel = section.remembered(`periods ${section.chosenBar}`, () =>
+    section.count(section.chosen, section.label, 3, report.periods, names.length),
   );
+  const counts = names.map((_, period) => byLabel[3 * period + side]);
   const [first, last] = filter.periods ?? [0, names.length - 1];
   const shown = indices(names.length).slice(first, last + 1);
   const share = (period) => counts[period] / (sizes[period] || 1);
@@ -53,21 +54,19 @@ function timeChart(section, filter) {
 
 function meanRatings(section, codes, size) {
   const [totals, counts] = [new Float64Array(size), new Int32Array(size)];
-  report.ratings.forEach((rating, review) => {
-    if (rating === null || !section.reviews[review]) return;
-    totals[codes[review]] += rating;
+  const [{ ratings }, { reviews }] = [report, section];
+  for (let review = 0; review < ratings.length; review++) {
+    if (!reviews[review] || Number.isNaN(ratings[review])) continue;
+    totals[codes[review]] += ratings[review];
     counts[codes[review]]++;
-  });
+  }
   return (code) => (counts[code] ? points(totals[code] / counts[code]) : "–");
 }
 
 function groupTable(section, filter, by, column) {
-  const [names, codes, side, bars] = [groupNames(by), report.groups[column], measured(filter), section.bars.length];
+  const [names, codes, side] = [groupNames(by), report.groups[column], measured(filter)];
   const sizes = section.sizes(codes, names.length);
-  const { label, bar, review } = section;
-  const counts = section.count(section.chosen, names.length * bars, (at) =>
-    label[at] === side ? codes[review[at]] * bars + bar[at] : -1,
-  );
+  const countsOf = section.byBarAndLabel(codes, names.length);
   // The tests were made on all reviews, so they do not hold for a part of them.
   const isTested =
     side === COMPLAINT && !filter.query && !filter.periods && filter.groups.every((g, c) => g < 0 || c === column);
@@ -86,7 +85,7 @@ function groupTable(section, filter, by, column) {
   const present = indices(names.length).filter((group) => sizes[group]);
   if (present.length > 12) present.sort((a, b) => differs(b) - differs(a) || sizes[b] - sizes[a]);
   const [groups, moreGroups] = paged(`groups-${column}`, present, 12, "More groups");
-  const share = (group, topic) => counts[group * bars + topic] / sizes[group];
+  const share = (group, topic) => countsOf(topic, group)[side] / sizes[group];
   const full = largest(
     groups.flatMap((group) => topics.map((topic) => (sizes[group] >= report.few) * share(group, topic))),
   );
@@ -98,7 +97,7 @@ function groupTable(section, filter, by, column) {
     const depth = sizes[group] < report.few ? 0 : (0.6 * share(group, topic)) / (full || 1);
     const attributes = {
       class: difference ? "differs" : null,
-      title: `${whole(counts[group * bars + topic])} of ${counted(sizes[group], "review")}`,
+      title: `${whole(countsOf(topic, group)[side])} of ${counted(sizes[group], "review")}`,
       style: { background: tint(section.colours[side], depth) },
     };
     return element("td", attributes, percent(share(group, topic), 1) + sign);

@@ -21,7 +21,10 @@ function matcher(query) {
 /** 1 for each review in the chosen groups and periods. */
 function chosenReviews({ groups, periods }) {
   const chosen = new Uint8Array(report.rows.length).fill(1);
-  const keep = (codes, low, high) => codes.forEach((code, review) => (chosen[review] &= low <= code && code <= high));
+  const keep = (codes, low, high) => {
+    for (let review = 0; review < chosen.length; review++)
+      if (codes[review] < low || codes[review] > high) chosen[review] = 0;
+  };
   groups.forEach((group, column) => group >= 0 && keep(report.groups[column], group, group));
   if (periods) keep(report.periods, ...periods);
   return chosen;
@@ -40,6 +43,7 @@ class Section {
       return folded.get(phrase.toLowerCase());
     });
     this.shownTerm = this.term.map((term) => firstSpelling[term]);
+    this.cell = this.bar.map((bar, at) => bar * this.labels.length + this.label[at]);
     this.isTopics = this.view === "topics";
     this.hasPhrases = this.isTopics || this.view === "phrases";
     const isPlain = this.labels.length === 1 && !this.tones[0];
@@ -59,8 +63,8 @@ class Section {
     if (report.isSample) {
       found.fill(1);
       for (const test of matches.tests) {
-        const has = this.phrases.map(test);
-        for (let at = 0; at < found.length; at++) found[at] &= has[this.term[at]] || has[this.word[at]];
+        const [has, { term, word }] = [Uint8Array.from(this.phrases.map(test)), this];
+        for (let at = 0; at < found.length; at++) found[at] &= has[term[at]] | has[word[at]];
       }
     } else this.quoted.forEach((mention, quote) => (found[mention] = matches(this.passage(quote))));
     this.search = { query, found };
@@ -71,71 +75,101 @@ class Section {
   select(filter, reviews) {
     const { review, label, bar } = this;
     const [found, polarity] = [this.found(filter.query), this.isTopics ? filter.polarity : -1];
-    const matching = new Int32Array(bar.length);
-    let length = 0;
-    for (let at = 0; at < bar.length; at++)
-      if (reviews[review[at]] && (polarity < 0 || label[at] === polarity) && (!found || found[at]))
-        matching[length++] = at;
-    const chosenBar = (this.chosenBar = filter.bars[this.index]);
-    this.reviews = reviews;
-    this.matching = matching.subarray(0, length);
-    this.chosen = chosenBar < 0 ? this.matching : this.matching.filter((mention) => bar[mention] === chosenBar);
+    const chosenBar = filter.bars[this.index];
+    const key = JSON.stringify({ ...filter, bars: this.isTopics ? null : filter.bars });
+    this.memories ??= new Map();
+    if (this.memories.size > 3) this.memories.delete([...this.memories.keys()][1]); // The first view is kept.
+    if (!this.memories.has(key)) this.memories.set(key, new Map());
+    this.memory = this.memories.get(key);
+    const [matching, chosen] = (this.buffers ??= [new Int32Array(bar.length), new Int32Array(bar.length)]);
+    let [matches, choices] = [0, 0];
+    for (let at = 0; at < bar.length; at++) {
+      if (!reviews[review[at]] || (polarity >= 0 && label[at] !== polarity) || (found && !found[at])) continue;
+      matching[matches++] = at;
+      if (chosenBar < 0 || bar[at] === chosenBar) chosen[choices++] = at;
+    }
+    Object.assign(this, {
+      reviews,
+      chosenBar,
+      matching: matching.subarray(0, matches),
+      chosen: chosen.subarray(0, choices),
+    });
   }
 
-  /** By the key that `keyOf` gives a mention, from 0 and below `size`: reviews for topics, and otherwise mentions. */
-  count(mentions, size, keyOf) {
-    const [counts, last] = [new Int32Array(size), new Int32Array(size).fill(-1)];
+  /**
+   * Counts `mentions` by their entry in `keys`, which is below `size`: reviews for topics, and otherwise mentions. With
+   * `codes`, such as each review's group, the counts of code c start at c * size. These loops run over a million
+   * mentions at each click, so they call no function.
+   */
+  count(mentions, keys, size, codes = null, codeCount = 1) {
+    const [counts, last] = [new Int32Array(size * codeCount), new Int32Array(size).fill(-1)];
     const { review, weight, isTopics } = this;
     for (let at = 0; at < mentions.length; at++) {
       const mention = mentions[at];
-      const key = keyOf(mention);
-      if (key < 0 || (isTopics && last[key] === review[mention])) continue;
-      last[key] = review[mention];
-      counts[key] += weight ? weight[mention] : 1;
+      const key = keys ? keys[mention] : 0;
+      const of = review[mention];
+      if (isTopics && last[key] === of) continue;
+      last[key] = of;
+      const code = codes ? codes[of] : 0;
+      if (code >= 0) counts[code * size + key] += weight ? weight[mention] : 1;
     }
     return counts;
   }
 
-  /** A function from a bar to its count for each label. */
-  byBarAndLabel() {
-    const { bar, label } = this;
-    const labels = this.labels.length;
-    const counts = this.count(this.matching, this.bars.length * labels, (at) => bar[at] * labels + label[at]);
-    return (of) => [...counts.subarray(of * labels, (of + 1) * labels)];
+  /** What `compute` gives for `matching`, which stays as it is while a reader goes from topic to topic. */
+  remembered(name, compute) {
+    if (!this.memory.has(name)) this.memory.set(name, compute());
+    return this.memory.get(name);
   }
 
-  /** For each of `size` keys, the `most` commonest [phrase, count] pairs of `column` among `mentions`. */
-  commonest(mentions, column, most, size = 1, keyOf = () => 0) {
-    const buckets = indices(size).map(() => []);
-    for (let at = 0; at < mentions.length; at++)
-      if (column[mentions[at]]) buckets[keyOf(mentions[at])]?.push(mentions[at]);
+  /** A function from a bar, and a code if there are `codes`, to its count for each label. */
+  byBarAndLabel(codes = null, codeCount = 1) {
+    const [labels, bars] = [this.labels.length, this.bars.length];
+    const counts = this.remembered(codes, () => this.count(this.matching, this.cell, bars * labels, codes, codeCount));
+    return (bar, code = 0) => [...counts.subarray((code * bars + bar) * labels, (code * bars + bar + 1) * labels)];
+  }
+
+  /** A function from a key to the `most` commonest [phrase, count] pairs of `column` among its `mentions`. */
+  commonest(mentions, column, most, keys = null, size = 1) {
+    const starts = new Int32Array(size + 1);
+    for (let at = 0; at < mentions.length; at++) starts[(keys ? keys[mentions[at]] : 0) + 1]++;
+    for (let key = 0; key < size; key++) starts[key + 1] += starts[key];
+    const [phrases, reviews, next] = [new Int32Array(mentions.length), new Int32Array(mentions.length), starts.slice()];
+    const { review, isTopics } = this;
+    for (let at = 0; at < mentions.length; at++) {
+      const place = next[keys ? keys[mentions[at]] : 0]++;
+      phrases[place] = column[mentions[at]];
+      reviews[place] = review[mentions[at]];
+    }
     const [counts, last] = [new Int32Array(this.phrases.length), new Int32Array(this.phrases.length)];
-    return buckets.map((bucket) => {
-      const seen = [];
-      for (const mention of bucket) {
-        const [phrase, review] = [column[mention], this.review[mention]];
-        if (!counts[phrase]) seen.push(phrase);
-        else if (this.isTopics && last[phrase] === review) continue;
-        last[phrase] = review;
+    return (key = 0) => {
+      const [first, end, top] = [starts[key], starts[key + 1], []];
+      for (let at = first; at < end; at++) {
+        const phrase = phrases[at];
+        if (!phrase || (isTopics && counts[phrase] && last[phrase] === reviews[at])) continue;
+        last[phrase] = reviews[at];
         counts[phrase]++;
       }
-      const top = [];
-      for (const phrase of seen) {
-        if (top.length < most || counts[phrase] > top.at(-1)[1]) {
+      for (let at = first, least = 0; at < end; at++) {
+        const phrase = phrases[at];
+        if (counts[phrase] > least) {
           top.push([this.phrases[phrase].toLowerCase(), counts[phrase]]);
           top.sort((a, b) => b[1] - a[1]).splice(most);
+          if (top.length === most) least = top[most - 1][1];
         }
         counts[phrase] = 0;
       }
       return top;
-    });
+    };
   }
 
   /** By each review's code: the chosen reviews, or the units in them, such as words. */
   sizes(codes, size) {
-    const sizes = new Float64Array(size);
-    for (let review = 0; review < this.reviews.length; review++)
-      if (this.reviews[review]) sizes[codes ? codes[review] : 0] += this.isTopics ? 1 : this.units[review];
+    const [sizes, { reviews, units, isTopics }] = [new Float64Array(size), this];
+    for (let review = 0; review < reviews.length; review++) {
+      const code = codes ? codes[review] : 0;
+      if (reviews[review] && code >= 0) sizes[code] += isTopics ? 1 : units[review];
+    }
     return sizes;
   }
 

@@ -7,7 +7,7 @@ function download(name, type, content) {
 }
 
 function csvCell(value) {
-  if (typeof value !== "string") return value ?? "";
+  if (typeof value !== "string") return Number.isNaN(value) ? "" : (value ?? "");
   // An apostrophe makes a spreadsheet show as text what it would otherwise run.
   return `"${(/^([\t\r]|\s*[=+\-@])/.test(value) ? `'${value}` : value).replaceAll('"', '""')}"`;
 }

@@ -27,7 +27,7 @@ const action = (key, text, onclick) => button("action", key, onclick, {}, text);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, number), 0);
 const indices = (length) => [...Array(length).keys()];
-const whole = (number) => number.toLocaleString("en");
+const whole = new Intl.NumberFormat("en").format;
 const decimal = (number) => number.toLocaleString("en", { maximumSignificantDigits: Math.abs(number) < 1000 ? 3 : 6 });
 const points = (number) =>
   number

@@ -33,12 +33,12 @@ function markedText(section, quotes, first, last, text) {
 }
 
 function reviewFacts(review) {
-  const rating = report.ratings?.[review] ?? null;
+  const rating = report.ratings?.[review] ?? NaN;
   return [
-    rating !== null && `rated ${rating}`,
+    !Number.isNaN(rating) && `rated ${rating}`,
     report.dayOf.get(review),
     ...report.figures.by.map((by, column) => by.groups[report.groups[column][review]].name),
-  ].filter(Boolean);
+  ].filter((fact) => fact && fact !== "(blank)");
 }
 
 const quotedText = (...children) => element("p", { lang: report.language, dir: "auto" }, children);
@@ -73,25 +73,26 @@ function passageItem(section, quotes) {
 
 /** The quotations of each passage among the chosen mentions, for as many passages as a reader could ask for now. */
 function chosenPassages(section, filter, most) {
-  const isChosen = new Uint8Array(section.bar.length);
-  for (let at = 0; at < section.chosen.length; at++) isChosen[section.chosen[at]] = 1;
+  const [isChosen, { chosen, quoted, review, places }] = [new Uint8Array(section.bar.length), section];
+  for (let at = 0; at < chosen.length; at++) isChosen[chosen[at]] = 1;
   const matches = filter.query && !section.found(filter.query) && matcher(filter.query);
-  let quotes = indices(section.quoted.length).filter((quote) => isChosen[section.quoted[quote]]);
-  const held = quotes.length;
-  if (matches) quotes = quotes.filter((quote) => matches(section.passage(quote)));
-  const complains = (quote) => section.label[section.quoted[quote]] === COMPLAINT;
-  if (section.isTopics) quotes = [...quotes.filter(complains), ...quotes.filter((quote) => !complains(quote))];
-  const passages = new Map();
-  for (const quote of quotes) {
-    const key = section.review[section.quoted[quote]] * 2 ** 22 + section.places[6 * quote];
+  const [passages, isShown] = [new Map(), new Uint8Array(report.rows.length)];
+  let held = 0;
+  for (let quote = 0; quote < quoted.length; quote++) {
+    if (!isChosen[quoted[quote]]) continue;
+    held++;
+    const of = review[quoted[quote]];
+    if ((passages.size > most && !isShown[of]) || (matches && !matches(section.passage(quote)))) continue;
+    const key = `${of} ${places[6 * quote]}`;
     if (passages.size <= most && !passages.has(key)) passages.set(key, []);
     passages.get(key)?.push(quote);
+    isShown[of] = 1;
   }
   return [[...passages.values()], held];
 }
 
 function chips(section, title, column) {
-  const [found] = section.commonest(section.chosen, column, 8);
+  const found = section.commonest(section.chosen, column, 8)();
   const chip = ([text, count], place) =>
     button("chip", `${title}-${place}`, () => go({ q: text }), {}, text, " ", span("size", whole(count)));
   return found.length && [element("h4", {}, title), block("chips", found.map(chip))];

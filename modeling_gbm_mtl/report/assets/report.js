@@ -46,7 +46,7 @@ function drawSections() {
   let reviews = chosenReviews(filter);
   const drawn = report.sections.map((section) => {
     section.select(filter, reviews);
-    if (section.isTopics && (filter.polarity >= 0 || section.chosenBar >= 0)) {
+    if (section.isTopics && report.sections.length > 1 && (filter.polarity >= 0 || section.chosenBar >= 0)) {
       reviews = new Uint8Array(reviews.length); // The other sections follow the topic and the polarity.
       for (let at = 0; at < section.chosen.length; at++) reviews[section.review[section.chosen[at]]] = 1;
     }
@@ -84,6 +84,9 @@ function choose(section, name) {
 async function start() {
   report = await readData();
   report.rows = runningTotals(report.rowSteps);
+  report.ratings &&= Float64Array.from(report.ratings, (rating) => rating ?? NaN);
+  report.periods &&= Int32Array.from(report.periods);
+  report.groups = report.groups.map((codes) => Int32Array.from(codes));
   report.textOf = new Map(report.held.map((review, place) => [review, report.texts[place]]));
   report.dayOf = new Map(report.days?.map((day, place) => [report.held[place], day]));
   report.isSample = report.held.length < report.rows.length;

@@ -1,7 +1,7 @@
 // The sections of other tasks: the most frequent phrases, a distribution of labels, or a histogram.
 
 function taskSection(section, filter) {
-  const [[units], [total]] = [section.sizes(null, 1), section.count(section.matching, 1, () => 0)];
+  const [[units], [total]] = [section.sizes(null, 1), section.count(section.matching, null, 1)];
   const figures = [[whole(units), `${section.unit}${units === 1 ? "" : "s"}`]];
   if (section.view === "phrases")
     figures.unshift(section.unit === "word" ? [percent(total, units), "of words"] : [whole(total), "mentions"]);
@@ -28,7 +28,7 @@ function taskSection(section, filter) {
 const meanOf = (section, mentions) => mentions.reduce((total, at) => total + section.values[at] / mentions.length, 0);
 
 function legend(section) {
-  const counts = section.count(section.matching, section.labels.length, (at) => section.label[at]);
+  const counts = section.count(section.matching, section.label, section.labels.length);
   const seen = section.labelOrder.filter((label) => counts[label]);
   return (
     section.labels.length > 1 &&
@@ -41,19 +41,16 @@ function legend(section) {
 
 function barChart(section, units) {
   const countsOf = section.byBarAndLabel();
-  const totals = section.count(section.matching, section.bars.length, (at) => section.bar[at]);
+  const totals = section.count(section.matching, section.bar, section.bars.length);
   const isRanked = section.view === "phrases" || (section.view === "labels" && section.bars.length > 7);
   const bars = section.view === "labels" ? [...section.labelOrder] : indices(section.bars.length);
   const ranked = isRanked ? bars.filter((each) => totals[each]).sort((a, b) => totals[b] - totals[a]) : bars;
   const [shown, more] = paged(`bars-${section.index}`, ranked, 20);
-  const placeOf = new Map(shown.map((each, place) => [each, place]));
-  const words = section.commonest(section.matching, section.word, 3, shown.length, (at) =>
-    placeOf.get(section.bar[at]),
-  );
+  const wordsOf = section.commonest(section.matching, section.word, 3, section.bar, section.bars.length);
   const full = largest(totals);
-  const row = (of, place) => {
-    const name = section.bars[of];
-    const said = words[place].length && span("said", words[place].map(([word]) => word).join(", "));
+  const row = (of) => {
+    const [name, words] = [section.bars[of], wordsOf(of)];
+    const said = words.length && span("said", words.map(([word]) => word).join(", "));
     const share = section.view !== "phrases" && percent(totals[of], units);
     const label = `${name}: ${share ? `${counted(totals[of], section.unit)}, ${share}` : section.describe(countsOf(of))}`;
     const attributes = { title: label, "aria-label": label, "aria-pressed": section.chosenBar === of };
@@ -69,7 +66,7 @@ function partChart(section, { title, names, codes, choose }, key) {
   const labels = section.labels.length;
   const units = section.sizes(codes, names.length);
   const codeOf = (at) => codes[section.review[at]];
-  const counts = section.count(section.chosen, names.length * labels, (at) => codeOf(at) * labels + section.label[at]);
+  const counts = section.count(section.chosen, section.label, labels, codes, names.length);
   const isMean = section.view === "histogram" && section.chosenBar < 0;
   const isRate = section.view === "phrases" && section.unit === "text";
   const measure = (code) => {

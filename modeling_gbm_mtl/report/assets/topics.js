@@ -18,8 +18,10 @@ const measured = (filter) => (filter.polarity < 0 ? COMPLAINT : filter.polarity)
 
 function topicsSection(section, filter) {
   const [reviews] = section.sizes(null, 1);
-  const [found] = section.count(section.chosen, 1, () => 0);
-  const [complaining, neutral, praising] = section.count(section.chosen, 3, (at) => section.label[at]);
+  const [found, complaining, neutral, praising] = section.remembered(`totals ${section.chosenBar}`, () => [
+    ...section.count(section.chosen, null, 1),
+    ...section.count(section.chosen, section.label, 3),
+  ]);
   const isFiltered = filter.query || filter.polarity >= 0 || section.chosenBar >= 0;
   const figures = [
     [whole(found), `of ${counted(reviews, "review")} ${isFiltered ? "match" : "give an opinion"}`],
@@ -45,9 +47,13 @@ function topicTable(section, filter, reviews) {
   if (filter.narrows || filter.polarity > COMPLAINT)
     shown.sort((a, b) => section.isApart(a) - section.isApart(b) || rank(b) - rank(a) || size(b) - size(a));
   const sideOf = (bar, side) => countsOf(bar)[side] + (side === PRAISE ? countsOf(bar)[NEUTRAL] : 0);
-  const full = largest(shown.flatMap((bar) => [sideOf(bar, COMPLAINT), sideOf(bar, PRAISE)]));
-  const keyOf = (at) => section.bar[at] * 3 + section.label[at];
-  const words = section.commonest(section.matching, section.shownWord, 3, 3 * section.bars.length, keyOf);
+  const longest = (bars) => largest(bars.flatMap((bar) => [sideOf(bar, COMPLAINT), sideOf(bar, PRAISE)]));
+  // General verdicts can dwarf every topic, so their bar fades out at the end of the topics' scale.
+  const full = longest(shown.filter((bar) => !section.isApart(bar))) || longest(shown);
+  const words = section.remembered("words", () => {
+    const cells = 3 * section.bars.length;
+    return indices(cells).map(section.commonest(section.matching, section.shownWord, 3, section.cell, cells));
+  });
   const [cost, trend] = [rating && costCell(section, shown), date && trendCell(section, filter)];
 
   const half = (of, side) => {
@@ -55,8 +61,13 @@ function topicTable(section, filter, reviews) {
     const drawn = section.parts(counts.map((count, label) => ((label === COMPLAINT) === (side === COMPLAINT)) * count));
     const isFew = side === COMPLAINT && counts[side] < report.few;
     const count = counts[side] && span("count", whole(counts[side]), isFew && span("few", " few"));
+    const track = span(
+      sideOf(of, side) > full ? "track cut" : "track",
+      bar(drawn, Math.max(full, sideOf(of, side))),
+      count,
+    );
     const said = span("said", words[of * 3 + side].map(([word]) => word).join(", "));
-    return span(side === COMPLAINT ? "half against" : "half for", span("track", bar(drawn, full), count), said);
+    return span(side === COMPLAINT ? "half against" : "half for", track, said);
   };
   const row = (of) => {
     const [name, counts, figures] = [section.bars[of], countsOf(of), section.figures[of]];
@@ -77,7 +88,7 @@ function topicTable(section, filter, reviews) {
     span("name", "Topic"),
     span("against", swatch(section.colours[COMPLAINT], "Complaints")),
     span("for", swatch(section.colours[PRAISE], "Praise"), swatch(section.colours[NEUTRAL], "Neutral")),
-    rating && span("cost", span("", "Points that a complaint costs"), span("lost", "Off the mean")),
+    rating && span("cost", span("", "Points that a complaint costs"), span("lost", "Lost overall")),
     date && span("trend", "Trend"),
   );
   const apart = shown.filter(section.isApart);
@@ -87,7 +98,11 @@ function topicTable(section, filter, reviews) {
     axis,
     shown.filter((bar) => !section.isApart(bar)).map(row),
     apart.length && block("apart", apart.map(row)),
-    rating && note("“Off the mean” is the cost times the share of reviews that complain. A hollow dot may be no cost."),
+    rating &&
+      note(
+        "“Lost overall” is what a topic takes off the mean rating: its cost times the share of reviews that complain. " +
+          "Lines are 95% intervals, and the dot is hollow unless the cost is clearly above zero.",
+      ),
     isPartial && note("The cost of a complaint, and the word for its trend, are estimated from all reviews."),
     note(section.note),
   );
@@ -125,15 +140,17 @@ function trendCell(section, filter) {
     [before, stretchSizes[stretch]] = [before + size, stretchSizes[stretch] + size];
     return stretch;
   });
-  const { bar, label, review } = section;
-  const [side, periods] = [measured(filter), report.periods];
-  const counts = section.count(section.matching, 10 * section.bars.length, (at) =>
-    label[at] === side && periods[review[at]] >= 0 ? bar[at] * 10 + stretchOf[periods[review[at]]] : -1,
-  );
+  const [side, countsOf] = [measured(filter), section.byBarAndLabel(report.periods, sizes.length)];
   return (of) => {
-    const shares = stretchSizes.flatMap((size, stretch) => (size ? [counts[of * 10 + stretch] / size] : []));
+    const counts = Array(10).fill(0);
+    stretchOf.forEach((stretch, period) => (counts[stretch] += countsOf(of, period)[side]));
+    const shares = stretchSizes.flatMap((size, stretch) => (size ? [counts[stretch] / size] : []));
     const columns = shares.map((share) => element("i", { style: { height: width(share, largest(shares)) } }));
     const direction = side === COMPLAINT ? section.figures[of].trend : null;
-    return span(`trend ${direction ?? ""}`, span("spark", columns), span("", TREND_SIGNS[direction]));
+    return span(
+      `trend ${direction ?? ""}`,
+      span("spark", columns),
+      span("", direction && section.figures[of].few ? "too few" : TREND_SIGNS[direction]),
+    );
   };
 }
