@@ -19,7 +19,7 @@ from .reviews import TASK, labelled_figures
 
 _TUPLES = TaskConfig(TASK, "tuples")
 _TEST_SENTENCES = 1000
-_STEPS_OF_ENCODER = 400  # The plain encoder needs more steps than fine-tuning does.
+_STEPS_OF_ENCODER = 300  # The plain encoder needs more steps than fine-tuning does.
 
 
 def hotel_triplets() -> list[Example]:

@@ -42,8 +42,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{arguments.input} is a model. Name the folder to analyse after it: [MODEL] INPUT.")
     source, only = split_source(arguments.input)
     plan = _plan(arguments, source)
-    runtime = {"device": "cpu"} if is_export(plan.config) else {}
-    runtime |= given(arguments, "workers", "threads", "device", "dtype")
+    runtime = given(arguments, "workers", "threads", "device", "dtype")
+    if is_export(plan.config):
+        runtime.setdefault("device", "cpu")
     with ExitStack() as stack:
         errors = predict_folder(plan, RayWorkers(stack, arguments.ray_address, **runtime), only=only)
     if errors:

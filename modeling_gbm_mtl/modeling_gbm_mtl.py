@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,8 @@ class GbmMtlForTokenClassification(PreTrainedModel):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         name = pretrained_model_name_or_path
+        if str(name).startswith("included:"):  # By name, since only the installed package has these models.
+            name = import_module("modeling_gbm_mtl.checkpoints").resolve(name)
         folder, kwargs = locate(name, kwargs) if name is not None else (None, kwargs)
         try:
             loaded = super().from_pretrained(name, *args, **kwargs)

@@ -1,6 +1,6 @@
 """`pipeline("gbm-mtl")`: raw text in, spans with offsets into that text out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Sized
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from transformers import AutoTokenizer, Pipeline
 from .annotations import Example
 from .errors import UsageError, require_known
 from .prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, check_options, in_chunks, run_in_torch
-from .queries import read_query
+from .queries import is_one_input, read_query
 from .results import Result
 from .task_config import Shape
 from .towers import module_key
@@ -43,7 +43,7 @@ class GbmMtlPipeline(Pipeline):
         if batch_size is None:
             batch_size = self._batch_size or DEFAULT_BATCH_SIZE
         check_options(threshold, batch_size)
-        if _is_one_input(inputs):
+        if is_one_input(inputs):
             return next(self._results(self.preprocess([inputs]), threshold, batch_size))
         if isinstance(inputs, Sized):  # Every input is checked before the first is run.
             return list(self._results(list(self.preprocess(inputs)), threshold, batch_size))
@@ -60,7 +60,7 @@ class GbmMtlPipeline(Pipeline):
         name = task or names[-1]
         require_known(name, names, "The tasks that give embeddings")
         check_options(None, batch_size)
-        if _is_one_input(texts):
+        if is_one_input(texts):
             return self.embed([texts], task=name, batch_size=batch_size)[0]
         zeros = torch.zeros(self.model.heads[module_key(name)].projection.out_features)
         with self.device_placement():
@@ -94,9 +94,3 @@ class GbmMtlPipeline(Pipeline):
 
     def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
         return self.model.push_to_hub(repo_id, **kwargs)
-
-
-def _is_one_input(inputs: Any) -> bool:
-    if hasattr(inputs, "columns") and not hasattr(inputs, "column_names"):
-        raise UsageError('Expected texts, found a table. Pass its column, such as frame["text"].')
-    return isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | Sized)

@@ -3,13 +3,19 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sized
 from typing import Any
 
 from .annotations import Example, Mark, Range
 from .errors import UsageError
 
 MAX_CHARACTERS = 1_000_000
+
+
+def is_one_input(inputs: Any) -> bool:
+    if hasattr(inputs, "columns") and not hasattr(inputs, "column_names"):
+        raise UsageError('Expected texts, found a table. Pass its column, such as frame["text"].')
+    return isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | Sized)
 
 
 def read_query(item: Any, *, span_tasks: Collection[str], place: str) -> Example:

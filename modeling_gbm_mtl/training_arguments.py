@@ -88,7 +88,7 @@ class GbmMtlTrainingArguments(TrainingArguments):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__ = copy.deepcopy(vars(self), memo)
+        twin.__dict__ = copy.deepcopy(self.__dict__, memo)
         return twin
 
     def _check_balancing(self) -> None:

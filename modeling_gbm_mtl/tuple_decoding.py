@@ -105,7 +105,7 @@ def tuples(found: Candidates, config: TaskConfig) -> Iterator[Mark]:
 def _categories(logits: np.ndarray, names: Sequence[str]) -> Iterator[Choice]:
     """The likeliest, and any other above 0. Each is scored against those that are not chosen."""
     chosen = (logits > 0) | (logits == logits.max())
-    for index in np.flatnonzero(chosen):
+    for index in np.flatnonzero(chosen).tolist():
         yield Choice(names[index], softmax(np.append(logits[~chosen], logits[index]))[-1].item())
 
 

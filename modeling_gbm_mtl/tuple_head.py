@@ -60,14 +60,19 @@ class TupleHead(nn.Module):
         """Start from a trained head. Rows follow the names of polarities and categories."""
         shared = {key: value for key, value in old.state_dict().items() if not key.startswith(("cells", "categories"))}
         self.load_state_dict(shared, strict=False)
-        for layer, old_layer, names, old_names in (
-            (self.cells, old.cells, *([*range(Channel.POLARITY), *each.labels] for each in (config, old_config))),
-            (self.categories, old.categories, *map(_category_rows, (config, old_config))),
-        ):
-            for row, name in enumerate(names):
-                if name in old_names and layer is not None and old_layer is not None:
-                    old_row = old_names.index(name)
-                    layer.weight[row], layer.bias[row] = old_layer.weight[old_row], old_layer.bias[old_row]
+        _copy_rows(self.cells, _cell_rows(config), old.cells, _cell_rows(old_config))
+        if self.categories is not None and old.categories is not None:
+            _copy_rows(self.categories, _category_rows(config), old.categories, _category_rows(old_config))
+
+
+def _copy_rows(layer: nn.Linear, names: list[object], old: nn.Linear, old_names: list[object]) -> None:
+    for row, name in enumerate(names):
+        if name in old_names:
+            layer.weight[row], layer.bias[row] = old.weight[old_names.index(name)], old.bias[old_names.index(name)]
+
+
+def _cell_rows(config: TaskConfig) -> list[object]:
+    return [*range(Channel.POLARITY), *config.labels]
 
 
 def _category_rows(config: TaskConfig) -> list[object]:

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 # Before the Hugging Face libraries read them: tests use no network, and leave no cache behind.
+_USERS_ENVIRONMENT = dict(os.environ)
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_XET="1", OMP_NUM_THREADS="1")
 os.environ.pop("GBM_MTL_DATA_DIR", None)
@@ -17,12 +18,36 @@ ROOT = Path(__file__).parents[1]
 WITHOUT_PACKAGE = "import sys; sys.modules.update(dict.fromkeys(['modeling_gbm_mtl', 'data_scripts']))\n"
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"checkpoint", "tuples_checkpoint", "included_model", "public_data", "python"} & {*item.fixturenames}:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("needs the public data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def included_model():
+    """Puts the included model's encoder into the tests' cache. It is the only download that they make."""
+    name, commit = json.loads((ROOT / "modeling_gbm_mtl/included/reviews/encoder.json").read_text()).values()
+    code = (
+        "from huggingface_hub import hf_hub_download\n"
+        "for file in ('model.safetensors', 'tokenizer.json'):\n"
+        f"    print(hf_hub_download('{name}', file, revision='{commit}'))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], env=_USERS_ENVIRONMENT, capture_output=True, text=True)
+    if done.returncode:
+        pytest.skip(f"needs {name} from the Hub")
+    repository = Path(done.stdout.splitlines()[-1]).parents[2]
+    Path(_HOME.name, "hub").mkdir(exist_ok=True)
+    Path(_HOME.name, "hub", repository.name).symlink_to(repository)
+    return "included:reviews"
 
 
 @pytest.fixture(scope="session")

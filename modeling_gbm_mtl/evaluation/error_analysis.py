@@ -80,9 +80,10 @@ def mistakes(judged: Judged) -> Iterator[Mistake]:
         for outcome in (outcome for outcome in outcomes if outcome.gold != outcome.predicted):
             span, target = (example.text[slice(*each)] if each else None for each in (outcome.span, outcome.target))
             start, end = outcome.span or (None, None)
-            labels = outcome.gold, outcome.predicted
             where = example.text, example.text_pair, example.place
-            yield Mistake(judged.task.name, span, start, end, target, *labels, *where, outcome.category)
+            yield Mistake(
+                judged.task.name, span, start, end, target, outcome.gold, outcome.predicted, *where, outcome.category
+            )
 
 
 def analysis_of(judged: Judged, by: Sequence[str]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from ..task_config import Shape, TaskConfig, labelling_task
 from . import outcomes as compare
-from .outcomes import Compare, Outcome, Tasks, Verdicts
+from .outcomes import Compare, Outcome, Tasks, Verdicts, verdicts
 
 Scores = dict[str, float]
 
@@ -144,7 +144,7 @@ class Scorer:
     compare: Compare
     score: Callable[[TaskConfig, Tasks, Sequence[Outcome]], Scores]  # Its first key is the task's main score.
     has_labels: bool = True
-    verdicts: Verdicts = compare.verdicts
+    verdicts: Verdicts = verdicts
 
 
 SCORERS = {

@@ -93,8 +93,9 @@ def _published(packed: Path, file: str) -> str:
     except OSError as error:
         raise UsageError(
             f"The included model needs the encoder {name}, which is not in the cache and could not be downloaded. "
-            f"On a machine that reaches the Hugging Face Hub, run\n  hf download {name} model.safetensors tokenizer.json "
-            f"--revision {commit}\nand copy its Hugging Face cache (HF_HOME, by default ~/.cache/huggingface) to this one."
+            "On a machine that reaches the Hugging Face Hub, run\n"
+            f"  hf download {name} model.safetensors tokenizer.json --revision {commit}\n"
+            "and copy its Hugging Face cache (HF_HOME, by default ~/.cache/huggingface) to this one."
         ) from error
 
 

@@ -9,7 +9,7 @@ from ..annotations import Example
 from ..checkpoints import read_config
 from ..errors import UsageError
 from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, check_options, in_chunks
-from ..queries import read_query
+from ..queries import is_one_input, read_query
 from ..results import Result
 from ..task_config import Shape, TaskConfig
 from .runtime import open_predictor
@@ -109,9 +109,3 @@ class Analyser:
                 found = self.assign_topics([each.found for each in analyses], self.tasks)
                 analyses = [replace(each, marks=own.marks) for each, own in zip(analyses, found, strict=True)]
             yield from analyses
-
-
-def is_one_input(inputs: Any) -> bool:
-    if hasattr(inputs, "columns") and not hasattr(inputs, "column_names"):
-        raise UsageError('Expected texts, found a table. Pass its column, such as frame["text"].')
-    return isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | Sized)

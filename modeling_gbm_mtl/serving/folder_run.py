@@ -42,7 +42,8 @@ logger = logging.getLogger(__name__)
 MANIFEST, SUCCESS, _LOCK = "_manifest.json", "_SUCCESS", "_lock"
 _MOST_NAMED = 5
 
-Argument, Returned = TypeVar("Argument"), TypeVar("Returned")
+Argument = TypeVar("Argument")
+Returned = TypeVar("Returned")
 
 
 class Workers(Protocol):

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import prometheus_client as prometheus
 from fastapi import FastAPI, Request, Response
@@ -91,7 +92,7 @@ def create_app(short: Analyser, long: Analyser, settings: Settings) -> FastAPI:
                     raise ClientDisconnect
         return f"[{', '.join(results)}]" if question.is_list else results[0]
 
-    described = operation(short.tasks) | ({"security": [{"token": []}]} if settings.token else {})
+    described: dict[str, Any] = operation(short.tasks) | ({"security": [{"token": []}]} if settings.token else {})
 
     @app.post("/", openapi_extra=described)
     async def analyse(request: Request) -> Response:
