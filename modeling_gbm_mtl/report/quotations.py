@@ -5,18 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from .findings import PRAISE
+from .findings import COMPLAINT, PRAISE
 from .mentions import Section
 from .reviews import Reviews
 
 _MOST_PHRASES = 8
+# Faint praise often opens a complaint, but on its own it does not read as one.
+_FAINT_PRAISE = ("ok", "okay", "fine", "good", "nice", "decent", "adequate", "acceptable", "reasonable")
 
 
 def fitting_words(section: Section) -> np.ndarray:
     """For each finding, whether its words mostly have its polarity. "Great" in an ironic complaint does not."""
     words, labels = section.mentions["word"], section.mentions["label"]
     uses = np.bincount(words * 3 + labels, minlength=3 * len(section.phrases)).reshape(-1, 3)
-    return (words > 0) & (uses[words, labels] >= uses[words, PRAISE - labels])
+    is_faint = np.array([phrase in _FAINT_PRAISE for phrase in section.phrases])[words] & (labels == COMPLAINT)
+    return (words > 0) & (uses[words, labels] >= uses[words, PRAISE - labels]) & ~is_faint
 
 
 class Quoter:

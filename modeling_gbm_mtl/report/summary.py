@@ -14,14 +14,14 @@ HEADINGS = {
     "group": "Where it differs",
     "praise": "What people like",
 }
-_MOST = 3  # Statements of each kind.
+_MOST = {"fix": 3, "trend": 3, "group": 3, "praise": 2}
 _USUAL_COLUMNS = {"rating": ("rating", "stars", "score"), "date": ("date", "time")}
 
 
 def statements(figures: Figures) -> list[Figures]:
     """Each has a `kind` among HEADINGS, a `topic`, a `text`, and a `quotation` if a review backs it."""
     kinds = {"fix": _fixes, "trend": _trends, "group": _differences, "praise": _praise}
-    return [{"kind": kind} | each for kind, say in kinds.items() for each in islice(say(figures), _MOST)]
+    return [{"kind": kind} | each for kind, say in kinds.items() for each in islice(say(figures), _MOST[kind])]
 
 
 def notes(figures: Figures, column_names: Iterable[str]) -> list[str]:

@@ -40,6 +40,7 @@ def test_aspects_with_a_polarity_get_topics_with_the_linked_or_the_nearest_words
 
 def test_the_words_of_complaint_are_not_words_of_praise():
     said = [("great", "positive"), ("great", "positive"), ("great", "negative"), ("slow", "negative")]
+    said.append(("fine", "negative"))
     results = [result(f"The wifi is {word}.", ("wifi", word, polarity, "wifi")) for word, polarity in said]
     results.append(result("The wifi isn’t great.", ("wifi", "great", "negative", "wifi")))
     assert words(report_of(results).figures, "complaint") == {"wifi": ["isn’t great", "slow"]}
