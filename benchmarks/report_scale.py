@@ -56,10 +56,9 @@ def made_reviews(saved: Path, count: int, sentences: int) -> Iterator[Result]:
         text, marks = f"Visit {number}.", []
         for (source, (first, last)), found in rng.sample(pool, sentences):
             shift, text = len(text) + 1 - first, f"{text} {source[first:last]}"
-            moved = [
-                {key: _moved(getattr(mark, key), shift) for key in ("span", "target", "sentence")} for mark in found
-            ]
-            marks += [replace(mark, topic=None, **ranges) for mark, ranges in zip(found, moved, strict=True)]
+            for mark in found:
+                span, target, sentence = (_moved(each, shift) for each in (mark.span, mark.target, mark.sentence))
+                marks.append(replace(mark, span=span, target=target, sentence=sentence, topic=None))
         rare = f"too {''.join(rng.choices(string.ascii_lowercase, k=6))}"
         text += f" It was {rare}."
         marks.append(Mark("negative", None, (len(text) - len(rare) - 1, len(text) - 1)))

@@ -49,7 +49,9 @@ def report_of(arguments: argparse.Namespace, source: Input) -> Report:
     logger.info("%s holds results, which are reported as they are.", source.path)
     usual = config.language if config else main_language(str(row.get("text")) for row in head)
     request = replace(request, language=arguments.language or usual, row_name="Result")
-    return analyse(saved.examples(tasks_shown(tasks), tasks), tasks, request, split=config and _segmenter(config))
+    return analyse(
+        saved.examples(tasks_shown(tasks), tasks), tasks, request, split=_segmenter(config) if config else None
+    )
 
 
 def _of_rows(arguments: argparse.Namespace, source: Input, request: Request, config: SavedConfig | None) -> Report:

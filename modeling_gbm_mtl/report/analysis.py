@@ -13,7 +13,7 @@ from .opinions import opinion_source
 from .request import Request
 from .reviews import Reviews
 from .screening import Screen, base_language
-from .sections import Split, plan_sections
+from .sections import Collector, Split, plan_sections
 from .summary import notes, statements
 from .topic_figures import Figures
 
@@ -43,7 +43,7 @@ def analyse(
     reviews = Reviews(request, Screen(request.language, keep_repeats=request.keep_repeats) if source else None)
     opinions = source and FindingCollector(source, request.topics)
     others = plan_sections(tasks, source, is_english=base_language(request.language) == "en", split=split)
-    collectors = [*others, opinions] if opinions else others
+    collectors: Sequence[Collector | FindingCollector] = [*others, opinions] if opinions else others
 
     examples: Iterable[Example] = reviews.keep(numbered)
     if predict:

@@ -77,7 +77,7 @@ def opinion_source(tasks: Sequence[TaskConfig]) -> LabelledSpans | None:
         or (task.shape in (Shape.TUPLES, Shape.SPAN_LABEL) and any(map(tone, task.labels)))
     ]
     best = min(polar, key=lambda task: (task.shape is not Shape.TUPLES, task.name != "polarity"), default=None)
-    return best and LabelledSpans.of(best, tasks)
+    return LabelledSpans.of(best, tasks) if best else None
 
 
 def with_negation(text: str, opinion: Range) -> Range:

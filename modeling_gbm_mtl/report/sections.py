@@ -48,7 +48,8 @@ def _shown_as_topics(opinions: LabelledSpans, tasks: Sequence[TaskConfig]) -> se
     if opinions.task.shape is Shape.TUPLES:
         parts = (t for t in tasks if t.shape is Shape.SPANS or t.of == "aspect")
         return {opinions.task.name} | ({task.name for task in parts} & {"aspect", "opinion", "polarity"})
-    return {opinions.task.name, opinions.links and opinions.links.to, opinions.neighbour and opinions.neighbour.name}
+    words = opinions.links.to if opinions.links else opinions.neighbour.name if opinions.neighbour else None
+    return {opinions.task.name, words}
 
 
 class Collector(ABC):

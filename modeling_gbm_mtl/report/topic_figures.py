@@ -72,7 +72,8 @@ def _add_trends(topics: list[Figures], dates: Dates, complains: np.ndarray, quot
 
 
 def _differences(reviews: Reviews, names: list[str], complains: np.ndarray, quoter: Quoter) -> list[Figures]:
-    groups, found = reviews.columns.groups, []
+    groups = reviews.columns.groups
+    found: list[Figures] = []
     for each in differences([(by.group_of, by.named) for by in groups], complains):
         by = groups[each.column]
         named = {"column": by.column, "group": by.names[each.group], "topic": names[each.topic]}

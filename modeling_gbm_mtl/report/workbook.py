@@ -137,7 +137,7 @@ def _topics(book: Book, figures: Figures) -> None:
     topics = figures["topics"]
     sheet = book.table("Topics", columns, map(row, [*topics, figures["general_verdicts"], figures["no_topic"]]))
     if topics:
-        sides = {1: {"fill": {"color": _ORANGE}, "gap": 50}, 3: {"fill": {"color": _BLUE}}}
+        sides: dict[int, dict[str, Any]] = {1: {"fill": {"color": _ORANGE}, "gap": 50}, 3: {"fill": {"color": _BLUE}}}
         book.chart(sheet, "bar", "Reviews that complain, and that praise", sides, len(topics), 0)
     if topics and figures["rating"]:
         costs = [topic["rating_cost"] for topic in topics]
