@@ -65,9 +65,11 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         self.post_init()
 
     @classmethod
-    def from_encoder(cls, encoder: str | os.PathLike[str], **settings: Any) -> "GbmMtlForTokenClassification":
+    def from_encoder(
+        cls, encoder: str | os.PathLike[str], *, revision: str = "main", **settings: Any
+    ) -> "GbmMtlForTokenClassification":
         """A new model on a pretrained encoder. `settings` are those of `GbmMtlConfig`, `tasks` among them."""
-        pretrained = AutoModel.from_pretrained(encoder, dtype=torch.float32)
+        pretrained = AutoModel.from_pretrained(encoder, revision=revision, dtype=torch.float32)
         model = cls(GbmMtlConfig(encoder_config=pretrained.config, **settings))
         wanted = model.encoder.state_dict().keys()
         model.encoder.load_state_dict({key: value for key, value in pretrained.state_dict().items() if key in wanted})

@@ -15,7 +15,7 @@ from .encoding import EncodedText, Window
 from .task import Decoding, Task
 from .task_config import Shape
 from .tuple_decoding import Candidates, candidates, sigmoid, tokens_of, tuples
-from .tuple_layout import Column
+from .tuple_layout import Channel, Column
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -104,9 +104,12 @@ class Tuples(Task):
         return torch.tensor([[len(window.input_ids), 1.0, *row] for row in rows] or unlabelled)
 
     def taught_targets(self, source: Example, encoded: EncodedText, teacher: Decoding) -> list[Tensor]:
+        tokens, width = teacher.logits[0].shape
+        has_categories = width > tokens * (Channel.POLARITY + len(self.config.labels))
+        reader = self if has_categories else Tuples(replace(self.config, categories=()))
         taught = {
             word: found
-            for window, found in self._candidates(replace(teacher, given=None))
+            for window, found in reader._candidates(replace(teacher, given=None))
             for word in (teacher.encoded.words.ranges[index] for index in window.owned)
         }
         return [
@@ -125,7 +128,8 @@ class Tuples(Task):
         for (a, aspect), (o, opinion) in product(aspects, opinions):
             chances = [found.is_aspect[a].item(), found.is_opinion[o].item(), found.is_link[a, o].item()]
             categories = sigmoid(2 * (found.category_logits[0][a] + found.category_logits[1][o]))
-            yield [*aspect, *opinion, *chances, *found.polarities[a, o].tolist(), *categories.tolist()]
+            named = categories.tolist() or [nan] * len(self.config.categories)  # The teacher may have none.
+            yield [*aspect, *opinion, *chances, *found.polarities[a, o].tolist(), *named]
 
     def softened(self, target: Tensor, taught: Tensor, share: float) -> Tensor:
         """The rows of both, each weighted by its share."""

@@ -181,6 +181,8 @@ def _lines(text: str) -> Iterator[Edit]:
         pairs = [(line[0].strip(), following[0].split()[0]) for line, following in pairwise(lines)]
         # A wrapped line is full: the next word would not have fitted.
         full = [len(line) + 1 + len(word) > max(0.85 * width, _NARROWEST_WRAP) for line, word in pairs]
+        if sum(full) == 1 and not is_prose and width <= _USUAL_WRAP:  # The longest line is always full.
+            full = [False] * len(full)
         wraps = [_runs_on(*pair, is_full=is_full, is_prose=is_prose) for pair, is_full in zip(pairs, full, strict=True)]
         is_wrapped = any(map(all, zip(wraps, full, strict=True)))  # Then a capital on the next line may be a name's.
         for line, is_wrap, is_full in zip(lines, wraps, full, strict=False):
@@ -195,7 +197,7 @@ def _runs_on(line: str, next_word: str, *, is_full: bool, is_prose: bool) -> boo
     if next_word[0].isupper() or not next_word.lstrip("(\"'$£€")[:1].isalnum():
         return last in _PREPOSITIONS and is_prose and next_word.lower() not in _OFTEN_STARTS
     signs = (
-        is_prose,
+        is_prose and len(line) > _NARROWEST_WRAP / 2,
         is_full,
         is_full and len(line) > _USUAL_WRAP,
         last in _PREPOSITIONS,

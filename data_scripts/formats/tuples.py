@@ -44,7 +44,7 @@ def tuple_marks(passage: Passage, cell: Any, warn: Callable[[str], None]) -> lis
 
 
 def tuple_mark(passage: Passage, said: Mapping[str, Any], warn: Callable[[str], None]) -> Mark:
-    """Scores, `sentence` and `topic` are a model's own, and are not read."""
+    """Scores and `topic` are a model's own, and are not read. `sentence` places a tuple that has no span."""
     said = {fold(str(key)): value for key, value in said.items()}
     polarity, category = cells.one_label(said.get("polarity")), cells.one_label(said.get("category"))
     if polarity is None:
@@ -57,7 +57,11 @@ def tuple_mark(passage: Passage, said: Mapping[str, Any], warn: Callable[[str], 
                 f"the {part} {passage.text[span[0] : span[1]]!r} is in the text {len(places)} times, and is read "
                 f"at character {span[0]}. To mean another, give its offsets (in a table, {part}_start)."
             )
-    return Mark(spell_polarity(polarity), aspect, opinion, category=None if category is None else Choice(category))
+    is_placed = aspect or opinion or not isinstance(said.get("sentence"), dict)
+    sentence = None if is_placed else _places(passage, said["sentence"], "sentence")[0]
+    return Mark(
+        spell_polarity(polarity), aspect, opinion, category=Choice(category) if category else None, sentence=sentence
+    )
 
 
 def _places(passage: Passage, said: Any, part: str) -> list[Range]:

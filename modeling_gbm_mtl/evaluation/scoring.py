@@ -77,7 +77,7 @@ def judge(
 
 
 def _with_unknown(examples: Sequence[Example], task: TaskConfig) -> Sequence[Example]:
-    """Parts that these examples never label are not held against the model."""
+    """With what these examples never label, so that a model's opinions or categories are then left unscored."""
     own = [mark for example in examples for mark in example.marks.get(task.name, ())]
     unknown = KINDS[task.kind](task).unknown_to(own, own)
     return [replace(example, unknown={task.name: unknown}) for example in examples] if unknown else examples

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 WEIGHTS_FILE = "changes.safetensors"
 ENCODER_FILE = "encoder.json"
-_COPIED = ("tokenizer_config.json", "README.md", "recipe.yaml", "all_results.json")
+_COPIED = ("tokenizer_config.json", "README.md", "recipe.yaml")
 _GROUP = 32
 _SCALES = ".scales"
 
@@ -45,7 +45,8 @@ def pack(checkpoint: Path, folder: Path, encoder: str, commit: str) -> None:
         else:
             stored[key], stored[key + _SCALES] = _quantised(weight, bits=8)
     save_file(stored, folder / WEIGHTS_FILE)
-    _copy(checkpoint, folder, ("config.json", *_COPIED))
+    has_card = (folder / "README.md").exists()  # It has figures that training does not write.
+    _copy(checkpoint, folder, tuple(name for name in ("config.json", *_COPIED) if name != "README.md" or not has_card))
 
 
 def unpack(packed: Path, folder: Path) -> None:

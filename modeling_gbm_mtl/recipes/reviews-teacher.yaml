@@ -1,6 +1,6 @@
 # The larger model that teaches `reviews`.
 preset: base
-encoder: sentence-transformers/all-mpnet-base-v2
+encoder: sentence-transformers/all-mpnet-base-v2@e8c3b32edf5434bc2275fc9bab85f82640a19130
 tasks:
   opinion_tuples: {kind: tuples, weight: 0.3, neighbours: [aspect, opinion]}
   aspect: {kind: spans, neighbours: []}

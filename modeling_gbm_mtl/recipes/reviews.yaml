@@ -1,5 +1,5 @@
 # The included model. It learns only from data under a permissive licence, and so does its teacher.
-encoder: intfloat/e5-small-v2
+encoder: intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52
 teacher: reviews-teacher
 teacher_share: 0.3
 tasks:

@@ -18,6 +18,7 @@ def _write_json(report: Report, path: Path) -> None:
 
 
 _WRITERS: dict[str, Callable[[Report, Path], None]] = {
+    "": write_page,
     ".html": write_page,
     ".htm": write_page,
     ".xlsx": write_workbook,
@@ -47,5 +48,5 @@ def _holds_data(path: Path) -> bool:
             return properties not in archive.namelist() or MADE_WITH.encode() not in archive.read(properties)
     with path.open("rb") as file:
         head = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
-    is_json = path.suffix.lower() == ".json" and MADE_WITH.encode() not in head
-    return is_json and (head.startswith(b"[") or b'"text"' in head or b"}\n{" in head.replace(b"\r", b""))
+    is_page = head.lower().startswith((b"<!doctype html", b"<html"))
+    return bool(head) and path.suffix.lower() in (".json", ".xlsx", "") and not (is_page or MADE_WITH.encode() in head)

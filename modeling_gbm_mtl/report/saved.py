@@ -112,7 +112,7 @@ def tasks_in(rows: Sequence[Result]) -> list[TaskConfig]:
         elif keys in ({"label", "score"}, {"value"}):
             kind = "value" if "value" in keys else "labels" if is_list else "label"
             tasks.append(TaskConfig(name, kind, labels=_labels(objects)))
-            is_predicted = True
+            is_predicted |= "meta" in rows[0]  # An export may have such a rating too, but only predict writes `meta`.
     # A result does not say whose spans a link leads to. They are those that nothing else describes.
     bare = [task.name for task in tasks if task.shape is Shape.SPANS and all(task.name != t.of for t in tasks)]
     tasks = [replace(task, to=bare[0]) if task.shape is Shape.LINKS and bare else task for task in tasks]

@@ -75,8 +75,8 @@ class Job:
             seen.update(_content(item))
         if done and seen.hexdigest() != output.progress.fingerprint:
             raise UsageError(
-                f"The model, the options or the first {done:,} rows are not those of the stopped run. "
-                "Restore them, or start over without --resume."
+                f"The model, the options, the version of gbm-mtl or the first {done:,} rows are not those of the "
+                "stopped run. Restore them, or start over without --resume."
             )
         if not done:
             output.start("\ufeff" * writer.starts_with_bom + writer.opening)

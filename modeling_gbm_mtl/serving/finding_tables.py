@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from data_scripts.headers import fold
+
 from ..annotations import Example, Mark, Range
 from ..results import Result, to_result
 from ..task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
@@ -95,6 +97,8 @@ class FindingTable:
             own = [*_SPAN_COLUMNS, *_with_scores([*self._of_spans, *self._of_text]), "sentence"]
         own += ["text_pair"] * self._has_pairs
         reserved = ["category", "topic"] * self._has_tuples  # Read back, they would pass for parts of the tuples.
+        if reserved:  # A table of tuples is read back, by a reader that ignores the case of a column's name.
+            reserved = [*reserved, *(column for column in columns or () if fold(column) in (*own, *reserved))]
         self.header = own + apart_from([*own, *reserved], ["meta"] if columns is None else columns)
 
     def rows(self, answer: Answer) -> Iterator[list[Any]]:

@@ -69,6 +69,7 @@ class Input:
         needs_pair = self.pair_column is not None or all(task.pair for task in tasks)
         reads_pair = needs_pair or any(task.pair for task in tasks)
         for number, row in enumerate(self._rows(), start=1):
+            self._refuse_findings(row)
             fields, meta = {"text": row.text}, dict(row.cells)
             if self.results == "replace" and isinstance(meta.get("meta"), dict):
                 meta = {name: cell for name, cell in meta.items() if name not in {task.name for task in tasks}}
@@ -116,9 +117,10 @@ class Input:
 
     def _refuse_results(self, row: Row, tasks: Sequence[TaskConfig]) -> None:
         """Labelled data has no scores, and is predicted like any other input."""
-        self._refuse_findings(row)
         names = [name for name in row.cells if "meta" in row.cells or any(name == task.name for task in tasks)]
-        if any(_is_predicted(row.cells[name]) for name in names if name != "meta"):
+        numbers = [row.cells.get(task.name) for task in tasks if task.shape is Shape.NUMBER and "meta" in row.cells]
+        has_number = any(isinstance(cell, dict) for cell in numbers)  # A predicted number has no score.
+        if has_number or any(_is_predicted(row.cells[name]) for name in names if name != "meta"):
             raise UsageError(
                 f"{row.place}: this holds results already, and predicting again would lose any corrections. To use or "
                 "convert them untouched, give --results keep and the model that made them; or give --results replace."

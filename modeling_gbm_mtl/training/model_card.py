@@ -65,7 +65,7 @@ def write_model_card(
         language="multilingual" if model.config.language == "xx" else model.config.language,
         library_name="transformers",
         pipeline_tag=hub_task,
-        base_model=origin if is_on_hub else None,
+        base_model=str(origin).partition("@")[0] if is_on_hub else None,
         tags=["gbm-mtl", "multi-task", "custom_code"],
         eval_results=results or None,
     )

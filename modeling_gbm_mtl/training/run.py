@@ -139,9 +139,11 @@ def _build_model(recipe: Recipe, corpus: Corpus) -> tuple[GbmMtlForTokenClassifi
     if recipe.init_from:
         return continued(recipe, settings)
     assert recipe.encoder is not None
-    with opening(recipe.encoder, "encoder"):
-        model = GbmMtlForTokenClassification.from_encoder(recipe.encoder, tasks=corpus.tasks, **settings)
-        return model, checkpoint_tokenizer(recipe.encoder, model.config)
+    is_pinned = "@" in recipe.encoder and not Path(recipe.encoder).is_dir()
+    encoder, revision = recipe.encoder.rsplit("@", 1) if is_pinned else (recipe.encoder, "main")
+    with opening(encoder, "encoder"):
+        model = GbmMtlForTokenClassification.from_encoder(encoder, revision=revision, tasks=corpus.tasks, **settings)
+        return model, checkpoint_tokenizer(encoder, model.config, revision)
 
 
 def _taught(corpus: Corpus, recipe: Recipe, checkpoint: str, arguments: Any) -> dict[str, Iterable[Example]]:

@@ -8,12 +8,12 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 from ..configuration_gbm_mtl import GbmMtlConfig
 
 
-def checkpoint_tokenizer(encoder: str, config: GbmMtlConfig) -> PreTrainedTokenizerFast:
+def checkpoint_tokenizer(encoder: str, config: GbmMtlConfig, revision: str = "main") -> PreTrainedTokenizerFast:
     """The encoder's tokenizer, made to read raw text as training read it: in its casing, a space before each word.
 
     It takes the generic class, because the encoders' own classes rebuild these steps from their defaults on loading.
     """
-    original = AutoTokenizer.from_pretrained(encoder)
+    original = AutoTokenizer.from_pretrained(encoder, revision=revision)
     backend = copy.deepcopy(original.backend_tokenizer)
     backend.no_truncation()
     backend.no_padding()

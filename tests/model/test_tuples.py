@@ -6,6 +6,7 @@ import tiny
 import torch
 from transformers import AutoTokenizer, pipeline
 
+from data_scripts.formats import read_file
 from modeling_gbm_mtl.annotations import Choice, Example, Mark
 from modeling_gbm_mtl.prediction import Predictor, run_in_torch
 from modeling_gbm_mtl.tuple_head import TupleHead
@@ -164,3 +165,30 @@ def test_a_fine_tuned_head_keeps_its_rows_by_name():
         cells[..., [*range(Channel.POLARITY), Channel.POLARITY + 2, Channel.POLARITY]], old_cells
     )
     torch.testing.assert_close(categories[..., 0], old_categories[..., 1])
+
+
+@pytest.mark.slow
+def test_a_teacher_without_categories_teaches_a_student_that_has_them(encoder, tiny_flags, cli, tmp_path, write_jsonl):
+    tiny.make_model(encoder, [replace(tiny.TUPLES, categories=())], num_blocks=1).save_pretrained(tmp_path / "teacher")
+    AutoTokenizer.from_pretrained(encoder).save_pretrained(tmp_path / "teacher")
+    file, student = write_jsonl(tmp_path / "a.jsonl", tiny.tuple_reviews(40)), tmp_path / "student"
+    cli("distill", tmp_path / "teacher", "--train_file", file, *tiny_flags, "--max_steps", 2, "--output_dir", student)
+    assert json.loads((student / "config.json").read_text())["tasks"][0]["categories"] == ["food", "place"]
+
+
+def test_a_tuple_without_spans_is_learnt_in_its_own_sentence(untrained, tmp_path, write_jsonl):
+    unstated = {"aspect": None, "opinion": None, "polarity": "negative", "sentence": {"start": 16, "end": 36}}
+    file = write_jsonl(tmp_path / "a.jsonl", [{"text": "We came by bus. Prices soared today.", NAME: [unstated]}])
+    (example,), (model, predictor) = read_file(file, fields=[tiny.TUPLES]).examples, untrained
+    targets = model.tasks[NAME].targets(example, predictor.encode(example, ["words"]))
+    assert [target[0, Column.IS_LINK].item() for target in targets] == [0, 1]
+
+
+@pytest.mark.slow
+def test_a_column_of_the_input_is_not_taken_for_a_part_of_the_tuples(tuples_checkpoint, cli, tmp_path):
+    (tmp_path / "in.csv").write_text("text,Category\nThe soup was cold.,shoes\nWe came by bus.,hats\n")
+    cli("predict", tuples_checkpoint, tmp_path / "in.csv", "--output", tmp_path / "out.csv")
+    assert "meta.Category" in (tmp_path / "out.csv").read_text()
+    assert (
+        "several times" in cli("predict", tuples_checkpoint, tmp_path / "out.csv", "--results", "replace", code=2).err
+    )

@@ -47,6 +47,11 @@ def test_layout_ends_a_sentence_and_is_no_word(layout, case):
         ("The &#34;caf&eacute;&quot; isn&amp;#39;t&nbsp;open", 'The " café " is n\'t open'),
         ("It doesn’t work, don´t buy", "It does n't work , do n't buy"),
         ("the menu(short) is fine;wine too", "the menu ( short ) is fine ; wine too"),
+        ("Great pizza\nterrible service.", "Great pizza | terrible service ."),
+        (
+            "the pizza here was really delicious\nservice was slow",
+            "the pizza here was really delicious | service was slow",
+        ),
         ("pizza<3", "pizza <3"),
         # None of these is cut.
         ("good...but slow", "good ... but slow"),

@@ -121,11 +121,13 @@ def test_only_an_earlier_report_is_replaced(cli, saved, tmp_path):
     openpyxl.Workbook().save("other.xlsx")
     (tmp_path / "other.csv").write_text("text\nmine\n")
     (tmp_path / "other.json").write_text('[{"review": "mine"}]')
+    (tmp_path / "scores.json").write_text('{"f1": 0.5}')
+    (tmp_path / "notes").write_text("mine")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for path in before:
         cli("report", saved, "--output", path, code=2)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-    for name in ("r.html", "r.xlsx", "r.json") * 2:
+    for name in ("r.html", "r.xlsx", "r.json", "page") * 2:
         cli("report", saved, "--output", name)
 
 
