@@ -24,9 +24,9 @@ def counts(task):
 
 def test_aspects_with_a_polarity_get_topics_with_the_linked_or_the_nearest_words(encoder, monkeypatch):
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
-    text = "The soup was not very great, the pool lovely. Fine but the garden."
-    things = [at(text, "soup", verdict="NEG", said=[at(text, "Fine")]), at(text, "pool", verdict="Very Positive")]
-    remarks = [at(text, word) for word in ("great", "lovely", "Fine")]
+    text = "The soup was not very great, the pool lovely. Cold but the garden."
+    things = [at(text, "soup", verdict="NEG", said=[at(text, "Cold")]), at(text, "pool", verdict="Very Positive")]
+    remarks = [at(text, word) for word in ("great", "lovely", "Cold")]
     results = [{"text": text, "thing": [*things, at(text, "garden", verdict="neg")], "remark": remarks}]
     topics = {"soup": [], "pool": [], "garden": []}
     nearest = report_of(results, [THING, VERDICT, REMARK], topics=topics).figures
@@ -34,7 +34,7 @@ def test_aspects_with_a_polarity_get_topics_with_the_linked_or_the_nearest_words
     assert words(nearest, "praise")["pool"] == ["lovely"]
     assert nearest["tasks"] == []
     assert words(report_of(results, [THING, VERDICT, REMARK, LINKS], topics=topics).figures, "complaint")["soup"] == [
-        "fine"
+        "cold"
     ]
 
 
