@@ -18,6 +18,8 @@ from data_scripts.problems import DataError
 from data_scripts.text_column import choose_text_column, holds_prose, question_rows, repeats_header
 from modeling_gbm_mtl.errors import suggest
 
+_FOOTER = re.compile(r"(grand |sub)?totals?:?|sum:?|`{3}", re.IGNORECASE)
+
 logger = logging.getLogger(__name__)
 
 SAMPLED_ROWS = 1000  # The columns are judged by these.
@@ -117,6 +119,7 @@ def _rows(
 ) -> Iterator[Row]:
     count = empty = headers = 0
     other_keys: dict[str, None] = {}
+    text = None
     for record in records:
         cells = dict(record.cells)
         if format in _GRIDS and repeats_header(cells):
@@ -130,6 +133,8 @@ def _rows(
             raise DataError(f"{record.place}: '{column}' does not hold text. Name another column with --text_column.")
         count, empty = count + 1, empty + (not cell_text(text).strip())
         yield Row(record.place, record.row, cell_text(text), cells, columns)
+    if format in _GRIDS and _FOOTER.fullmatch(cell_text(text).strip()):
+        say(f"{name}: the last row, {text!r}, is counted as a text. If it is a footer, delete it.")
     if headers:
         say(f"{name}: left out {_counted(headers, 'row')} that repeated the header.")
     if other_keys:

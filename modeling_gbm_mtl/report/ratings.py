@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import UsageError
 
-_NUMBER = r"\d+(?:[.,]\d+)?"
+_NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]?\d\d?)?"
 _RATING = re.compile(rf"[^\d-]*(-?{_NUMBER})(?:[^\d/]*(?:/|\b(?:of|von|sur|de)\b)\s*({_NUMBER}))?\D*", re.IGNORECASE)
 _STARS = re.compile(r"([★⭐*]+)([☆✩]*)")
 _USUAL_SCALES = ((1, 5), (0, 5), (0, 10), (0, 100))

@@ -201,6 +201,12 @@ def test_an_export_gives_its_reviews_and_says_what_was_left_out(tmp_path, name, 
     assert re.search(said, " ".join(messages))
 
 
+@pytest.mark.parametrize("footer", ["Total,9", "```"])
+def test_a_footer_is_kept_and_pointed_out(tmp_path, caplog, footer):
+    assert len(rows_of(tmp_path, "a.csv", f"text,stars\nGreat pizza.,5\nCold soup.,4\n{footer}\n")) == 3
+    assert "If it is a footer" in caplog.text
+
+
 def test_records_with_another_key_for_the_text_are_pointed_out(tmp_path, caplog):
     rows_of(tmp_path, "a.jsonl", '{"text": "Fine."}\n{"body": "Cold."}\n')
     assert "have 'body' but no 'text'" in caplog.text and "1 empty text" in caplog.text

@@ -12,7 +12,16 @@ from modeling_gbm_mtl.report.screening import main_language
 
 
 def test_ratings_in_every_spelling():
-    cells = {"4": 4, "4/5": 4, "4,5": 4.5, "4 stars": 4, "Rated 2.0 out of 5 stars": 2, "★★★☆☆": 3, "1 star": 1}
+    cells = {
+        "4": 4,
+        "4/5": 4,
+        "4,5": 4.5,
+        "3E+00": 3,
+        "4 stars": 4,
+        "Rated 2.0 out of 5 stars": 2,
+        "★★★☆☆": 3,
+        "1 star": 1,
+    }
     ratings = read_ratings("stars", [*cells, "", "n/a", "8/10", "3 or 4"])
     assert ratings.values[: len(cells)].tolist() == list(cells.values())
     assert np.isnan(ratings.values[len(cells) :]).all()
