@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import sys
 
 import pytest
 import tiny
@@ -57,21 +56,6 @@ def model(recipe):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(export, "_write_graph", lambda _, path: shutil.copy(graph, path))
         yield folder
-
-
-@pytest.fixture
-def table(monkeypatch, capsys):
-    """Run a benchmark, and return its rows by their first cell."""
-    for module in (machine, prediction_speed, training_speed):
-        monkeypatch.setattr(module, "matmul_rate", lambda *_, **__: 1e11)
-
-    def run(benchmark, *words):
-        monkeypatch.setattr(sys, "argv", ["benchmark", *map(str, words)])
-        benchmark.main()
-        lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-        return {name: cells for name, *cells in (re.split(r" *\| *", line)[1:-1] for line in lines[2:])}
-
-    return run
 
 
 def test_the_matrix_rate_is_measured_in_int8_too():
