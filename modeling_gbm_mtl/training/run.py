@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import set_seed
 
 from ..annotations import Example
-from ..checkpoints import load_config, load_model, opening
+from ..checkpoints import load_config, opening, read_config
 from ..corpora.corpus import Corpus, checked_corpus
 from ..corpora.recipe import built_in_names
 from ..corpora.recipe_file import RECIPE_FILE, save_recipe
@@ -17,6 +18,8 @@ from ..corpora.schema import MODEL_SETTINGS, Recipe, SourceRecipe
 from ..evaluation.metrics import Scores
 from ..hardware import use_threads
 from ..modeling_gbm_mtl import GbmMtlForTokenClassification
+from ..prediction import RunBatch
+from ..serving.runtime import open_network
 from ..training_arguments import GbmMtlTrainingArguments
 from .arguments import trainer_arguments
 from .distillation import Teacher, with_teachers_labels
@@ -155,20 +158,24 @@ def _taught(corpus: Corpus, recipe: Recipe, checkpoint: str, arguments: Any) -> 
     return taught
 
 
+def _saved_network(arguments: Any) -> RunBatch:
+    """As users will run it: from the folder, and as `predict` does. A run in fp32 is also scored in fp32."""
+    config, dtype = read_config(arguments.output_dir), None if arguments.bf16 else "float32"
+    return open_network(config, device=str(arguments.device), dtype=dtype, threads=torch.get_num_threads())
+
+
 def _save(trainer: GbmMtlTrainer, corpus: Corpus, summary: Scores) -> Scores:
     trainer.save_model(_internal_call=True)
     trainer.accelerator.wait_for_everyone()
-    # Scored as users will load it: from the folder, and outside training's mixed precision.
     trainer.optimizer = trainer.lr_scheduler = None
     trainer.accelerator.free_memory()
-    saved = load_model(trainer.args.output_dir).to(trainer.args.device)
-    trainer.scores |= {f"eval_{key}": value for key, value in trainer.calibrate(saved).items()}
-    trainer.model.config.calibration = saved.config.calibration
-    trainer.model.config.thresholds = saved.config.thresholds
+    model, saved = trainer.model, _saved_network(trainer.args)
+    trainer.scores |= {f"eval_{key}": value for key, value in trainer.calibrate(model, saved).items()}
     if trainer.args.should_save:
-        trainer.model.config.save_pretrained(trainer.args.output_dir)
+        model.config.save_pretrained(trainer.args.output_dir)
     if trainer.facts.recipe and trainer.facts.recipe.score_test:
-        trainer.scores |= {f"test_{key}": value for key, value in trainer.score(saved, corpus.split("test")).items()}
+        scores = trainer.score(model, corpus.split("test"), saved)
+        trainer.scores |= {f"test_{key}": value for key, value in scores.items()}
     results = trainer.scores | {
         key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")
     }

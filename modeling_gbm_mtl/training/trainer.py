@@ -24,7 +24,7 @@ from ..corpora.selection import selection_keys
 from ..errors import UsageError
 from ..evaluation.metrics import Scores
 from ..evaluation.scoring import Judged, all_scores, analyse, judge
-from ..prediction import Analysis, Predictor, run_in_torch, text_encoder
+from ..prediction import Analysis, Predictor, RunBatch, run_in_torch, text_encoder
 from ..training_arguments import GbmMtlTrainingArguments
 from .averaging import WeightAverage
 from .callbacks import CheckpointEachEvaluation, Progress
@@ -199,14 +199,14 @@ class GbmMtlTrainer(MultiTaskSteps):
             'Use evaluate(dataset, metric_key_prefix="test") for scores, and the pipeline for predictions.'
         )
 
-    def calibrate(self, model: Any) -> Scores:
+    def calibrate(self, model: Any, run: RunBatch | None = None) -> Scores:
         """Fit the model's thresholds and scores to the validation data, and return its scores there."""
-        predictor = RememberingPredictor(model.config, self.processing_class, run_in_torch(model.eval()))
+        predictor = RememberingPredictor(model.config, self.processing_class, run or run_in_torch(model.eval()))
         judged = partial(self._judged, predictor, self.eval_dataset or {})
         return all_scores(tune(model.config, judged, self._earlier_thresholds))
 
-    def score(self, model: Any, sources: Mapping[str, Sequence[Example]]) -> Scores:
-        predictor = Predictor(model.config, self.processing_class, run_in_torch(model.eval()))
+    def score(self, model: Any, sources: Mapping[str, Sequence[Example]], run: RunBatch | None = None) -> Scores:
+        predictor = Predictor(model.config, self.processing_class, run or run_in_torch(model.eval()))
         return all_scores(self._judged(predictor, sources))
 
     def _judged(self, predictor: Predictor, sources: Mapping[str, Sequence[Example]]) -> list[Judged]:
