@@ -196,8 +196,9 @@ def _runs_on(line: str, next_word: str, *, is_full: bool, is_prose: bool) -> boo
         return True
     if next_word[0].isupper() or not next_word.lstrip("(\"'$£€")[:1].isalnum():
         return last in _PREPOSITIONS and is_prose and next_word.lower() not in _OFTEN_STARTS
+    is_punctuated = bool(_SENTENCE_END.search(line[:-1]))  # Its writer ends sentences with a mark, not with a break.
     signs = (
-        is_prose and len(line) > _NARROWEST_WRAP / 2,
+        is_prose and (is_punctuated or len(line) > _NARROWEST_WRAP / 2),
         is_full,
         is_full and len(line) > _USUAL_WRAP,
         last in _PREPOSITIONS,
