@@ -31,6 +31,7 @@ def test_trends_and_differences_are_those_that_were_planted(figures):
     assert said["quotation"]["row"] % 3 == 0  # South's rows.
 
 
+@pytest.mark.slow
 def test_with_no_effect_at_all_findings_are_as_rare_as_promised():
     rng, runs = np.random.default_rng(0), 60
     covered, moved, differed = [], 0, 0
