@@ -49,6 +49,7 @@ class TaskConfig:
     strongest_only: bool = False
     tune_threshold: bool = False
     categories: tuple[str, ...] = ()
+    polarity_threshold: float | None = None
 
     def __post_init__(self) -> None:
         for name, setting in vars(self).items():

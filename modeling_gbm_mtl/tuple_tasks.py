@@ -26,7 +26,7 @@ DEFAULT_THRESHOLD = 0.4
 
 class Tuples(Task):
     shape = Shape.TUPLES
-    settings = ("labels", "categories", "joint_threshold", "tune_threshold")
+    settings = ("labels", "categories", "joint_threshold", "polarity_threshold", "tune_threshold")
     longest_window = 128  # Its head has a cell for every two tokens.
 
     @property
@@ -154,6 +154,7 @@ class Tuples(Task):
                 sentence = next(sentences)
             for mark in tuples(found, self.config):
                 anchor = mark.target or mark.span
-                if mark.score >= least and (words.touched_by(anchor) if anchor else sentence).start in window.owned:
+                is_sure = mark.score >= least and mark.label_score >= (self.config.polarity_threshold or 0)
+                if is_sure and (words.touched_by(anchor) if anchor else sentence).start in window.owned:
                     marks.append(replace(mark, sentence=words.span(sentence[0], sentence[-1])))
         return sorted(marks, key=lambda mark: (mark.target or mark.span or mark.sentence, mark.span or ()))

@@ -37,6 +37,7 @@ _TASK_LIMITS: dict[str, dict[str, Any]] = {
     "weight": {"ge": 0, "allow_inf_nan": False},
     "pair": {"union_mode": "left_to_right"},
     "joint_threshold": {"ge": 0, "le": 1},
+    "polarity_threshold": {"ge": 0, "le": 1},
 }
 _TASK_FIELDS: dict[str, Any] = {
     each.name: (

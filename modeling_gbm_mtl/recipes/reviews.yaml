@@ -3,8 +3,12 @@ encoder: intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52
 teacher: reviews-teacher
 teacher_share: 0.3
 tasks:
-  # The threshold with the best F1 is higher, and misses more complaints.
-  opinion_tuples: {kind: tuples, weight: 0.3, neighbours: [aspect, opinion], joint_threshold: 0.3}
+  opinion_tuples:
+    kind: tuples
+    weight: 0.3
+    neighbours: [aspect, opinion]
+    joint_threshold: 0.25  # The threshold with the best F1 is higher, and misses more complaints.
+    polarity_threshold: 0.7  # Below it, a complaint is usually praise or a plain fact.
   aspect: {kind: spans, neighbours: []}
   opinion: {kind: spans, neighbours: []}
   polarity: {kind: span_label, of: aspect, weight: 0.2, neighbours: [opinion]}

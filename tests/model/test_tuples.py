@@ -8,7 +8,9 @@ from transformers import AutoTokenizer, pipeline
 
 from data_scripts.formats import read_file
 from modeling_gbm_mtl.annotations import Choice, Example, Mark
+from modeling_gbm_mtl.checkpoints import read_config
 from modeling_gbm_mtl.prediction import Predictor, run_in_torch
+from modeling_gbm_mtl.serving.runtime import open_predictor
 from modeling_gbm_mtl.tuple_head import TupleHead
 from modeling_gbm_mtl.tuple_layout import Channel, Column, split_logits
 
@@ -192,3 +194,14 @@ def test_a_column_of_the_input_is_not_taken_for_a_part_of_the_tuples(tuples_chec
     assert (
         "several times" in cli("predict", tuples_checkpoint, tmp_path / "out.csv", "--results", "replace", code=2).err
     )
+
+
+def test_a_tuple_whose_polarity_is_in_doubt_can_be_withheld(tuples_checkpoint):
+    config, texts = read_config(str(tuples_checkpoint)), [Example(row["text"]) for row in tiny.tuple_reviews(20)]
+
+    def polarity_scores():
+        return sorted(mark.label_score for each in open_predictor(config)(texts) for mark in each.marks[NAME])
+
+    scores = polarity_scores()
+    config.tasks[0]["polarity_threshold"] = least = scores[len(scores) // 2]
+    assert polarity_scores() == [score for score in scores if score >= least] != scores
