@@ -48,7 +48,7 @@ def add_run_arguments(parser: argparse.ArgumentParser, output_help: str = "defau
     model = parser.add_argument_group("model")
     add_flag(model, "encoder", metavar="ID")
     add_flag(model, "init_from", metavar="CHECKPOINT", help="go on from a trained model, such as included:reviews")
-    add_flag(model, "min_steps", type=int, metavar="N", help="lengthen a shorter run (default with --init_from: 150)")
+    add_flag(model, "min_steps", type=int, metavar="N", help="lengthen a shorter run (with --init_from: usually 150)")
     add_flag(model, "bridge", help="gbm, gbm_residual, none, cross_stitch, attention or gate")
     add_flag(model, "block_pooling", help="weighted, mean or last")
     add_flag(model, "num_blocks", type=int, metavar="N", help="layers in a tower; 0 puts the heads on the encoder")

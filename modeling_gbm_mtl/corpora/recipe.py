@@ -117,16 +117,25 @@ def _preset_layers(own: dict[str, Any], given: dict[str, Any]) -> list[dict[str,
         return [own | {"encoder": None} if "init_from" in given else own]
     checkpoint = given.get("init_from") or own.get("init_from")
     # Fine-tuning takes the learning rates that suited the checkpoint's encoder.
-    inherited = saved_recipe(str(checkpoint)).get("preset") if checkpoint else None
-    name = given.get("preset") or own.get("preset") or inherited or "small"
+    saved = saved_recipe(str(checkpoint)) if checkpoint else {}
+    name = given.get("preset") or own.get("preset") or saved.get("preset") or "small"
     for each in (name, *sections):
         require_known(str(each), preset_names(), "The preset")
     layers = [read_yaml(BUILT_IN / "presets" / f"{name}.yaml") | {"preset": name}, sections.get(name) or {}]
     if checkpoint:
         layers = [{k: v for k, v in layer.items() if k not in ("encoder", *ARCHITECTURE)} for layer in layers]
-        if not any("num_train_epochs" in (each.get("training") or ()) for each in (own, given)):
-            layers[0]["min_steps"] = _FINE_TUNING_STEPS
+        layers[0] = _merged(layers[0], _fine_tuning_layer(saved.get("fine_tuning")))
+        if any("num_train_epochs" in (each.get("training") or ()) for each in (own, given)):
+            del layers[0]["min_steps"]
     return [layers[0], own, layers[1]]
+
+
+def _fine_tuning_layer(advice: Any) -> dict[str, Any]:
+    """What the checkpoint's recipe has under `fine_tuning`. The new model passes it on."""
+    if not isinstance(advice, dict):
+        return {"min_steps": _FINE_TUNING_STEPS}
+    rates = {name: advice.get(name) for name in ("learning_rate", "tower_learning_rate")}
+    return {"fine_tuning": advice, "min_steps": advice.get("min_steps"), "training": rates}
 
 
 def _merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -143,7 +152,8 @@ def _merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 def _explained(error: Any) -> str:
     where = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
-        owner = get_args(Recipe.model_fields[error["loc"][0]].annotation)[1] if len(error["loc"]) > 1 else Recipe
+        held = get_args(Recipe.model_fields[error["loc"][0]].annotation) if len(error["loc"]) > 1 else ()
+        owner = next((each for each in held if hasattr(each, "model_fields")), Recipe)
         if owner is Recipe and where in ARGUMENT_NAMES:
             return f"'{where}' belongs under `training:`."
         return f"unknown key '{where}'. {suggest(str(error['loc'][-1]), owner.model_fields)}"

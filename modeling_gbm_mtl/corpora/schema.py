@@ -73,6 +73,14 @@ class SourceRecipe(_Strict):
         return {split: getattr(self, split) for split in SPLITS if getattr(self, split) is not None}
 
 
+class FineTuning(_Strict):
+    """The defaults that a checkpoint sets for runs that start from it. It may be a stranger's, so they are few."""
+
+    learning_rate: float = Field(gt=0)
+    tower_learning_rate: float = Field(gt=0)
+    min_steps: NonNegativeInt
+
+
 class Recipe(_Strict):
     """A key that is added must default to None, or it would change the folder names of finished studies."""
 
@@ -93,6 +101,7 @@ class Recipe(_Strict):
     spacy_model: str | None = None
     encoder: str | None = None
     init_from: str | None = None
+    fine_tuning: FineTuning | None = None
     teacher: str | None = None
     teacher_share: float = Field(0.5, ge=0, le=1)
     unlabelled: list[str] = []

@@ -21,6 +21,8 @@ sources:
 select_by: [opinion_tuples_f1]
 drop_leaks: true
 name_emoji: true
+# On a few hundred sentences, the rates of training would overwrite much of what it knows.
+fine_tuning: {learning_rate: 5.0e-5, tower_learning_rate: 2.0e-4, min_steps: 20}
 training:
   schedule: sampled
   num_train_epochs: 3

@@ -13,6 +13,7 @@ from modeling_gbm_mtl.checkpoints import load_config, load_model
 from modeling_gbm_mtl.corpora import recipe_file
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.corpora.recipe import load_recipe
+from modeling_gbm_mtl.errors import UsageError
 from modeling_gbm_mtl.training import run
 
 POLARITIES = ("negative", "neutral", "positive")
@@ -84,6 +85,18 @@ def test_only_a_run_whose_length_is_not_given_is_lengthened(start):
     flags = {"init_from": start, "train_file": "own.jsonl"}
     assert load_recipe(None, **flags).min_steps > 100
     assert load_recipe(None, **flags, num_train_epochs=1).min_steps is load_recipe("sample").min_steps is None
+
+
+def test_a_checkpoint_sets_how_it_is_fine_tuned_and_nothing_else(tmp_path):
+    advice = {"learning_rate": 1e-6, "tower_learning_rate": 2e-6, "min_steps": 3}
+    flags = {"init_from": tmp_path, "train_file": "own.jsonl"}
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({"fine_tuning": advice}))
+    recipe = load_recipe("sample", **flags, tower_learning_rate=0.5)
+    assert (recipe.training["learning_rate"], recipe.training["tower_learning_rate"]) == (1e-6, 0.5)
+    assert load_recipe(None, **flags).min_steps == 3 and recipe.fine_tuning.model_dump() == advice
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({"fine_tuning": advice | {"push_to_hub": True}}))
+    with pytest.raises(UsageError, match="push_to_hub"):
+        load_recipe(None, **flags)
 
 
 def test_a_hub_id_brings_its_preset_as_a_folder_does(tmp_path, monkeypatch):
