@@ -12,13 +12,10 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	@mkdir -p runs && model=$$(mktemp -d runs/demo-XXXX) && \
-	$(BIN)/gbm-mtl train --task sample --output_dir $$model && \
-	echo "These scores are on a small model-labelled sample. They show that training runs, and are not results." && \
-	printf '\n%s\n' "What the model finds in new sentences:" && \
-	printf '%s\n' "Sharp screen, weak speakers." "The soup was cold, but our waiter was friendly." \
-		"Our room was spotless and the breakfast was delicious." \
-		| $(BIN)/gbm-mtl predict $$model - --output_format text
+	@mkdir -p runs
+	@printf '%s\n' "It broke on day one, but support was kind." "The screen is sharp but dim." "the parcel went to next door again" \
+		| $(BIN)/gbm-mtl predict - --output_format text
+	$(BIN)/gbm-mtl report data_scripts/sample/reviews.csv --output runs/demo.html --rating rating --date date --by hotel
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

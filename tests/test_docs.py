@@ -48,12 +48,22 @@ def run_snippets(page):
     return names
 
 
-def test_the_readme(desk, cli):
+def test_the_readme(desk, cli, included_model):
     run_commands(cli, "README.md", "--task", "sample")
-    assert "<html" in (desk / "report.html").read_text()
-    assert run_snippets("README.md")["logits"].shape[-1] == 3
+    assert "cold soup" in (desk / "report.html").read_text()
+    names = run_snippets("README.md")
+    assert names["logits"].shape[-1] == 3
+    assert [each["polarity"]["label"] for each in names["result"]["opinion_tuples"]] == ["negative", "positive"]
 
 
+def test_the_included_models_page(desk, cli, included_model):
+    run_commands(cli, "docs/reviews.md")
+    run_snippets("docs/reviews.md")
+    assert "negative" in (desk / "better.csv").read_text()
+    assert (desk / "reviews-model" / "pipeline_gbm_mtl.py").exists()
+
+
+@pytest.mark.slow
 def test_the_python_pages(desk):
     assert "eval_aspect_polarity_f1" in run_snippets("docs/python.md")["scores"]
     assert (desk / "cake" / "pipeline_gbm_mtl.py").exists()
@@ -71,7 +81,7 @@ def test_the_how_to(desk, cli, checkpoint, public_data):
     assert (desk / "wrong.csv").stat().st_size
 
 
-def test_the_wheel_trains_outside_the_checkout(tiny_flags, python, tmp_path):
+def test_the_wheel_trains_and_reports_outside_the_checkout(tiny_flags, python, tmp_path, included_model):
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info")
     )
@@ -79,6 +89,6 @@ def test_the_wheel_trains_outside_the_checkout(tiny_flags, python, tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     flags = ["train", "--task", "sample", *tiny_flags, "--max_steps", "1"]
-    report = ["report", "runs/sample-1", "site/data_scripts/sample/test.jsonl", "--output", "report.html"]
+    report = ["report", "site/data_scripts/sample/test.jsonl", "--output", "report.html"]
     code = f"from gbm_mtl_commands import main as m\nassert m.main({flags}) == m.main({report}) == 0\nprint(m.__file__)"
     assert python(code, PYTHONPATH=str(tmp_path / "site")).splitlines()[-1].startswith(str(tmp_path / "site"))
