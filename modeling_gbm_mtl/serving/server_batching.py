@@ -6,7 +6,6 @@ cannot be cut, so those have a thread of their own, and the two threads take tur
 
 import asyncio
 import json
-import threading
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,26 +22,23 @@ from .runtime import open_network
 BATCH_CHARACTERS = 12_000
 LONG_TEXT_CHARACTERS = 6_000
 _LEAST_CHARACTERS = 20  # Even an empty text costs something.
+_PAUSE, _MOST_PAUSES = 0.002, 8  # Seconds, while clients that were just answered send their next requests.
 
 
 def open_analysers(model: str, *, topics: str | None = None, **runtime: Any) -> tuple[Analyser, Analyser]:
     """One for short texts and one for long ones. They share the weights, and have a tokenizer each."""
     config = read_config(model)
-    network = _one_at_a_time(open_network(config, **runtime))
-    assigner = topic_assigner(topics, config.task_configs)
-    assign = assigner and _one_at_a_time(assigner)
+    # OpenMP starts a team for each thread that calls PyTorch, and slows down once the teams outnumber the cores.
+    torch_thread = ThreadPoolExecutor(1)
+
+    def in_turn(function: Any) -> Any:
+        return lambda *arguments, **options: torch_thread.submit(function, *arguments, **options).result()
+
+    network = in_turn(in_turn(open_network)(config, **runtime))
+    assigner = in_turn(topic_assigner)(topics, config.task_configs)
+    assign = assigner and in_turn(assigner)
     short, long = (Analyser(Predictor(config, read_tokenizer(config), network), assign) for _ in range(2))
     return short, long
-
-
-def _one_at_a_time(function: Any) -> Any:
-    lock = threading.Lock()
-
-    def locked(*arguments: Any) -> Any:
-        with lock:
-            return function(*arguments)
-
-    return locked
 
 
 @dataclass(frozen=True)
@@ -64,13 +60,14 @@ class Batcher:
 
 
 class _Lane:
-    """Runs whatever has arrived while the last batch ran, so a lone request waits for nothing."""
+    """Runs whatever has arrived while the last batch ran, so a lone client waits for nothing."""
 
     def __init__(self, analyser: Analyser, batch_size: int, on_batch: Callable[[int], None]) -> None:
         self._analyser, self._batch_size, self._on_batch = analyser, batch_size, on_batch
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[_Slice] = deque()
         self._draining: asyncio.Task[None] | None = None
+        self._clients = 0
 
     def submit(self, queries: list[Example], threshold: float | None) -> asyncio.Future[list[str]]:
         self._waiting.append(_Slice(queries, threshold, answer := asyncio.get_running_loop().create_future()))
@@ -80,9 +77,11 @@ class _Lane:
 
     async def _drain(self) -> None:
         while self._waiting:
+            await self._let_clients_return()
             batch = self._next_batch()
             self._on_batch(sum(len(each.queries) for each in batch))
             outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._outcomes, batch)
+            self._clients = len(batch) + len(self._waiting)
             for each, outcome in zip(batch, outcomes, strict=True):
                 if each.answer.cancelled():
                     continue
@@ -90,6 +89,13 @@ class _Lane:
                     each.answer.set_exception(outcome)
                 else:
                     each.answer.set_result(outcome)
+
+    async def _let_clients_return(self) -> None:
+        """Else steady clients split into two small batches, whose HTTP work takes the cores from each other's model."""
+        for _ in range(_MOST_PAUSES):
+            if len(self._waiting) >= self._clients:
+                return
+            await asyncio.sleep(_PAUSE)
 
     def _next_batch(self) -> list[_Slice]:
         """The oldest slice, and as many others with its threshold as fit."""
