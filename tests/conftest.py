@@ -7,7 +7,9 @@ import tempfile
 from pathlib import Path
 
 # Before the Hugging Face libraries read them: tests use no network, and leave no cache behind.
-_USERS_ENVIRONMENT = dict(os.environ)
+# pytest-xdist's workers inherit these changes, so the user's own settings are handed down to them.
+_OWN = {name: os.environ[name] for name in ("HF_HOME", "HF_HUB_OFFLINE") if name in os.environ}
+_USERS_SETTINGS = json.loads(os.environ.setdefault("GBM_MTL_TESTS_USERS_SETTINGS", json.dumps(_OWN)))
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_XET="1", OMP_NUM_THREADS="1")
 os.environ.pop("GBM_MTL_DATA_DIR", None)
@@ -42,7 +44,8 @@ def included_model():
         "for file in ('model.safetensors', 'tokenizer.json'):\n"
         f"    print(hf_hub_download('{name}', file, revision='{commit}'))"
     )
-    done = subprocess.run([sys.executable, "-c", code], env=_USERS_ENVIRONMENT, capture_output=True, text=True)
+    others = {name: value for name, value in os.environ.items() if name not in ("HF_HOME", "HF_HUB_OFFLINE")}
+    done = subprocess.run([sys.executable, "-c", code], env=others | _USERS_SETTINGS, capture_output=True, text=True)
     if done.returncode:
         pytest.skip(f"needs {name} from the Hub")
     repository = Path(done.stdout.splitlines()[-1]).parents[2]
