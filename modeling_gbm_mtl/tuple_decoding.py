@@ -13,6 +13,8 @@ from .task_config import TaskConfig
 from .tuple_layout import Channel, link_channel, split_logits
 
 _LEAST_CHANCE = 0.02  # Of a span or a tuple that is worth a look. An untrained channel stays below it.
+# Above this, a reading stands beside a likelier one that it overlaps. Mere doubt about edges can leave both above 0.5.
+_SURE = 0.75
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,7 @@ def tuples(found: Candidates, config: TaskConfig) -> Iterator[Mark]:
     while readings:
         chance, a, o = readings.pop()
         best = Mark(None, found.aspects[a], found.opinions[o])
-        # Two readings that are each likelier than not are no alternatives.
-        rivals = [r for r in readings if r[0] <= 0.5 and _are_rivals(best, found.aspects[r[1]], found.opinions[r[2]])]
+        rivals = [r for r in readings if r[0] <= _SURE and _are_rivals(best, found.aspects[r[1]], found.opinions[r[2]])]
         readings = [reading for reading in readings if reading not in rivals]
         score = (chance * min(1.0, chance + sum(rival[0] for rival in rivals))) ** 0.5
         polarity = int(found.polarities[a, o].argmax())

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import tiny
 import torch
@@ -11,6 +12,7 @@ from modeling_gbm_mtl.annotations import Choice, Example, Mark
 from modeling_gbm_mtl.checkpoints import read_config
 from modeling_gbm_mtl.prediction import Predictor, run_in_torch
 from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.tuple_decoding import Candidates, tuples
 from modeling_gbm_mtl.tuple_head import TupleHead
 from modeling_gbm_mtl.tuple_layout import Channel, Column, split_logits
 
@@ -205,3 +207,18 @@ def test_a_tuple_whose_polarity_is_in_doubt_can_be_withheld(tuples_checkpoint):
     scores = polarity_scores()
     config.tasks[0]["polarity_threshold"] = least = scores[len(scores) // 2]
     assert polarity_scores() == [score for score in scores if score >= least] != scores
+
+
+@pytest.mark.parametrize(("second", "expected"), [(0.6, [(0, 14)]), (0.85, [(0, 14), (5, 14)])])
+def test_an_opinion_whose_edges_are_in_doubt_is_given_once(second, expected):
+    found = Candidates(
+        aspects=[None],
+        opinions=[None, (0, 14), (5, 14)],  # "Just fantastic" and "fantastic".
+        is_aspect=np.ones(1),
+        is_opinion=np.array([1, 0.9, second]),
+        is_link=np.array([[0.0, 1, 1]]),
+        polarities=np.tile([0.0, 1.0], (1, 3, 1)),
+        category_logits=(np.zeros((1, 0)), np.zeros((3, 0))),
+    )
+    config = replace(tiny.TUPLES, labels=("negative", "positive"), categories=())
+    assert [mark.target for mark in tuples(found, config)] == expected
