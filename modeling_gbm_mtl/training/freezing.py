@@ -1,11 +1,14 @@
 """Which of the encoder's weights stay as they are."""
 
+import logging
 from typing import Any
 
 from torch import nn
 
 from ..errors import UsageError
 from ..training_arguments import GbmMtlTrainingArguments
+
+logger = logging.getLogger(__name__)
 
 
 def freeze(encoder: Any, args: GbmMtlTrainingArguments) -> None:
@@ -18,6 +21,12 @@ def freeze(encoder: Any, args: GbmMtlTrainingArguments) -> None:
         if args.freeze_layers > len(layers):
             raise UsageError(
                 f"freeze_layers is {args.freeze_layers}, but the encoder has {len(layers)}. Give --freeze_layers 0."
+            )
+        if args.freeze_layers == len(layers) and not args.freeze_encoder:
+            logger.warning(
+                "freeze_layers is %d, which is every layer of this encoder, so only the towers and heads will learn. "
+                "To train the encoder too, give a lower --freeze_layers.",
+                args.freeze_layers,
             )
         # With the positions frozen too, the backward pass stops above these layers, which is what saves the time.
         # MPNet keeps its relative positions beside the layers, not among its embeddings.

@@ -152,6 +152,13 @@ def test_frozen_layers_and_all_below_them_stay(encoder, tmp_path):
     assert learning == [name for name, _ in deep.named_parameters() if name.startswith(("encoder.layer.2", "pooler"))]
 
 
+@pytest.mark.parametrize(("frozen", "is_warned"), [(2, False), (3, True)])
+def test_freezing_every_layer_is_pointed_out(encoder, tmp_path, caplog, frozen, is_warned):
+    deep = AutoModel.from_pretrained(encoder, num_hidden_layers=3)
+    freeze(deep, GbmMtlTrainingArguments(tmp_path, freeze_layers=frozen, use_cpu=True))
+    assert ("every layer of this encoder" in caplog.text) == is_warned
+
+
 def test_relative_positions_are_frozen_with_the_lowest_layers(tmp_path):
     sizes = {"vocab_size": 9, "hidden_size": 4, "intermediate_size": 4, "num_attention_heads": 1}
     mpnet = AutoModel.from_config(AutoConfig.for_model("mpnet", num_hidden_layers=2, **sizes), add_pooling_layer=False)
