@@ -9,7 +9,9 @@ TAKES_TRAINING_FLAGS = True
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("teacher", metavar="TEACHER", help="a checkpoint: a folder, a Hub id or included:reviews")
+    parser.add_argument(
+        "teacher", metavar="TEACHER", help="a folder, a Hub id, included:reviews, or self for a first run of --task"
+    )
     add_flag(parser, "unlabelled", action="extend", nargs="+", metavar="FILE", help="texts for the teacher to label")
     add_flag(
         parser, "text_column", metavar="COLUMN", help="of those (default: the one named text, or an obvious other)"

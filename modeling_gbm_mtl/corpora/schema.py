@@ -18,6 +18,7 @@ MODEL_SETTINGS = (*ARCHITECTURE, "tower_dropout", "random_neighbours", *_READING
 # These say where a run goes, not what it is, and one is a secret: a saved recipe leaves them out.
 RUN_ARGUMENTS = ("output_dir", "resume_from_checkpoint", "push_to_hub", *(n for n in ARGUMENT_NAMES if "hub_" in n))
 READING_OPTIONS = ("format", "encoding", "offset_unit", "columns")  # Keys of a source that are also flags.
+SELF_TAUGHT = "self"  # As a `teacher`: the same recipe, trained first on its labelled sources alone.
 TEXT_COLUMNS = ("text", "text_pair", "words")
 _DEFAULT_DATA_SEED = 42  # Not --seed: runs that differ in their seed should share their validation set.
 

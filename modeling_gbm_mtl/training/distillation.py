@@ -42,6 +42,8 @@ def students_recipe(teacher: str) -> dict[str, Any]:
 def with_teachers_labels(recipe: Recipe, teacher: GbmMtlConfig) -> Recipe:
     """Soft labels need the same classes in the same order. Text is read as the teacher reads it."""
     taught = {task.name: task for task in teacher.task_configs}
+    if not recipe.tasks:
+        recipe = recipe.with_tasks(replace(task, neighbours=None) for task in teacher.task_configs)
     if not taught.keys() & recipe.tasks.keys():
         raise UsageError(f"The teacher has none of the recipe's tasks. Its own are: {', '.join(taught)}.")
     tasks = [_as_taught(task, taught[task.name]) if task.name in taught else task for task in recipe.task_configs]

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from ..corpora.recipe import load_recipe
 from ..corpora.recipe_file import RECIPE_FILE
-from ..corpora.schema import Recipe
+from ..corpora.schema import SELF_TAUGHT, Recipe
 from .distillation import students_recipe
 from .fine_tuning import checkpoints_recipe
 from .resume import is_resuming, run_folder
@@ -37,7 +37,7 @@ def resolve_request(task: RecipeSource, flags: Mapping[str, Any]) -> Request:
             task = earlier / RECIPE_FILE
         elif "init_from" in flags and "train_file" in flags:
             task = checkpoints_recipe(str(flags["init_from"]))
-        elif "teacher" in flags:
+        elif flags.get("teacher", SELF_TAUGHT) != SELF_TAUGHT:
             task = students_recipe(str(flags["teacher"]))
     recipe = load_recipe(task, **flags)
     folder = recipe.training.get("output_dir") or earlier

@@ -14,7 +14,7 @@ from ..checkpoints import load_config, opening, read_config
 from ..corpora.corpus import Corpus, checked_corpus
 from ..corpora.recipe import built_in_names
 from ..corpora.recipe_file import RECIPE_FILE, save_recipe
-from ..corpora.schema import MODEL_SETTINGS, Recipe, SourceRecipe
+from ..corpora.schema import MODEL_SETTINGS, SELF_TAUGHT, Recipe, SourceRecipe
 from ..evaluation.metrics import Scores
 from ..hardware import use_threads
 from ..modeling_gbm_mtl import GbmMtlForTokenClassification
@@ -28,14 +28,11 @@ from .folders import TEACHER_FOLDER, claimed
 from .model_card import ModelFacts
 from .request import RecipeSource, Request, resolve_request
 from .resume import require_same_recipe
+from .teachers_run import teachers_request
 from .tokenizer import checkpoint_tokenizer
 from .trainer import GbmMtlTrainer
 
 logger = logging.getLogger(__name__)
-
-# The flags that also apply to a teacher that the run trains.
-_TEACHERS_FLAGS = {"data_dir", "seed", "data_seed", "bf16", "fp16", "use_cpu", "disable_tqdm", "save_steps"}
-_TEACHERS_FLAGS |= {"max_steps", "max_train_examples", "skip_bad_rows", "score_test"}
 
 
 def train(task: RecipeSource = None, *, threads: int | None = None, **settings: Any) -> Scores:
@@ -47,7 +44,10 @@ def train(task: RecipeSource = None, *, threads: int | None = None, **settings: 
 
 
 def train_and_score(task: RecipeSource, *, threads: int | None = None, **flags: Any) -> tuple[GbmMtlTrainer, Scores]:
-    request = resolve_request(task, flags)
+    return _run(resolve_request(task, flags), threads)
+
+
+def _run(request: Request, threads: int | None) -> tuple[GbmMtlTrainer, Scores]:
     arguments = trainer_arguments(request.recipe.training)
     with claimed(request.folder, request.name, may_hold_run=request.goes_on_in_folder) as folder:
         trainer, corpus = _prepared(request, arguments, folder, threads)
@@ -102,18 +102,17 @@ def _prepared(
 
 
 def _teachers_checkpoint(request: Request, arguments: Any, folder: Path, threads: int) -> str | None:
-    """A teacher that is a built-in recipe is trained first, or resumed, in the run's folder."""
+    """A teacher that is a built-in recipe, or the run's own, is trained first, or resumed, in the run's folder."""
     teacher, own = request.recipe.teacher, folder / TEACHER_FOLDER
-    if teacher not in built_in_names():
+    if teacher not in (SELF_TAUGHT, *built_in_names()):
         return teacher
     if not (own / "all_results.json").exists():
+        with arguments.main_process_first(desc="reading the data"):
+            teachers = teachers_request(request, own)
         logger.info("First the teacher, %s, is trained into %s.", teacher, own)
         if arguments.should_save and not (folder / RECIPE_FILE).exists():
             save_recipe(request.recipe, folder)  # So that the run can be resumed from here on.
-        flags = {name: value for name, value in request.flags.items() if name in _TEACHERS_FLAGS}
-        if (own / RECIPE_FILE).exists():
-            teacher, flags["resume_from_checkpoint"] = None, True
-        train(teacher, output_dir=own, threads=threads, **flags)
+        _run(teachers, threads)
         gc.collect()  # A Trainer and its callbacks hold each other, and a model with them.
     return str(own)
 

@@ -1,0 +1,65 @@
+"""A recipe that is its own teacher."""
+
+import json
+
+import pytest
+import tiny
+import yaml
+
+from modeling_gbm_mtl.training import run
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def texts(tmp_path):
+    (tmp_path / "more.txt").write_text("".join(row["text"] + "\n" for row in tiny.reviews(20, seed=9)))
+    return tmp_path / "more.txt"
+
+
+def recipe_in(folder):
+    return yaml.safe_load((folder / "recipe.yaml").read_text())
+
+
+def test_the_teacher_is_the_plain_run(cli, tiny_flags, reviews_file, texts, tmp_path):
+    flags = ["--train_file", reviews_file, *tiny_flags, "--max_steps", 2, "--learning_rate", 0.003]
+    cli("train", *flags, "--output_dir", tmp_path / "plain")
+    cli("distill", "self", "--unlabelled", texts, *flags, "--output_dir", tmp_path / "run")
+    plain, teacher, student = (
+        (tmp_path / folder / "model.safetensors").read_bytes() for folder in ("plain", "run/_teacher", "run")
+    )
+    assert plain == teacher != student
+    assert "a first run of the same recipe" in (tmp_path / "run" / "README.md").read_text()
+
+    cli("train", "--task", tmp_path / "run" / "recipe.yaml", "--output_dir", tmp_path / "again")
+    assert (tmp_path / "again" / "model.safetensors").read_bytes() == student
+
+
+def test_a_recipes_unlabelled_source_is_kept_from_a_teacher_that_is_stopped_and_resumed(
+    cli, tiny_flags, reviews_file, tmp_path, monkeypatch
+):
+    (tmp_path / "texts.csv").write_text("text\n" + "".join(f"soup {n}\n" for n in range(20)))
+    sources = {"own": {"train": str(reviews_file)}, "texts": {"train": "texts.csv"}}
+    recipe = {"teacher": "self", "tasks": {"aspect": tiny.RECIPE_TASKS["aspect"]}, "sources": sources}
+    (tmp_path / "r.yaml").write_text(yaml.safe_dump(recipe))
+    folder = tmp_path / "run"
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as stopping:
+        stopping.setattr(run, "_save", interrupt)
+        cli("train", "--task", tmp_path / "r.yaml", *tiny_flags, "--max_steps", 2, "--output_dir", folder, code=130)
+    assert f"Resuming from {folder / '_teacher'}" in cli("train", "--resume_from_checkpoint", folder).err
+    assert list(recipe_in(folder / "_teacher")["sources"]) == ["own"]
+    assert list(recipe_in(folder)["sources"]) == ["own", "texts"]
+    assert json.loads((folder / "trainer_state.json").read_text())["global_step"] == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"), [([], "needs text without labels"), (["--unlabelled", "absent.txt"], "absent.txt")]
+)
+def test_missing_text_is_refused_before_the_teacher_is_trained(cli, tiny_flags, reviews_file, tmp_path, flags, message):
+    flags = [*flags, "--train_file", reviews_file, *tiny_flags, "--output_dir", tmp_path / "run"]
+    assert message in cli("distill", "self", *flags, code=2).err
+    assert not (tmp_path / "run").exists()
