@@ -76,6 +76,7 @@ def write_model_card(
         name=name,
         model_literal=json.dumps(arguments.hub_model_id or "path/to/this/model"),
         origin=origin if is_on_hub else origin and Path(origin).name,
+        is_fine_tuned=facts.recipe and facts.recipe.init_from,
         teacher=facts.recipe and facts.recipe.teacher and Path(facts.recipe.teacher).name,
         config=model.config,
         parameters=model.num_parameters(),

@@ -78,6 +78,7 @@ def test_a_small_file_gets_enough_steps_and_tunes_nothing(start, write_jsonl, cl
     config = load_config(str(tmp_path / "run"))
     assert (config.thresholds, config.calibration) == ({"opinion_tuples": 0.35}, {})
     assert "so the checkpoint's stays" in log and "are not calibrated" in log
+    assert f"fine-tuned from `{start.name}`: one encoder, and" in (tmp_path / "run" / "README.md").read_text()
     assert "(soup | great | positive)" in cli("check", path).out
 
 
