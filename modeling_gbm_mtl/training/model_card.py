@@ -14,7 +14,7 @@ from data_scripts.sources import Source
 
 from .. import included
 from ..corpora.recipe_file import save_recipe
-from ..corpora.schema import Recipe
+from ..corpora.schema import SELF_TAUGHT, Recipe
 from ..evaluation.metrics import Scores
 from ..queries import MAX_CHARACTERS
 from ..task_config import TEXT_SHAPES
@@ -77,6 +77,7 @@ def write_model_card(
         model_literal=json.dumps(arguments.hub_model_id or "path/to/this/model"),
         origin=origin if is_on_hub else origin and Path(origin).name,
         is_fine_tuned=facts.recipe and facts.recipe.init_from,
+        is_self_taught=facts.recipe and facts.recipe.teacher == SELF_TAUGHT,
         teacher=facts.recipe and facts.recipe.teacher and Path(facts.recipe.teacher).name,
         config=model.config,
         parameters=model.num_parameters(),

@@ -24,6 +24,11 @@ class Request:
     earlier_recipe: Path | None  # That of the run which is resumed.
 
     @property
+    def adapts_tasks(self) -> bool:
+        """Whether tasks without labels are dropped. A run that stopped in its teacher has yet to drop them."""
+        return "train_file" in self.flags or bool(self.earlier_recipe and not self.recipe.resolved)
+
+    @property
     def goes_on_in_folder(self) -> bool:
         earlier = self.earlier_recipe
         return bool(earlier and self.folder and self.folder.resolve() == earlier.parent.resolve())

@@ -105,6 +105,8 @@ def _teachers_checkpoint(request: Request, arguments: Any, folder: Path, threads
     """A teacher that is a built-in recipe, or the run's own, is trained first, or resumed, in the run's folder."""
     teacher, own = request.recipe.teacher, folder / TEACHER_FOLDER
     if teacher not in (SELF_TAUGHT, *built_in_names()):
+        if teacher and Path(teacher).name == SELF_TAUGHT:
+            logger.warning("The teacher is the folder %s. For self-training, rename that folder.", teacher)
         return teacher
     if not (own / "all_results.json").exists():
         with arguments.main_process_first(desc="reading the data"):
@@ -120,7 +122,7 @@ def _teachers_checkpoint(request: Request, arguments: Any, folder: Path, threads
 def _read(request: Request, teacher: str | None) -> tuple[Recipe, Corpus]:
     recipe = with_teachers_labels(request.recipe, load_config(teacher)) if teacher else request.recipe
     start = load_config(recipe.init_from) if recipe.init_from else None
-    recipe, corpus = checked_corpus(recipe, adapt_tasks="train_file" in request.flags, start=start)
+    recipe, corpus = checked_corpus(recipe, adapt_tasks=request.adapts_tasks, start=start)
     return with_enough_steps(recipe, corpus), corpus
 
 

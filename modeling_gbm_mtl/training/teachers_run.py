@@ -28,10 +28,13 @@ def teachers_request(student: Request, folder: Path) -> Request:
 def _without_teaching(student: Request) -> Recipe:
     """All the data is read, so that a fault in the unlabelled text shows before the teacher is trained."""
     start = load_config(student.recipe.init_from) if student.recipe.init_from else None
-    recipe, corpus = checked_corpus(student.recipe, adapt_tasks="train_file" in student.flags, start=start)
+    recipe, corpus = checked_corpus(student.recipe, adapt_tasks=student.adapts_tasks, start=start)
     unlabelled = {source.name for source in corpus.sources if is_for_teacher(source, recipe)}
-    if not unlabelled:
-        raise UsageError("Self-training needs text without labels. Give `gbm-mtl distill self` an --unlabelled FILE.")
+    if not any(corpus.split("train").get(name) for name in unlabelled):
+        raise UsageError(
+            "Self-training needs text without labels, other than that of the validation and test data. "
+            "Give `gbm-mtl distill self` an --unlabelled FILE."
+        )
     return recipe.but(
         teacher=None,
         unlabelled=[],

@@ -17,6 +17,15 @@ def texts(tmp_path):
     return tmp_path / "more.txt"
 
 
+def stop_in_teacher(cli, monkeypatch, *command):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as stopping:
+        stopping.setattr(run, "_save", interrupt)
+        cli(*command, "--max_steps", 2, code=130)
+
+
 def recipe_in(folder):
     return yaml.safe_load((folder / "recipe.yaml").read_text())
 
@@ -43,17 +52,36 @@ def test_a_recipes_unlabelled_source_is_kept_from_a_teacher_that_is_stopped_and_
     recipe = {"teacher": "self", "tasks": {"aspect": tiny.RECIPE_TASKS["aspect"]}, "sources": sources}
     (tmp_path / "r.yaml").write_text(yaml.safe_dump(recipe))
     folder = tmp_path / "run"
-
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as stopping:
-        stopping.setattr(run, "_save", interrupt)
-        cli("train", "--task", tmp_path / "r.yaml", *tiny_flags, "--max_steps", 2, "--output_dir", folder, code=130)
+    stop_in_teacher(cli, monkeypatch, "train", "--task", tmp_path / "r.yaml", *tiny_flags, "--output_dir", folder)
     assert f"Resuming from {folder / '_teacher'}" in cli("train", "--resume_from_checkpoint", folder).err
     assert list(recipe_in(folder / "_teacher")["sources"]) == ["own"]
     assert list(recipe_in(folder)["sources"]) == ["own", "texts"]
     assert json.loads((folder / "trainer_state.json").read_text())["global_step"] == 2
+
+
+def test_a_resumed_run_drops_the_tasks_that_its_file_does_not_label(
+    cli, tiny_flags, write_jsonl, texts, tmp_path, monkeypatch
+):
+    rows = [{"text": row["text"], "aspect": row["aspect"]} for row in tiny.reviews(40)]
+    flags = ["--task", "absa", "--train_file", write_jsonl(tmp_path / "own.jsonl", rows), "--unlabelled", texts]
+    stop_in_teacher(cli, monkeypatch, "distill", "self", *flags, *tiny_flags, "--output_dir", tmp_path / "run")
+    cli("train", "--resume_from_checkpoint", tmp_path / "run")
+    tasks = recipe_in(tmp_path / "run")["tasks"]
+    assert "aspect" in tasks and "opinion" not in tasks
+
+
+def test_a_checkpoint_named_self_is_an_ordinary_teacher(cli, tiny_flags, reviews_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = ["--train_file", reviews_file, *tiny_flags, "--max_steps", 1]
+    cli("train", *flags, "--output_dir", "self")
+    assert "For self-training, rename that folder" in cli("distill", "self", *flags, "--output_dir", "run").err
+    assert "was distilled from `self`" in (tmp_path / "run" / "README.md").read_text()
+
+
+def test_validation_text_does_not_count_as_unlabelled(cli, tiny_flags, reviews_file, tmp_path):
+    flags = ["--train_file", reviews_file, "--validation_file", reviews_file, "--unlabelled", reviews_file]
+    refusal = cli("distill", "self", *flags, *tiny_flags, "--output_dir", tmp_path / "run", code=2).err
+    assert "other than that of the validation and test data" in refusal
 
 
 @pytest.mark.parametrize(
