@@ -9,8 +9,10 @@ from torch.nn import functional
 _USUAL_ROWS = 512
 
 
-def has_onednn() -> bool:
-    return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx2"))
+def has_onednn(dtype: torch.dtype) -> bool:
+    if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
+        return False
+    return dtype != torch.bfloat16 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 class PreparedLinear(nn.Module):
@@ -18,7 +20,7 @@ class PreparedLinear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> None:
         super().__init__()
-        self._is_prepared, self._gelu = has_onednn(), gelu
+        self._is_prepared, self._gelu = has_onednn(weight.dtype), gelu
         self.weight, self.bias = weight.detach(), None if bias is None else bias.detach()
         if self._is_prepared:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _USUAL_ROWS)

@@ -73,9 +73,18 @@ def test_the_precision_follows_the_cpu_unless_it_is_given(encoders, family, has_
 
 
 def test_a_cpu_without_onednn_gets_the_same(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(kernels, "has_onednn", lambda: False)
+    monkeypatch.setattr(kernels, "has_onednn", lambda dtype: False)
     exact = word_scores(saved(encoder, tmp_path))
     assert word_scores(open_predictor(str(tmp_path), device="cpu")) == pytest.approx(exact, abs=1e-5)
+
+
+@pytest.mark.parametrize("family", ["bert", "mpnet"])
+def test_bfloat16_runs_where_onednn_has_only_float32(encoders, family, tmp_path, monkeypatch):
+    exact = word_scores(saved(encoders[family], tmp_path))
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: False)
+    monkeypatch.setattr(torch.ops.mkldnn, "_reorder_linear_weight", lambda *_: pytest.fail("oneDNN would refuse bf16"))
+    rough = word_scores(open_predictor(str(tmp_path), device="cpu", dtype="bfloat16"))
+    assert rough == pytest.approx(exact, abs=0.02)
 
 
 @pytest.mark.parametrize(("family", "dtype"), [("bert", None), ("bert", "float32"), ("mpnet", None)])
