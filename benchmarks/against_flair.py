@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from modeling_gbm_mtl.annotations import Example, Mark, Words
 from modeling_gbm_mtl.corpora.corpus import Corpus, read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
-from modeling_gbm_mtl.prediction import Analysis
+from modeling_gbm_mtl.model.annotations import Example, Mark, Words
+from modeling_gbm_mtl.model.prediction import Analysis
 from modeling_gbm_mtl.training import train
 
 from .machine import print_table

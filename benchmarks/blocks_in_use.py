@@ -4,10 +4,10 @@ import argparse
 from functools import partial
 from statistics import fmean
 
-from modeling_gbm_mtl.checkpoints import load_model, load_tokenizer
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
-from modeling_gbm_mtl.prediction import Predictor, run_in_torch
+from modeling_gbm_mtl.model.prediction import Predictor, run_in_torch
+from modeling_gbm_mtl.runtime.checkpoints import load_model, load_tokenizer
 
 from .machine import print_table
 

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from modeling_gbm_mtl.checkpoints import load_config
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
-from modeling_gbm_mtl.serving.export import export
-from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.runtime.checkpoints import load_config
+from modeling_gbm_mtl.runtime.exports.export import export
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
 from .prediction_speed import our_seconds

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from data_scripts.sources import load_source
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.results import to_result
-from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.results import to_result
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 from modeling_gbm_mtl.training import train
 
 from .machine import print_table

@@ -11,8 +11,8 @@ import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from data_scripts.public import DATA_SETS
-from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from modeling_gbm_mtl.annotations import Mark
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
-from modeling_gbm_mtl.prediction import Analysis
-from modeling_gbm_mtl.serving.runtime import open_predictor
-from modeling_gbm_mtl.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Mark
+from modeling_gbm_mtl.model.prediction import Analysis
+from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 
 def with_nearest_links(analysis: Analysis, task: TaskConfig) -> Analysis:

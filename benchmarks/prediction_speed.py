@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 import torch
 from transformers import AutoModelForTokenClassification, pipeline
 
-from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.checkpoints import load_config, load_model, load_tokenizer
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
-from modeling_gbm_mtl.hardware import cpu_has_bf16
-from modeling_gbm_mtl.prediction import Predictor
-from modeling_gbm_mtl.serving.export import export
-from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.prediction import Predictor
+from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model, load_tokenizer
+from modeling_gbm_mtl.runtime.exports.export import export
+from modeling_gbm_mtl.runtime.hardware import cpu_has_bf16
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .against_flair import run_flair
 from .machine import matmul_rate, print_table

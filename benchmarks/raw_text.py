@@ -5,7 +5,7 @@ from functools import partial
 
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
-from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
 from .texts import as_raw_text

@@ -22,8 +22,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Example, Mark, Range
-from modeling_gbm_mtl.results import Result, from_result, to_result
+from modeling_gbm_mtl.model.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.results import Result, from_result, to_result
 
 from .machine import print_table
 

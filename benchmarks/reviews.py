@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from modeling_gbm_mtl.annotations import Example
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.metrics import Tally
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
-from modeling_gbm_mtl.prediction import Predictor
-from modeling_gbm_mtl.serving.runtime import open_predictor
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.prediction import Predictor
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
 

@@ -17,10 +17,10 @@ from tempfile import TemporaryDirectory
 import psutil
 
 import data_scripts
-from modeling_gbm_mtl.segmentation import Segmenter
-from modeling_gbm_mtl.serving.bulk import Job
-from modeling_gbm_mtl.serving.inputs import Input
-from modeling_gbm_mtl.serving.runtime import open_predictor
+from gbm_mtl_reviews.bulk.job import Job
+from gbm_mtl_reviews.intake.inputs import Input
+from modeling_gbm_mtl.model.segmentation import Segmenter
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
 

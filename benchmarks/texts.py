@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from modeling_gbm_mtl.annotations import Example, Range
+from modeling_gbm_mtl.model.annotations import Example, Range
 
 _JOINS_LEFT = re.compile(r"[.,;:!?%)\]]+|n't|'(s|d|m|re|ve|ll)", re.IGNORECASE)
 

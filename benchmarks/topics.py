@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from gbm_mtl_reviews.report import Request, analyse
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Mark, Range
-from modeling_gbm_mtl.report import Request, analyse
-from modeling_gbm_mtl.results import from_result
-from modeling_gbm_mtl.topics import TopicAssigner, read_topics
-from modeling_gbm_mtl.topics.encoder import PhraseEncoder
-from modeling_gbm_mtl.topics.wording import wording_of
+from modeling_gbm_mtl.model.annotations import Mark, Range
+from modeling_gbm_mtl.model.results import from_result
+from modeling_gbm_mtl.runtime.topics import TopicAssigner, read_topics
+from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder
+from modeling_gbm_mtl.runtime.topics.wording import wording_of
 
 from .machine import print_table
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
-from modeling_gbm_mtl.annotations import Example, Range
-from modeling_gbm_mtl.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Example, Range
+from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 from .problems import Problem, also_at, counted_warning
 

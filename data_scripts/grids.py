@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from data_scripts.headers import cell_text, column_names, find_column, find_header, named_header, width
 from data_scripts.lines import Record, json_value, open_archive, read_lines, source_name
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.model.errors import suggest
 
 logger = logging.getLogger(__name__)
 

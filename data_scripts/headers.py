@@ -6,7 +6,7 @@ from statistics import median_low
 from typing import Any
 
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.model.errors import suggest
 
 OTHER_TEXT_NAMES = ("review", "sentence", "comment", "content", "body")
 TOKEN_NAMES = ("tokens", "words")

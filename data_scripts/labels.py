@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from modeling_gbm_mtl.annotations import Choice, Example, Mark
-from modeling_gbm_mtl.errors import suggest
-from modeling_gbm_mtl.task_config import TaskConfig
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark
+from modeling_gbm_mtl.model.errors import suggest
+from modeling_gbm_mtl.model.task_config import TaskConfig
 
 from .formats.derivation import tasks_with_labels_of
 from .problems import Problem

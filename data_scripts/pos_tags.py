@@ -6,7 +6,7 @@ from itertools import chain
 import spacy
 from spacy.tokens import Doc
 
-from modeling_gbm_mtl.annotations import Example, Mark
+from modeling_gbm_mtl.model.annotations import Example, Mark
 
 from .checks import SplitText
 from .problems import DataError

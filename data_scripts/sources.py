@@ -8,9 +8,9 @@ from typing import Any
 
 import datasets
 
-from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.errors import suggest
-from modeling_gbm_mtl.task_config import TaskConfig
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.errors import suggest
+from modeling_gbm_mtl.model.task_config import TaskConfig
 
 from .checks import text_key
 from .formats import Reading, read_file, read_records

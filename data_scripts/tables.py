@@ -16,7 +16,7 @@ from data_scripts.headers import cell_text, column_names, find_column, is_named_
 from data_scripts.lines import Record, extension, json_records, json_value, open_archive, placed_lines, source_name
 from data_scripts.problems import DataError
 from data_scripts.text_column import choose_text_column, holds_prose, question_rows, repeats_header
-from modeling_gbm_mtl.errors import suggest
+from modeling_gbm_mtl.model.errors import suggest
 
 _FOOTER = re.compile(r"(grand |sub)?totals?:?|sum:?|`{3}", re.IGNORECASE)
 

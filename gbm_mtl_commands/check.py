@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.corpora.recipe import built_in_names, load_recipe
     from modeling_gbm_mtl.corpora.schema import READING_OPTIONS
     from modeling_gbm_mtl.corpora.selection import selection_keys
-    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.model.errors import UsageError
 
     flags = given(arguments, *READING_OPTIONS, "data_dir", "language", "skip_bad_rows")
     is_recipe = arguments.data in built_in_names() or Path(arguments.data).suffix.lower() in (".yaml", ".yml")

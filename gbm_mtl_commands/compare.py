@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from modeling_gbm_mtl.errors import UsageError
     from modeling_gbm_mtl.evaluation.significance import paired_bootstrap
+    from modeling_gbm_mtl.model.errors import UsageError
 
     from .tables import print_table
 

@@ -52,8 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _write_mistakes(mistakes: Sequence[Any], path: Path) -> None:
+    from gbm_mtl_reviews.bulk.writers import csv_lines
     from modeling_gbm_mtl.evaluation.error_analysis import Mistake
-    from modeling_gbm_mtl.serving.writers import csv_lines
 
     if path.suffix.lower() == ".csv":
         text = "\ufeff" + csv_lines([[column.name for column in fields(Mistake)], *map(astuple, mistakes)])

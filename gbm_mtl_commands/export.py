@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from modeling_gbm_mtl.serving.export import export
+    from modeling_gbm_mtl.runtime.exports.export import export
 
     errors = export(arguments.model, arguments.output_dir, int8=arguments.int8)
     print(

@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import torch
 
-    from modeling_gbm_mtl.checkpoints import load_model, load_tokenizer
-    from modeling_gbm_mtl.errors import UsageError
-    from modeling_gbm_mtl.hardware import use_threads
+    from modeling_gbm_mtl.model.errors import UsageError
+    from modeling_gbm_mtl.runtime.checkpoints import load_model, load_tokenizer
+    from modeling_gbm_mtl.runtime.hardware import use_threads
     from modeling_gbm_mtl.studies.gates import GateReader
     from modeling_gbm_mtl.studies.plots import plot_gates
 

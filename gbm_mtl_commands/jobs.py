@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from modeling_gbm_mtl.errors import UsageError
-from modeling_gbm_mtl.serving.inputs import Input
+from gbm_mtl_reviews.intake.inputs import Input
+from modeling_gbm_mtl.model.errors import UsageError
 
 from .flags import DEFAULT_MODEL, given
 

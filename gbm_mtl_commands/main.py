@@ -62,12 +62,12 @@ def _hide_library_progress_bars() -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     from data_scripts.problems import DataError
-    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.model.errors import UsageError
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected results are UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
-    loggers = [logging.getLogger(package) for package in ("modeling_gbm_mtl", "data_scripts")]
+    loggers = [logging.getLogger(package) for package in ("modeling_gbm_mtl", "gbm_mtl_reviews", "data_scripts")]
     for logger in loggers:
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)

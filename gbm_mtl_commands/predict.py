@@ -10,9 +10,9 @@ from . import predict_folder
 from .flags import add_flag, add_input_flags, add_topics_flag, given
 
 if TYPE_CHECKING:
-    from modeling_gbm_mtl.saved_config import SavedConfig
-    from modeling_gbm_mtl.serving.bulk import Job
-    from modeling_gbm_mtl.serving.inputs import Input
+    from gbm_mtl_reviews.bulk.job import Job
+    from gbm_mtl_reviews.intake.inputs import Input
+    from modeling_gbm_mtl.model.saved_config import SavedConfig
 
 _EXTENSIONS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
 
@@ -32,11 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from modeling_gbm_mtl.checkpoints import read_config
-    from modeling_gbm_mtl.errors import UsageError
-    from modeling_gbm_mtl.files import locked
-    from modeling_gbm_mtl.serving.analyser import checked_topics
-    from modeling_gbm_mtl.serving.runtime import model_digest
+    from modeling_gbm_mtl.model.errors import UsageError
+    from modeling_gbm_mtl.runtime.analyser import checked_topics
+    from modeling_gbm_mtl.runtime.checkpoints import read_config
+    from modeling_gbm_mtl.runtime.files import locked
+    from modeling_gbm_mtl.runtime.predictors import model_digest
 
     from .jobs import input_of
 
@@ -73,9 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _job(
     arguments: argparse.Namespace, config: "SavedConfig", source: "Input", topics: dict[str, list[str]] | None
 ) -> "Job":
-    from modeling_gbm_mtl.serving.analyser import topic_assigner
-    from modeling_gbm_mtl.serving.bulk import Job
-    from modeling_gbm_mtl.serving.runtime import open_predictor
+    from gbm_mtl_reviews.bulk.job import Job
+    from modeling_gbm_mtl.runtime.analyser import topic_assigner
+    from modeling_gbm_mtl.runtime.predictors import open_predictor
 
     survey = source.survey(config)
     predictor = open_predictor(config, **given(arguments, "device", "dtype", "threads"))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from .flags import add_flag, given, positive
 
 if TYPE_CHECKING:
-    from modeling_gbm_mtl.serving.folder_tasks import Plan
-    from modeling_gbm_mtl.serving.storage import Folder
+    from gbm_mtl_reviews.bulk.folder_tasks import Plan
+    from gbm_mtl_reviews.bulk.storage import Folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def is_asked_for(arguments: argparse.Namespace) -> bool:
-    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.model.errors import UsageError
 
     if arguments.engine != "ray" and given(arguments, "workers", "ray_address"):
         raise UsageError("--workers and --ray_address go with --engine ray.")
@@ -28,13 +28,13 @@ def is_asked_for(arguments: argparse.Namespace) -> bool:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from modeling_gbm_mtl.errors import UsageError
-    from modeling_gbm_mtl.serving.extras import require_extra
+    from modeling_gbm_mtl.model.errors import UsageError
+    from modeling_gbm_mtl.runtime.extras import require_extra
 
     require_extra("ray")
-    from modeling_gbm_mtl.serving.folder_run import predict_folder, split_source
-    from modeling_gbm_mtl.serving.ray_workers import RayWorkers
-    from modeling_gbm_mtl.serving.runtime import is_export
+    from gbm_mtl_reviews.bulk.folder_run import predict_folder, split_source
+    from gbm_mtl_reviews.bulk.ray_workers import RayWorkers
+    from modeling_gbm_mtl.runtime.predictors import is_export
 
     if arguments.output is None or arguments.output_format not in (None, "parquet") or arguments.results == "keep":
         raise UsageError("--engine ray predicts into a folder of Parquet files. Name that folder with --output.")
@@ -54,12 +54,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _plan(arguments: argparse.Namespace, source: "Folder") -> "Plan":
-    from modeling_gbm_mtl.checkpoints import read_config
-    from modeling_gbm_mtl.prediction import check_options
-    from modeling_gbm_mtl.serving.analyser import checked_topics
-    from modeling_gbm_mtl.serving.folder_tasks import Plan
-    from modeling_gbm_mtl.serving.runtime import model_digest
-    from modeling_gbm_mtl.serving.storage import Folder
+    from gbm_mtl_reviews.bulk.folder_tasks import Plan
+    from gbm_mtl_reviews.bulk.storage import Folder
+    from modeling_gbm_mtl.model.prediction import check_options
+    from modeling_gbm_mtl.runtime.analyser import checked_topics
+    from modeling_gbm_mtl.runtime.checkpoints import read_config
+    from modeling_gbm_mtl.runtime.predictors import model_digest
 
     from .jobs import input_options
 

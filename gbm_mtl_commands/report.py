@@ -26,10 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from modeling_gbm_mtl.errors import UsageError
-    from modeling_gbm_mtl.files import locked, write_atomically
-    from modeling_gbm_mtl.report import check_output, write_report
-    from modeling_gbm_mtl.topics.lists import topics_as_yaml
+    from gbm_mtl_reviews.report import check_output, write_report
+    from modeling_gbm_mtl.model.errors import UsageError
+    from modeling_gbm_mtl.runtime.files import locked, write_atomically
+    from modeling_gbm_mtl.runtime.topics.lists import topics_as_yaml
 
     from .jobs import input_of, require_apart
     from .report_input import report_of

@@ -5,23 +5,23 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.checkpoints import read_config
-from modeling_gbm_mtl.errors import UsageError
-from modeling_gbm_mtl.report import Report, Request, analyse
-from modeling_gbm_mtl.report.analysis import tasks_shown
-from modeling_gbm_mtl.report.saved import SavedResults, holds_results_of, tasks_in
-from modeling_gbm_mtl.report.screening import main_language
-from modeling_gbm_mtl.saved_config import SavedConfig
-from modeling_gbm_mtl.segmentation import Segmenter
-from modeling_gbm_mtl.serving.bulk import Job
-from modeling_gbm_mtl.serving.inputs import Input, Survey
-from modeling_gbm_mtl.serving.runtime import open_predictor
-from modeling_gbm_mtl.topics import read_topics
+from gbm_mtl_reviews.bulk.job import Job
+from gbm_mtl_reviews.intake.inputs import Input, Survey
+from gbm_mtl_reviews.intake.saved import SavedResults, holds_results_of, tasks_in
+from gbm_mtl_reviews.intake.screening import main_language
+from gbm_mtl_reviews.report import Report, Request, analyse
+from gbm_mtl_reviews.report.analysis import tasks_shown
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.model.saved_config import SavedConfig
+from modeling_gbm_mtl.model.segmentation import Segmenter
+from modeling_gbm_mtl.runtime.checkpoints import read_config
+from modeling_gbm_mtl.runtime.predictors import open_predictor
+from modeling_gbm_mtl.runtime.topics import read_topics
 
 from .flags import DEFAULT_MODEL, given
 
-logger = logging.getLogger("modeling_gbm_mtl.report")
+logger = logging.getLogger("gbm_mtl_reviews.report")
 
 
 def report_of(arguments: argparse.Namespace, source: Input) -> Report:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from .flags import add_data_flags, add_flag, given, positive
 
 if TYPE_CHECKING:
-    from modeling_gbm_mtl.annotations import Example
     from modeling_gbm_mtl.evaluation.scoring import Judged
+    from modeling_gbm_mtl.model.annotations import Example
 
 
 def add_scored_data_flags(parser: argparse.ArgumentParser, split: str = "test") -> None:
@@ -25,9 +25,9 @@ def add_resamples_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def scored_data(model: str, arguments: argparse.Namespace) -> "dict[str, list[Example]]":
-    from modeling_gbm_mtl.checkpoints import load_config
     from modeling_gbm_mtl.corpora.held_out import held_out_data
     from modeling_gbm_mtl.corpora.schema import READING_OPTIONS
+    from modeling_gbm_mtl.runtime.checkpoints import load_config
 
     options = given(arguments, "task", "test_file", *READING_OPTIONS, "data_dir", "skip_bad_rows")
     return held_out_data(model, load_config(model), arguments.split, **options)
@@ -35,14 +35,14 @@ def scored_data(model: str, arguments: argparse.Namespace) -> "dict[str, list[Ex
 
 def judged_model(model: str, sources: "dict[str, list[Example]]", arguments: argparse.Namespace) -> "list[Judged]":
     from modeling_gbm_mtl.evaluation.scoring import analyse, judge
-    from modeling_gbm_mtl.serving.runtime import open_predictor
+    from modeling_gbm_mtl.runtime.predictors import open_predictor
 
     predictor = open_predictor(model, **given(arguments, "device", "dtype", "threads"))
     return judge(sources, predictor.config.task_configs, partial(analyse, predictor, batch_size=arguments.batch_size))
 
 
 def require_writable(path: Path | None, source: Path | None) -> None:
-    from modeling_gbm_mtl.errors import UsageError
+    from modeling_gbm_mtl.model.errors import UsageError
 
     from .jobs import require_apart
 

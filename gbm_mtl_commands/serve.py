@@ -17,11 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from modeling_gbm_mtl.serving.extras import require_extra
+    from modeling_gbm_mtl.runtime.extras import require_extra
 
     require_extra("serve")
-    from modeling_gbm_mtl.serving.server import serve, token_from_environment
-    from modeling_gbm_mtl.serving.server_app import Settings
+    from gbm_mtl_reviews.web.server import serve, token_from_environment
+    from gbm_mtl_reviews.web.server_app import Settings
 
     settings = Settings(token_from_environment(), **given(arguments, "max_body_bytes", "max_queue", "batch_size"))
     options = given(arguments, "topics", "device", "dtype", "threads")

@@ -78,8 +78,8 @@ def _training_flags(words: Sequence[str]) -> dict[str, Any]:
     from transformers import HfArgumentParser
 
     from modeling_gbm_mtl.corpora.schema import Recipe
-    from modeling_gbm_mtl.errors import UsageError, suggest
-    from modeling_gbm_mtl.training_arguments import ARGUMENT_NAMES, GbmMtlTrainingArguments
+    from modeling_gbm_mtl.corpora.training_arguments import ARGUMENT_NAMES, GbmMtlTrainingArguments
+    from modeling_gbm_mtl.model.errors import UsageError, suggest
 
     parser = HfArgumentParser(GbmMtlTrainingArguments, exit_on_error=False, allow_abbrev=False)
     for action in parser._actions:

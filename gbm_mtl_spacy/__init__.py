@@ -16,6 +16,6 @@ from spacy.language import Language
 def make_component(
     nlp: Language, name: str, model: str, topics: Any, threshold: float | None, device: str | None, threads: int | None
 ) -> Any:
-    from modeling_gbm_mtl.serving.spacy_component import Component
+    from .component import Component
 
     return Component(model, topics=topics, threshold=threshold, device=device, threads=threads)

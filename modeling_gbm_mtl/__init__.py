@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import kinds  # noqa: F401  A TaskConfig's shape comes from the registered kinds.
-from .errors import UsageError
+from .model import kinds  # noqa: F401  A TaskConfig's shape comes from the registered kinds.
+from .model.errors import UsageError
+from .model.task_config import TaskConfig
 from .registration import register_with_transformers
-from .task_config import TaskConfig
 
 if TYPE_CHECKING:
-    from .configuration_gbm_mtl import GbmMtlConfig
-    from .modeling_gbm_mtl import GbmMtlForTokenClassification, GbmMtlOutput
-    from .serving.analyser import Analyser, load
+    from .model.configuration_gbm_mtl import GbmMtlConfig
+    from .model.modeling_gbm_mtl import GbmMtlForTokenClassification, GbmMtlOutput
+    from .runtime.analyser import Analyser, load
 
 __all__ = [
     "Analyser",
@@ -25,11 +25,11 @@ __all__ = [
 
 # Imported on first use, since PyTorch and transformers take seconds to import and an export needs neither.
 _MODULE_OF_NAME = {
-    "Analyser": "serving.analyser",
-    "load": "serving.analyser",
-    "GbmMtlConfig": "configuration_gbm_mtl",
-    "GbmMtlForTokenClassification": "modeling_gbm_mtl",
-    "GbmMtlOutput": "modeling_gbm_mtl",
+    "Analyser": "runtime.analyser",
+    "load": "runtime.analyser",
+    "GbmMtlConfig": "model.configuration_gbm_mtl",
+    "GbmMtlForTokenClassification": "model.modeling_gbm_mtl",
+    "GbmMtlOutput": "model.modeling_gbm_mtl",
 }
 
 

@@ -20,15 +20,15 @@ def _register() -> None:
     from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification
     from transformers.pipelines import PIPELINE_REGISTRY
 
-    from .configuration_gbm_mtl import GbmMtlConfig
-    from .modeling_gbm_mtl import GbmMtlForTokenClassification
+    from .model.configuration_gbm_mtl import GbmMtlConfig
+    from .model.modeling_gbm_mtl import GbmMtlForTokenClassification
 
     AutoConfig.register(GbmMtlConfig.model_type, GbmMtlConfig, exist_ok=True)
     AutoModel.register(GbmMtlConfig, GbmMtlForTokenClassification, exist_ok=True)
     AutoModelForTokenClassification.register(GbmMtlConfig, GbmMtlForTokenClassification, exist_ok=True)
     # For `pipeline("gbm-mtl", model=a_loaded_model)`. By name, so that spaCy is imported only when it is used.
     PIPELINE_REGISTRY.supported_tasks["gbm-mtl"] = {
-        "impl": f"{__package__}.pipeline_gbm_mtl.GbmMtlPipeline",
+        "impl": f"{__package__}.model.pipeline_gbm_mtl.GbmMtlPipeline",
         "pt": (AutoModel,),
     }
 

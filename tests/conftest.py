@@ -38,7 +38,7 @@ def public_data():
 @pytest.fixture(scope="session")
 def included_model():
     """Puts the included model's encoder into the tests' cache. It is the only download that they make."""
-    name, commit = json.loads((ROOT / "modeling_gbm_mtl/included/reviews/encoder.json").read_text()).values()
+    name, commit = json.loads((ROOT / "modeling_gbm_mtl/runtime/included/reviews/encoder.json").read_text()).values()
     code = (
         "from huggingface_hub import hf_hub_download\n"
         "for file in ('model.safetensors', 'tokenizer.json'):\n"

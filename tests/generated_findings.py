@@ -4,9 +4,9 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from gbm_mtl_reviews.report import Request, analyse
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.report import Request, analyse
-from modeling_gbm_mtl.results import from_result
+from modeling_gbm_mtl.model.results import from_result
 
 TUPLES = [TaskConfig("opinion_tuples", "tuples", labels=("negative", "neutral", "positive"))]
 COSTS = {"wifi": 0.8, "staff": 0.5, "noise": 0.0, "breakfast": 0.3}

@@ -25,9 +25,9 @@ from benchmarks import (
     training_speed,
 )
 from gbm_mtl_commands.main import main
-from modeling_gbm_mtl.checkpoints import load_model
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.serving import export
+from modeling_gbm_mtl.runtime.checkpoints import load_model
+from modeling_gbm_mtl.runtime.exports import export
 from modeling_gbm_mtl.training import train
 
 pytestmark = pytest.mark.slow

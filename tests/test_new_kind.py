@@ -10,8 +10,8 @@ import tiny
 
 from data_scripts.formats import read_file
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.kinds import KINDS
-from modeling_gbm_mtl.task_config import SHAPE_OF_KIND
+from modeling_gbm_mtl.model.kinds import KINDS
+from modeling_gbm_mtl.model.task_config import SHAPE_OF_KIND
 from modeling_gbm_mtl.training import train
 
 

@@ -28,8 +28,8 @@ from data_scripts.formats.reading import Reading, Request
 from data_scripts.lines import Record, extension, json_records, read_lines
 from data_scripts.problems import DataError
 from data_scripts.tables import TABLES, delimited_records, json_value, parquet_class_names
-from modeling_gbm_mtl.errors import suggest
-from modeling_gbm_mtl.task_config import TaskConfig
+from modeling_gbm_mtl.model.errors import suggest
+from modeling_gbm_mtl.model.task_config import TaskConfig
 
 __all__ = ["FORMATS", "Reading", "read_file", "read_records"]
 

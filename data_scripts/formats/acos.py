@@ -7,7 +7,7 @@ from pathlib import Path
 from data_scripts.formats.offsets import spaced_words
 from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, read_by_line
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Choice, Example, Mark, Range
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark, Range
 
 QUADRUPLE = re.compile(r"(-1|\d{1,9}),(-1|\d{1,9}) (\S+) ([012]) (-1|\d{1,9}),(-1|\d{1,9})")
 POLARITIES = {"0": "negative", "1": "neutral", "2": "positive"}

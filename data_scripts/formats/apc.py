@@ -6,7 +6,7 @@ from pathlib import Path
 from data_scripts.formats.reading import Reading, Request, spell_polarity
 from data_scripts.lines import placed_lines
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.annotations import Example, Mark, Range
 
 PLACEHOLDER = "$T$"
 NO_POLARITY = ("-100", "-999")

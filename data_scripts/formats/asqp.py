@@ -14,7 +14,7 @@ from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, spell_po
 from data_scripts.formats.tuples import nearest_pair
 from data_scripts.lines import placed_lines
 from data_scripts.problems import DataError, counted_warning
-from modeling_gbm_mtl.annotations import Choice, Example, Mark, Range
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark, Range
 
 UNSTATED = ("", "NULL", "null", "T_NULL", "O_NULL")
 REPEATED = "stand more than once in their text; the aspect and opinion that are nearest each other are read"

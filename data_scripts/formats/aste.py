@@ -10,7 +10,7 @@ from data_scripts.formats.offsets import spaced_words
 from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, read_by_line, spell_polarity
 from data_scripts.formats.rejoining import rejoin
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.annotations import Example, Mark, Range
 
 SEPARATOR = "####"
 UNSTATED = [-1]

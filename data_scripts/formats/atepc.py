@@ -7,7 +7,7 @@ from data_scripts.formats.conll import blocks
 from data_scripts.formats.offsets import tagged_spans
 from data_scripts.formats.reading import Reading, Request
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark, join_words
+from modeling_gbm_mtl.model.annotations import Example, Mark, join_words
 
 
 def read(path: Path, request: Request) -> Reading:

@@ -11,9 +11,9 @@ from data_scripts.formats.units import Passage
 from data_scripts.headers import cell_text, find_column, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Mark, Range
-from modeling_gbm_mtl.errors import suggest
-from modeling_gbm_mtl.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Mark, Range
+from modeling_gbm_mtl.model.errors import suggest
+from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 NO_TAG = (None, "_", "-100")
 

@@ -12,7 +12,7 @@ from data_scripts.formats.offsets import TAG, place_words, tagged_spans
 from data_scripts.formats.reading import Reading, Request
 from data_scripts.lines import placed_lines
 from data_scripts.problems import DataError, Problem
-from modeling_gbm_mtl.annotations import Example
+from modeling_gbm_mtl.model.annotations import Example
 
 COMMENT = re.compile(r"#\s*(\w[\w .]* =( |$)|new(doc|par)\b)")
 NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # The ID of a range or an empty node.

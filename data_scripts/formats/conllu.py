@@ -8,7 +8,7 @@ from data_scripts.formats import records
 from data_scripts.formats.conll import NOT_A_WORD, Line, blocks
 from data_scripts.formats.reading import STANDARD_FIELDS, Reading, Request, inferred_task, renamed
 from data_scripts.lines import Record
-from modeling_gbm_mtl.task_config import Shape
+from modeling_gbm_mtl.model.task_config import Shape
 
 COLUMNS = ("id", "words", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 

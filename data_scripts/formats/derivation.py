@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from modeling_gbm_mtl.annotations import Example, Mark
-from modeling_gbm_mtl.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Example, Mark
+from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 DERIVED_SHAPES = {
     "aspect": Shape.SPANS,

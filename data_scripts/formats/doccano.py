@@ -12,7 +12,7 @@ from data_scripts.formats.reading import Reading, Request
 from data_scripts.formats.units import UNITS, Passage
 from data_scripts.lines import Record, json_records
 from data_scripts.problems import DataError, counted_warning
-from modeling_gbm_mtl.annotations import Example
+from modeling_gbm_mtl.model.annotations import Example
 
 LAYERS = ("label", "labels", "entities", "cats")
 # The editor counts UTF-16 units, or graphemes if a project asks. Scripts that write the format count characters.

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.annotations import Example, Mark, Range
 
 Model = TypeVar("Model")
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -6,7 +6,7 @@ from data_scripts.formats.reading import POLARITIES, Reading, Request
 from data_scripts.headers import cell_text, fold, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import Problem, counted_warning
-from modeling_gbm_mtl.task_config import Shape
+from modeling_gbm_mtl.model.task_config import Shape
 
 
 def column_warnings(

@@ -13,7 +13,7 @@ from data_scripts.formats.offsets import TAG, occurrences
 from data_scripts.formats.reading import BESIDE_TUPLES, STANDARD_FIELDS, Request, inferred_task, renamed
 from data_scripts.formats.tuples import is_tuple
 from data_scripts.headers import cell_text, fold, is_blank
-from modeling_gbm_mtl.task_config import WORD_SHAPES, Shape, TaskConfig
+from modeling_gbm_mtl.model.task_config import WORD_SHAPES, Shape, TaskConfig
 
 # A task cannot have a name that results use as a key, so these columns give their task another.
 RESERVED_COLUMNS = {"label": "class", "score": "rating", "value": "number"}

@@ -13,8 +13,8 @@ from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, spell_po
 from data_scripts.headers import cell_text, find_column, find_text_column
 from data_scripts.lines import Record, json_records
 from data_scripts.problems import DataError, counted_warning
-from modeling_gbm_mtl.annotations import Choice, Example, Mark, Range
-from modeling_gbm_mtl.task_config import Shape
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark, Range
+from modeling_gbm_mtl.model.task_config import Shape
 
 __all__ = ["is_label_studio", "labeling_config", "pre_annotation", "read", "refuse_flat_export"]
 

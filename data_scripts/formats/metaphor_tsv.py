@@ -8,7 +8,7 @@ from data_scripts.formats.reading import Reading, Request
 from data_scripts.headers import cell_text, find_column, fold
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark
+from modeling_gbm_mtl.model.annotations import Example, Mark
 
 COLUMNS = ("sentence", "label", "w_index")
 LABELS = {"1": "metaphor", "0": "literal", "metaphor": "metaphor", "literal": "literal"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from data_scripts.headers import cell_text
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Range, join_words
+from modeling_gbm_mtl.model.annotations import Range, join_words
 
 TAG = re.compile(r"O|([BIESLUMT])(?:[-_](.+))?")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean do not set every word apart.

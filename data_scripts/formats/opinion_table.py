@@ -11,7 +11,7 @@ from data_scripts.formats.reading import BESIDE_TUPLES, STANDARD_FIELDS, TUPLES_
 from data_scripts.headers import cell_text, find_column, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError, counted_warning
-from modeling_gbm_mtl.task_config import Shape
+from modeling_gbm_mtl.model.task_config import Shape
 
 SPANS = ("aspect", "opinion")
 PARTS = (*SPANS, "polarity", "category")

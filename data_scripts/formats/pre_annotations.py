@@ -10,9 +10,9 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from data_scripts.formats.reading import Request
-from modeling_gbm_mtl.annotations import Example, Mark, Range
-from modeling_gbm_mtl.results import from_result
-from modeling_gbm_mtl.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.results import from_result
+from modeling_gbm_mtl.model.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
 
 # An export does not say which controls were on the screen, so a task with nothing marked would look unannotated.
 OFFERED = "gbm_mtl_tasks"

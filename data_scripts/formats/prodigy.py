@@ -11,7 +11,7 @@ from data_scripts.formats.documents import Document, Region, trimmed, validated
 from data_scripts.formats.reading import Reading, Request
 from data_scripts.lines import Record, json_records
 from data_scripts.problems import DataError, counted_warning
-from modeling_gbm_mtl.annotations import Example, Range
+from modeling_gbm_mtl.model.annotations import Example, Range
 
 ANSWERS = ("accept", "reject", "ignore")
 OWN_KEYS = {"spans", "relations", "accept", "_input_hash", "_task_hash", "_view_id"}

@@ -13,9 +13,9 @@ from data_scripts.formats.units import UNITS, Passage, refuse_miscounted
 from data_scripts.headers import find_column, fold
 from data_scripts.lines import Record, placed_lines
 from data_scripts.problems import DataError, Problem
-from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.errors import suggest
-from modeling_gbm_mtl.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.errors import suggest
+from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 # The kind that is inferred for each shape, where no recipe names one.
 DEFAULT_KINDS = {

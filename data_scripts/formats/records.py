@@ -17,9 +17,9 @@ from data_scripts.formats.units import Passage
 from data_scripts.headers import TOKEN_NAMES, cell_text, find_column, find_text_column, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark, Range
-from modeling_gbm_mtl.errors import suggest
-from modeling_gbm_mtl.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.errors import suggest
+from modeling_gbm_mtl.model.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
 
 PAIRS = (("sentence1", "sentence2"), ("question1", "question2"), ("premise", "hypothesis"), ("text1", "text2"))
 OFFSET_COLUMNS = (("start", "end"), ("from", "to"))

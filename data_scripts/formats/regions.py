@@ -20,8 +20,8 @@ from data_scripts.formats.reading import (
 )
 from data_scripts.headers import fold
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark, Range
-from modeling_gbm_mtl.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
+from modeling_gbm_mtl.model.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
 
 Route = list[tuple[TaskConfig, str | None]]  # The tasks that a region gives a mark, each with the mark's label.
 

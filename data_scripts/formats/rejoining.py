@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from modeling_gbm_mtl.annotations import Range
+from modeling_gbm_mtl.model.annotations import Range
 
 CLOSING = re.compile(r"[.,!?;:]+|[)\]}%]|[.,!?;:][^\W\d].*|n['’]t|['’](s|t|d|m|ll|re|ve)", re.IGNORECASE)
 OPENING = ("(", "[", "{", "$", "#")

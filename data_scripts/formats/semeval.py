@@ -10,7 +10,7 @@ from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, spell_po
 from data_scripts.formats.units import Passage
 from data_scripts.lines import open_bytes, read_lines
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Choice, Example, Mark
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark
 
 OPINION_TAGS = ("aspectTerm", "aspectCategory", "Opinion")
 DECLARES_OTHER = re.compile(rb"<\?xml[^>]*encoding\s*=\s*.(?!utf-?8)", re.IGNORECASE)

@@ -8,7 +8,7 @@ from data_scripts.formats.reading import Reading, Request, spell_polarity
 from data_scripts.headers import cell_text, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Mark
+from modeling_gbm_mtl.model.annotations import Example, Mark
 
 COLUMNS = ("text", "span", "label", "ordinal")
 

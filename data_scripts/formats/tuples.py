@@ -9,7 +9,7 @@ from data_scripts.formats.reading import spell_polarity
 from data_scripts.formats.units import Passage
 from data_scripts.headers import fold, is_blank
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Choice, Mark, Range
+from modeling_gbm_mtl.model.annotations import Choice, Mark, Range
 
 Pair = tuple[Range | None, Range | None]
 MOST_OCCURRENCES = 100  # Of one quotation. The pairs that are compared grow with its square.

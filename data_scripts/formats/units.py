@@ -11,7 +11,7 @@ import regex
 
 from data_scripts.formats.offsets import UNSPACED, whole_number
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.annotations import Example, Range
+from modeling_gbm_mtl.model.annotations import Example, Range
 
 UNITS = {
     "characters": "characters (code points)",

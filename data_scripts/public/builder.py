@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import datasets
 from datasets.exceptions import DatasetGenerationError
 
-from modeling_gbm_mtl.annotations import join_words
+from modeling_gbm_mtl.model.annotations import join_words
 
 from ..problems import DataError
 from .pinned import PinnedFile, locate

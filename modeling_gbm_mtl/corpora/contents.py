@@ -9,9 +9,9 @@ from data_scripts.checks import SplitText
 from data_scripts.problems import DataError, Problem
 from data_scripts.sources import Source
 
-from ..annotations import Example
-from ..segmentation import Segmenter
-from ..task_config import TaskConfig
+from ..model.annotations import Example
+from ..model.segmentation import Segmenter
+from ..model.task_config import TaskConfig
 
 logger = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from data_scripts.problems import DataError
 from data_scripts.public import SPLITS
 from data_scripts.sources import Source
 
-from ..annotations import Example
-from ..configuration_gbm_mtl import GbmMtlConfig
 from ..evaluation.metrics import score_keys
-from ..kinds import KINDS, check_tasks
-from ..task_config import TaskConfig
+from ..model.annotations import Example
+from ..model.configuration_gbm_mtl import GbmMtlConfig
+from ..model.kinds import KINDS, check_tasks
+from ..model.task_config import TaskConfig
 from . import labelling
 from .contents import Corpus, stop_at_errors
 from .loading import cap, is_for_teacher, read_source, read_unlabelled_files

@@ -10,10 +10,10 @@ from data_scripts.checks import annotation_problems
 from data_scripts.labels import count_labels, first_place
 from data_scripts.problems import DataError
 
-from ..annotations import Example
-from ..configuration_gbm_mtl import GbmMtlConfig
-from ..errors import UsageError, require_known
 from ..evaluation.scoring import labelled_tasks
+from ..model.annotations import Example
+from ..model.configuration_gbm_mtl import GbmMtlConfig
+from ..model.errors import UsageError, require_known
 from .contents import Corpus, stop_at_errors
 from .labelling import add_pos_tags, named_labels, note_unknown, settle_spellings
 from .loading import read_source

@@ -8,8 +8,8 @@ from data_scripts import labels, pos_tags
 from data_scripts.public import SPLITS
 
 from ..evaluation.metrics import SCORERS
-from ..kinds import KINDS, build_tasks
-from ..task_config import Shape, TaskConfig
+from ..model.kinds import KINDS, build_tasks
+from ..model.task_config import Shape, TaskConfig
 from .contents import Corpus
 from .schema import Recipe
 

@@ -10,8 +10,8 @@ from data_scripts.labels import rename
 from data_scripts.problems import DataError
 from data_scripts.sources import Source, load_source, load_unlabelled
 
-from ..annotations import Example
-from ..task_config import TaskConfig
+from ..model.annotations import Example
+from ..model.task_config import TaskConfig
 from .schema import READING_OPTIONS, Recipe
 
 logger = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from data_scripts.labels import count_categories, count_labels
 
-from ..annotations import Example, Mark
 from ..evaluation.metrics import SCORERS
-from ..task_config import Shape, TaskConfig
+from ..model.annotations import Example, Mark
+from ..model.task_config import Shape, TaskConfig
 from .contents import Corpus
 
 _EXAMPLES_SHOWN = 3

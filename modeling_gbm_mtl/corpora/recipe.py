@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 from data_scripts.public import SPLITS
 
-from ..configuration_gbm_mtl import FORMAT_VERSION
-from ..errors import UsageError, require_known, suggest
-from ..kinds import check_tasks
-from ..task_config import Shape
-from ..training_arguments import ARGUMENT_NAMES, checked_arguments
+from ..model.configuration_gbm_mtl import FORMAT_VERSION
+from ..model.errors import UsageError, require_known, suggest
+from ..model.kinds import check_tasks
+from ..model.task_config import Shape
 from .recipe_file import read_yaml, saved_recipe
 from .schema import ARCHITECTURE, READING_OPTIONS, TEXT_COLUMNS, Recipe, SourceRecipe
+from .training_arguments import ARGUMENT_NAMES, checked_arguments
 
 BUILT_IN = Path(__file__).parents[1] / "recipes"
 ALIASES = {"absa": "absa-restaurant"}

@@ -7,9 +7,9 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 from transformers.utils import cached_file
 
-from ..checkpoints import opening, resolve
-from ..errors import UsageError
-from ..files import write_atomically
+from ..model.errors import UsageError
+from ..runtime.checkpoints import opening, resolve
+from ..runtime.files import write_atomically
 from .schema import Recipe
 
 RECIPE_FILE = "recipe.yaml"

@@ -8,9 +8,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeI
 
 from data_scripts.public import SPLITS
 
-from ..configuration_gbm_mtl import FORMAT_VERSION
-from ..task_config import TaskConfig
-from ..training_arguments import ARGUMENT_NAMES
+from ..model.configuration_gbm_mtl import FORMAT_VERSION
+from ..model.task_config import TaskConfig
+from .training_arguments import ARGUMENT_NAMES
 
 ARCHITECTURE = ("num_blocks", "bridge", "block_pooling", "tower_width", "tower_heads", "tower_feedforward")
 _READING_TEXT = ("window_length", "language", "lowercase", "keep_hyphens", "name_emoji")

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..annotations import Example
-from ..errors import UsageError, require_known
 from ..evaluation.metrics import score_keys
 from ..evaluation.scoring import labelled_tasks
-from ..task_config import TaskConfig
+from ..model.annotations import Example
+from ..model.errors import UsageError, require_known
+from ..model.task_config import TaskConfig
 
 
 def selection_keys(

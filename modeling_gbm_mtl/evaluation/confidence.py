@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
-from ..calibration import Calibration, logit
+from ..model.calibration import Calibration, logit
 
 Verdict = tuple[float, bool]  # A prediction's score, and whether it was right.
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from data_scripts.headers import cell_text, find_column
 
-from ..annotations import Example, Range
-from ..errors import UsageError, suggest
-from ..task_config import Shape, TaskConfig
+from ..model.annotations import Example, Range
+from ..model.errors import UsageError, suggest
+from ..model.task_config import Shape, TaskConfig
 from .metrics import SCORERS, Scores, by_label
 from .outcomes import Outcome
 from .scoring import Judged

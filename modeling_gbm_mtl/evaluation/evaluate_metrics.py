@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 
-from ..annotations import Range
-from ..word_tasks import OUTSIDE, bio_spans
+from ..model.annotations import Range
+from ..model.word_tasks import OUTSIDE, bio_spans
 from . import metrics
 from .outcomes import Key, Outcome, paired
 

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from scipy.stats import rankdata
 
-from ..task_config import Shape, TaskConfig, labelling_task
+from ..model.task_config import Shape, TaskConfig, labelling_task
 from . import outcomes as compare
 from .outcomes import Compare, Outcome, Tasks, Verdicts, verdicts
 

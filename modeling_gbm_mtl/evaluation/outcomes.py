@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from ..annotations import Example, Mark, Range
-from ..prediction import Analysis
-from ..task_config import TaskConfig, labelling_task
+from ..model.annotations import Example, Mark, Range
+from ..model.prediction import Analysis
+from ..model.task_config import TaskConfig, labelling_task
 from .confidence import Verdict
 
 Key = tuple[Range | None, Range | None] | tuple[Range | None, Range | None, str | None]

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..annotations import Example
-from ..calibration import Calibration
-from ..kinds import KINDS
-from ..prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
-from ..task_config import TaskConfig
+from ..model.annotations import Example
+from ..model.calibration import Calibration
+from ..model.kinds import KINDS
+from ..model.prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
+from ..model.task_config import TaskConfig
 from .confidence import Verdict, calibration_error
 from .metrics import SCORERS, Scores
 from .outcomes import Outcome, Tasks

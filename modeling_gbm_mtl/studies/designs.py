@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..bridges import BRIDGES
 from ..corpora.schema import Recipe
+from ..model.bridges import BRIDGES
 
 
 @dataclass(frozen=True)

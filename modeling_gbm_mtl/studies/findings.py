@@ -6,10 +6,10 @@ from statistics import fmean, stdev
 
 import torch
 
-from ..checkpoints import load_model, load_tokenizer
 from ..corpora.contents import Corpus
 from ..evaluation.significance import holm
-from ..hardware import use_threads
+from ..runtime.checkpoints import load_model, load_tokenizer
+from ..runtime.hardware import use_threads
 from .gates import GateReader
 from .paired import PairedTest, paired_test
 from .runs import Run

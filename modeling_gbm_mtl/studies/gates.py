@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..annotations import Example
-from ..bridges import GatedBridge
-from ..errors import UsageError
-from ..prediction import Predictor, in_chunks
-from ..towers import module_key
+from ..model.annotations import Example
+from ..model.bridges import GatedBridge
+from ..model.errors import UsageError
+from ..model.prediction import Predictor, in_chunks
+from ..model.towers import module_key
 
 MOST_WORDS = 60  # More would not be legible in one plot.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from markupsafe import escape
 
-from ..files import write_atomically
+from ..runtime.files import write_atomically
 from .findings import Finding, ProbeFinding, Spread
 from .plots import plot_study
 

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ..annotations import Example, Mark
 from ..corpora.contents import Corpus
 from ..corpora.schema import Recipe
 from ..corpora.selection import selection_keys
 from ..evaluation.metrics import Scores
-from ..files import write_atomically
-from ..task_config import Shape, labelling_task
+from ..model.annotations import Example, Mark
+from ..model.task_config import Shape, labelling_task
+from ..runtime.files import write_atomically
 from ..training.run import train_and_score
 from .designs import Variant
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..bridges import BRIDGES, GatedBridge
 from ..corpora.corpus import Corpus, checked_corpus
 from ..corpora.recipe import load_recipe
 from ..corpora.schema import ARCHITECTURE, RUN_ARGUMENTS, Recipe
 from ..corpora.selection import selection_keys
-from ..errors import UsageError, require_known
+from ..model.bridges import BRIDGES, GatedBridge
+from ..model.errors import UsageError, require_known
 from .designs import DESIGNS, Design, Variant
 from .findings import findings, probe_findings
 from .pages import write_study

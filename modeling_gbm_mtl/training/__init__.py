@@ -1,6 +1,6 @@
 """Training from Python. docs/python.md names the public surface."""
 
-from ..training_arguments import GbmMtlTrainingArguments
+from ..corpora.training_arguments import GbmMtlTrainingArguments
 from .run import train
 from .trainer import GbmMtlTrainer
 

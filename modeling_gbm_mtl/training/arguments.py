@@ -8,9 +8,9 @@ from typing import Any
 import psutil
 import torch
 
-from ..errors import UsageError
-from ..hardware import best_precision
-from ..training_arguments import GbmMtlTrainingArguments
+from ..corpora.training_arguments import GbmMtlTrainingArguments
+from ..model.errors import UsageError
+from ..runtime.hardware import best_precision
 
 _DEFAULTS: dict[str, Any] = {
     "output_dir": "runs",

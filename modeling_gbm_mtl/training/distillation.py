@@ -10,17 +10,17 @@ from typing import Any
 import torch
 from tqdm.auto import tqdm
 
-from ..annotations import Example
-from ..checkpoints import load_config
-from ..configuration_gbm_mtl import GbmMtlConfig
 from ..corpora.labelling import NAME_LISTS
 from ..corpora.loading import rating_of
 from ..corpora.recipe_file import saved_recipe
 from ..corpora.schema import Recipe, task_settings
-from ..errors import UsageError
-from ..prediction import in_chunks
-from ..serving.runtime import open_predictor
-from ..task_config import Shape, TaskConfig
+from ..model.annotations import Example
+from ..model.configuration_gbm_mtl import GbmMtlConfig
+from ..model.errors import UsageError
+from ..model.prediction import in_chunks
+from ..model.task_config import Shape, TaskConfig
+from ..runtime.checkpoints import load_config
+from ..runtime.predictors import open_predictor
 from .features import TaughtExample
 
 logger = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ..annotations import Example, Range
-from ..encoding import TextEncoder
-from ..task import Decoding, Task
+from ..model.annotations import Example, Range
+from ..model.encoding import TextEncoder
+from ..model.task import Decoding, Task
 from .batches import Target, TrainingRow
 
 

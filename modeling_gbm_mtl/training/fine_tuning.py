@@ -8,19 +8,19 @@ from typing import Any
 
 import torch
 
-from ..bridges import BRIDGES
-from ..checkpoints import load_config, load_model, load_tokenizer
-from ..configuration_gbm_mtl import GbmMtlConfig
 from ..corpora.contents import Corpus
 from ..corpora.labelling import NAME_LISTS
 from ..corpora.schema import ARCHITECTURE, MODEL_SETTINGS, Recipe, task_settings
-from ..errors import UsageError
-from ..kinds import KINDS
-from ..modeling_gbm_mtl import GbmMtlForTokenClassification
-from ..task import Task
-from ..task_config import TaskConfig
-from ..token_heads import Head
-from ..towers import module_key
+from ..model.bridges import BRIDGES
+from ..model.configuration_gbm_mtl import GbmMtlConfig
+from ..model.errors import UsageError
+from ..model.kinds import KINDS
+from ..model.modeling_gbm_mtl import GbmMtlForTokenClassification
+from ..model.task import Task
+from ..model.task_config import TaskConfig
+from ..model.token_heads import Head
+from ..model.towers import module_key
+from ..runtime.checkpoints import load_config, load_model, load_tokenizer
 from .arguments import trainer_arguments
 
 logger = logging.getLogger(__name__)

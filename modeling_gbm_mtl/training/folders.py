@@ -8,8 +8,8 @@ from pathlib import Path
 from accelerate import PartialState
 from accelerate.utils import broadcast_object_list
 
-from ..errors import UsageError
-from ..files import locked
+from ..model.errors import UsageError
+from ..runtime.files import locked
 
 # The Trainer pushes nothing whose name starts with an underscore.
 TEACHER_FOLDER = "_teacher"

@@ -5,8 +5,8 @@ from typing import Any
 
 from torch import nn
 
-from ..errors import UsageError
-from ..training_arguments import GbmMtlTrainingArguments
+from ..corpora.training_arguments import GbmMtlTrainingArguments
+from ..model.errors import UsageError
 
 logger = logging.getLogger(__name__)
 

@@ -12,12 +12,12 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from data_scripts.sources import Source
 
-from .. import included
 from ..corpora.recipe_file import save_recipe
 from ..corpora.schema import SELF_TAUGHT, Recipe
 from ..evaluation.metrics import Scores
-from ..queries import MAX_CHARACTERS
-from ..task_config import TEXT_SHAPES
+from ..model.queries import MAX_CHARACTERS
+from ..model.task_config import TEXT_SHAPES
+from ..runtime import included
 
 _TEMPLATE = Path(__file__).with_name("model_card.md.jinja")
 _SPLITS = {"eval": "validation", "test": "test"}

@@ -10,7 +10,7 @@ from transformers.trainer import TRAINER_STATE_NAME
 
 from ..corpora.recipe_file import read_yaml
 from ..corpora.schema import Recipe
-from ..errors import UsageError
+from ..model.errors import UsageError
 
 logger = logging.getLogger(__name__)
 

@@ -9,18 +9,18 @@ from typing import Any
 import torch
 from transformers import set_seed
 
-from ..annotations import Example
-from ..checkpoints import load_config, opening, read_config
 from ..corpora.corpus import Corpus, checked_corpus
 from ..corpora.recipe import built_in_names
 from ..corpora.recipe_file import RECIPE_FILE, save_recipe
 from ..corpora.schema import MODEL_SETTINGS, SELF_TAUGHT, Recipe, SourceRecipe
+from ..corpora.training_arguments import GbmMtlTrainingArguments
 from ..evaluation.metrics import Scores
-from ..hardware import use_threads
-from ..modeling_gbm_mtl import GbmMtlForTokenClassification
-from ..prediction import RunBatch
-from ..serving.runtime import open_network
-from ..training_arguments import GbmMtlTrainingArguments
+from ..model.annotations import Example
+from ..model.modeling_gbm_mtl import GbmMtlForTokenClassification
+from ..model.prediction import RunBatch
+from ..runtime.checkpoints import load_config, opening, read_config
+from ..runtime.hardware import use_threads
+from ..runtime.predictors import open_network
 from .arguments import trainer_arguments
 from .distillation import Teacher, with_teachers_labels
 from .fine_tuning import continued, with_enough_steps

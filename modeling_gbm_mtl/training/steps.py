@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from transformers import Trainer
 
-from ..hardware import keep_freed_memory, keep_more_kernels
+from ..runtime.hardware import keep_freed_memory, keep_more_kernels
 from .batches import Collator, TrainingRow
 from .cpu_bf16 import CheaperOperations
 from .schedules import RoundRobinSampler, SummedSampler, TemperatureSampler

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ..checkpoints import load_config
 from ..corpora.corpus import checked_corpus
 from ..corpora.loading import is_for_teacher
 from ..corpora.recipe_file import RECIPE_FILE
 from ..corpora.schema import RUN_ARGUMENTS, SELF_TAUGHT, Recipe
-from ..errors import UsageError
+from ..model.errors import UsageError
+from ..runtime.checkpoints import load_config
 from .request import Request, resolve_request
 
 # The student's flags that also apply to a teacher with a recipe of its own.

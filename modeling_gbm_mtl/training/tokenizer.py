@@ -5,7 +5,7 @@ import copy
 from tokenizers import normalizers, pre_tokenizers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
-from ..configuration_gbm_mtl import GbmMtlConfig
+from ..model.configuration_gbm_mtl import GbmMtlConfig
 
 
 def checkpoint_tokenizer(encoder: str, config: GbmMtlConfig, revision: str = "main") -> PreTrainedTokenizerFast:

@@ -18,14 +18,14 @@ from transformers.trainer import TRAINING_ARGS_NAME
 
 from data_scripts.sources import read_dataset
 
-from ..annotations import Example
 from ..corpora.contents import stop_at_errors
 from ..corpora.selection import selection_keys
-from ..errors import UsageError
+from ..corpora.training_arguments import GbmMtlTrainingArguments
 from ..evaluation.metrics import Scores
 from ..evaluation.scoring import Judged, all_scores, analyse, judge
-from ..prediction import Analysis, Predictor, RunBatch, run_in_torch, text_encoder
-from ..training_arguments import GbmMtlTrainingArguments
+from ..model.annotations import Example
+from ..model.errors import UsageError
+from ..model.prediction import Analysis, Predictor, RunBatch, run_in_torch, text_encoder
 from .averaging import WeightAverage
 from .callbacks import CheckpointEachEvaluation, Progress
 from .features import training_rows

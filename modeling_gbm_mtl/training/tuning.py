@@ -7,13 +7,13 @@ from typing import Any
 
 from torch import Tensor
 
-from ..encoding import Window
 from ..evaluation.confidence import fitted_calibration
 from ..evaluation.metrics import SCORERS, micro
 from ..evaluation.scoring import Judged
 from ..evaluation.thresholds import FEWEST_GOLD, tuned_threshold
-from ..kinds import decoding_order
-from ..prediction import Predictor
+from ..model.encoding import Window
+from ..model.kinds import decoding_order
+from ..model.prediction import Predictor
 
 logger = logging.getLogger(__name__)
 

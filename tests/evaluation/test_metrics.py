@@ -3,13 +3,13 @@
 import pytest
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Choice, Example, Mark, Words, join_words
 from modeling_gbm_mtl.evaluation import error_analysis
 from modeling_gbm_mtl.evaluation.evaluate_metrics import SpanF1, SpanLabelF1, TagF1
 from modeling_gbm_mtl.evaluation.metrics import SCORERS
 from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
-from modeling_gbm_mtl.kinds import KINDS
-from modeling_gbm_mtl.prediction import Analysis
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark, Words, join_words
+from modeling_gbm_mtl.model.kinds import KINDS
+from modeling_gbm_mtl.model.prediction import Analysis
 
 TEXT, WORDS = join_words(list("abcdefgh"))
 TASKS = [

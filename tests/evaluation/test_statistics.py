@@ -7,14 +7,14 @@ import pytest
 from transformers import pipeline
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Example, Mark, Words
-from modeling_gbm_mtl.calibration import Calibration
 from modeling_gbm_mtl.evaluation.confidence import calibration_error, fitted_calibration
 from modeling_gbm_mtl.evaluation.metrics import SCORERS
 from modeling_gbm_mtl.evaluation.outcomes import Outcome
 from modeling_gbm_mtl.evaluation.scoring import judge
 from modeling_gbm_mtl.evaluation.significance import holm, intervals, paired_bootstrap
-from modeling_gbm_mtl.prediction import Analysis
+from modeling_gbm_mtl.model.annotations import Example, Mark, Words
+from modeling_gbm_mtl.model.calibration import Calibration
+from modeling_gbm_mtl.model.prediction import Analysis
 from modeling_gbm_mtl.training import train
 
 

@@ -7,8 +7,8 @@ import torch
 from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import TaskConfig, UsageError
-from modeling_gbm_mtl.annotations import Example, Mark
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
+from modeling_gbm_mtl.model.annotations import Example, Mark
 from modeling_gbm_mtl.training import train
 from modeling_gbm_mtl.training.tuning import RememberingPredictor, tune
 

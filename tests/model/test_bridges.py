@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from modeling_gbm_mtl.bridges import BRIDGES, Scale
+from modeling_gbm_mtl.model.bridges import BRIDGES, Scale
 
 WIDTH, PIECES = 3, 4
 MASK = torch.tensor([[True, True, True, False]])

@@ -83,7 +83,7 @@ print([name for name in ("datasets", "transformers.trainer", "onnxruntime", "eva
     "imports",
     [
         "import modeling_gbm_mtl; assert 'torch' not in sys.modules",
-        "import modeling_gbm_mtl.training_arguments",
+        "import modeling_gbm_mtl.corpora.training_arguments",
         "import transformers, modeling_gbm_mtl",
     ],
     ids=["the package first", "one of its modules imports transformers", "transformers first"],
@@ -91,7 +91,7 @@ print([name for name in ("datasets", "transformers.trainer", "onnxruntime", "eva
 def test_importing_the_package_registers_the_auto_classes(checkpoint, python, imports):
     loaded = f"type(AutoModel.from_pretrained({str(checkpoint)!r}, trust_remote_code=False)).__module__"
     printed = python(f"import sys; {imports}; from transformers import AutoModel; print({loaded})")
-    assert printed.strip() == "modeling_gbm_mtl.modeling_gbm_mtl"
+    assert printed.strip() == "modeling_gbm_mtl.model.modeling_gbm_mtl"
 
 
 def test_a_revision_is_saved_and_served_with_its_own_tokenizer_and_card(encoders, tmp_path):

@@ -6,14 +6,14 @@ from tiny import FAMILIES, TASKS, make_model
 from transformers import AutoTokenizer
 
 from data_scripts.formats import read_records
-from modeling_gbm_mtl.annotations import Example, Mark, join_words
-from modeling_gbm_mtl.kinds import build_tasks
-from modeling_gbm_mtl.prediction import text_encoder
-from modeling_gbm_mtl.results import to_result
-from modeling_gbm_mtl.segmentation import Segmenter
-from modeling_gbm_mtl.task import Decoding
+from modeling_gbm_mtl.model.annotations import Example, Mark, join_words
+from modeling_gbm_mtl.model.kinds import build_tasks
+from modeling_gbm_mtl.model.prediction import text_encoder
+from modeling_gbm_mtl.model.results import to_result
+from modeling_gbm_mtl.model.segmentation import Segmenter
+from modeling_gbm_mtl.model.task import Decoding
+from modeling_gbm_mtl.model.word_tasks import bio_spans
 from modeling_gbm_mtl.training.tokenizer import checkpoint_tokenizer
-from modeling_gbm_mtl.word_tasks import bio_spans
 
 WORDS = ["soup", "İstanbul", "😀", "café", "WINE", "co\u00adld", "x" * 90, "日本", "007", "\ufffd"]
 GAPS = [" ", "  ", "\t", "\r\n", "\u00a0", " \u200b", ", ", ". ", " \u00ad"]

@@ -5,9 +5,9 @@ import tiny
 import torch
 from transformers import AutoTokenizer
 
-from modeling_gbm_mtl.annotations import Example, Mark, join_words
-from modeling_gbm_mtl.link_tasks import Links
-from modeling_gbm_mtl.prediction import Predictor, text_encoder
+from modeling_gbm_mtl.model.annotations import Example, Mark, join_words
+from modeling_gbm_mtl.model.link_tasks import Links
+from modeling_gbm_mtl.model.prediction import Predictor, text_encoder
 
 TEXT, WORDS = join_words(["great", "pizza", "but", "cold", "soup"])
 GREAT, PIZZA, _, COLD, SOUP = WORDS

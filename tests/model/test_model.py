@@ -7,9 +7,9 @@ from tiny import FAMILIES, TASKS, TUPLES, make_model
 from transformers import AutoModel, AutoTokenizer
 
 from modeling_gbm_mtl import GbmMtlConfig, TaskConfig, UsageError
-from modeling_gbm_mtl.bridges import BRIDGES
-from modeling_gbm_mtl.kinds import KINDS
-from modeling_gbm_mtl.towers import BLOCK_POOLINGS
+from modeling_gbm_mtl.model.bridges import BRIDGES
+from modeling_gbm_mtl.model.kinds import KINDS
+from modeling_gbm_mtl.model.towers import BLOCK_POOLINGS
 
 TEXTS = ["the soup was cold but the second lunch was great", "fine"]
 EVERY_KIND = [*TASKS, TUPLES]

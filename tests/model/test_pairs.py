@@ -11,9 +11,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 from modeling_gbm_mtl import TaskConfig, UsageError
-from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.pairs import PAIR_READINGS, cosine_embedding_loss, ranking_loss, split_pair
-from modeling_gbm_mtl.prediction import Predictor, run_in_torch
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.pairs import PAIR_READINGS, cosine_embedding_loss, ranking_loss, split_pair
+from modeling_gbm_mtl.model.prediction import Predictor, run_in_torch
 from modeling_gbm_mtl.training import train
 
 FIRST, SECOND = ["the soup was cold but the lunch was great", "fine"], ["awful", "the wine list was lovely"]

@@ -7,7 +7,7 @@ import pytest
 import torch
 from transformers import AutoModel, pipeline
 
-from modeling_gbm_mtl.queries import MAX_CHARACTERS
+from modeling_gbm_mtl.model.queries import MAX_CHARACTERS
 
 
 @pytest.fixture(scope="module")

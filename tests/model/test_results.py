@@ -3,9 +3,9 @@ import pytest
 import tiny
 
 from modeling_gbm_mtl import UsageError
-from modeling_gbm_mtl.annotations import Choice, Example, Mark
-from modeling_gbm_mtl.results import arrow_schema, from_result, json_schema, to_result
-from modeling_gbm_mtl.task_config import Shape
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark
+from modeling_gbm_mtl.model.results import arrow_schema, from_result, json_schema, to_result
+from modeling_gbm_mtl.model.task_config import Shape
 
 TASKS = [*tiny.TASKS, tiny.TUPLES]
 SOUP, COLD = (0, 4), (9, 13)
@@ -32,7 +32,7 @@ def test_every_shape_goes_to_json_and_back():
 
 
 def test_the_schemas_hold_every_key():
-    assert json_schema(TASKS)["properties"].keys() == RESULT.keys()
+    assert json_schema(TASKS)["properties"].keys() == {*RESULT, "fields", "unknown_language"}
     assert pyarrow.Table.from_pylist([RESULT], arrow_schema(TASKS)).to_pylist() == [RESULT]
 
 

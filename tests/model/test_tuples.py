@@ -8,13 +8,13 @@ import torch
 from transformers import AutoTokenizer, pipeline
 
 from data_scripts.formats import read_file
-from modeling_gbm_mtl.annotations import Choice, Example, Mark
-from modeling_gbm_mtl.checkpoints import read_config
-from modeling_gbm_mtl.prediction import Predictor, run_in_torch
-from modeling_gbm_mtl.serving.runtime import open_predictor
-from modeling_gbm_mtl.tuple_decoding import Candidates, tuples
-from modeling_gbm_mtl.tuple_head import TupleHead
-from modeling_gbm_mtl.tuple_layout import Channel, Column, split_logits
+from modeling_gbm_mtl.model.annotations import Choice, Example, Mark
+from modeling_gbm_mtl.model.prediction import Predictor, run_in_torch
+from modeling_gbm_mtl.model.tuple_decoding import Candidates, tuples
+from modeling_gbm_mtl.model.tuple_head import TupleHead
+from modeling_gbm_mtl.model.tuple_layout import Channel, Column, split_logits
+from modeling_gbm_mtl.runtime.checkpoints import read_config
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 NAME = tiny.TUPLES.name
 SOUP, COLD = (4, 8), (13, 17)

@@ -3,8 +3,8 @@ import textwrap
 
 import pytest
 
-from modeling_gbm_mtl.segmentation import Segmenter
-from modeling_gbm_mtl.typed_text import as_displayed
+from modeling_gbm_mtl.model.segmentation import Segmenter
+from modeling_gbm_mtl.model.typed_text import as_displayed
 
 SPLIT = Segmenter()
 PROSE = (

@@ -6,7 +6,7 @@ import torch
 from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.annotations import Example
+from modeling_gbm_mtl.model.annotations import Example
 from modeling_gbm_mtl.studies.gates import GateReader
 
 TASKS = [TaskConfig(name=name, kind="tags", labels=("x", "y")) for name in ("a", "b", "$c$")]

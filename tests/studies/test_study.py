@@ -8,11 +8,11 @@ import tiny
 import yaml
 from filelock import FileLock
 
-from modeling_gbm_mtl.annotations import Example
-from modeling_gbm_mtl.bridges import BRIDGES
-from modeling_gbm_mtl.checkpoints import load_config, load_model, load_tokenizer
 from modeling_gbm_mtl.corpora.corpus import checked_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
+from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.bridges import BRIDGES
+from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model, load_tokenizer
 from modeling_gbm_mtl.studies import runs
 from modeling_gbm_mtl.studies.designs import DESIGNS
 from modeling_gbm_mtl.studies.findings import findings

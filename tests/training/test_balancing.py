@@ -7,10 +7,10 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from modeling_gbm_mtl import TaskConfig, UsageError
+from modeling_gbm_mtl.corpora.training_arguments import BALANCERS
 from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments
 from modeling_gbm_mtl.training.freezing import freeze
 from modeling_gbm_mtl.training.task_gradients import TaskGradients
-from modeling_gbm_mtl.training_arguments import BALANCERS
 
 TASKS = [TaskConfig(name=name, kind="value", value_range=(-5, 5)) for name in ("up", "down")]
 

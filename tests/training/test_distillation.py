@@ -9,9 +9,9 @@ import yaml
 from transformers import AutoTokenizer
 
 from data_scripts.sources import load_unlabelled
-from modeling_gbm_mtl.annotations import Example, Mark
-from modeling_gbm_mtl.checkpoints import load_config
-from modeling_gbm_mtl.prediction import text_encoder
+from modeling_gbm_mtl.model.annotations import Example, Mark
+from modeling_gbm_mtl.model.prediction import text_encoder
+from modeling_gbm_mtl.runtime.checkpoints import load_config
 from modeling_gbm_mtl.training.batches import Collator
 from modeling_gbm_mtl.training.distillation import Teacher
 from modeling_gbm_mtl.training.features import training_rows

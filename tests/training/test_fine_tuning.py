@@ -9,11 +9,11 @@ import yaml
 from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import TaskConfig
-from modeling_gbm_mtl.checkpoints import load_config, load_model
 from modeling_gbm_mtl.corpora import recipe_file
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.errors import UsageError
+from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model
 from modeling_gbm_mtl.training import run
 
 POLARITIES = ("negative", "neutral", "positive")

@@ -13,7 +13,7 @@ from data_scripts.problems import DataError
 from modeling_gbm_mtl import GbmMtlConfig
 from modeling_gbm_mtl.corpora.corpus import read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.prediction import text_encoder
+from modeling_gbm_mtl.model.prediction import text_encoder
 from modeling_gbm_mtl.training import train
 from modeling_gbm_mtl.training.features import training_rows
 

@@ -12,11 +12,11 @@ import yaml
 
 from data_scripts.problems import DataError
 from modeling_gbm_mtl import TaskConfig, UsageError
-from modeling_gbm_mtl.annotations import Example, Mark
 from modeling_gbm_mtl.corpora import recipe as recipes
 from modeling_gbm_mtl.corpora.corpus import read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.corpora.selection import selection_keys
+from modeling_gbm_mtl.model.annotations import Example, Mark
 from modeling_gbm_mtl.training import distillation, run
 
 TASKS = {name: tiny.RECIPE_TASKS[name] for name in ("aspect", "opinion", "polarity", "linked_opinions")}

@@ -15,9 +15,9 @@ import yaml
 from safetensors.torch import load_file
 from transformers import AutoTokenizer
 
-from modeling_gbm_mtl import hardware
+from modeling_gbm_mtl.corpora.training_arguments import BALANCERS
+from modeling_gbm_mtl.runtime import hardware
 from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments, run, train
-from modeling_gbm_mtl.training_arguments import BALANCERS
 
 ROOT = Path(__file__).parents[2]
 

@@ -2,7 +2,7 @@ import torch
 
 from modeling_gbm_mtl.corpora.corpus import read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.kinds import build_tasks
+from modeling_gbm_mtl.model.kinds import build_tasks
 
 
 def test_the_classes_of_another_source_are_no_negatives(tmp_path, write_jsonl):

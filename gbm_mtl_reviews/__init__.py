@@ -1,0 +1,1 @@
+"""The product: from an export of reviews to a report."""

@@ -1,0 +1,1 @@
+"""Many reviews through the model, here or on Ray, to files."""

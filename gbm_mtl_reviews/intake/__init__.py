@@ -1,0 +1,1 @@
+"""From an export to reviews: columns, fields, ratings, dates and repeats."""

@@ -1,0 +1,1 @@
+"""From statements to problems and topics."""

@@ -1,0 +1,67 @@
+"""The server's life: take the port, load the model, listen, and finish the requests under way on a signal."""
+
+import ipaddress
+import logging
+import os
+import signal
+import socket
+import sys
+from typing import Any
+
+import uvicorn
+
+from modeling_gbm_mtl.model.errors import UsageError
+
+from .server_app import Settings, create_app
+from .server_batching import open_analysers
+
+logger = logging.getLogger(__name__)
+
+TOKEN_VARIABLE = "GBM_MTL_API_TOKEN"
+# PyTorch releases the GIL for every operation, and by default would wait 5 ms to get it back from a busy thread.
+_SWITCH_SECONDS = 0.0005
+
+
+def token_from_environment() -> str | None:
+    token = os.environ.get(TOKEN_VARIABLE)
+    if token is not None and not token.strip():
+        raise UsageError(f"{TOKEN_VARIABLE} is empty. Set it to a secret, or unset it to serve without a token.")
+    return token and token.strip()
+
+
+def serve(model: str, host: str, port: int, settings: Settings, **options: Any) -> None:
+    """Returns after SIGTERM. `options` are the topics and the runtime's settings."""
+    with _bound(host, port) as listener:
+        analysers = open_analysers(model, **options)
+        for analyser in analysers:
+            analyser({"text": "The first run is slow.", "text_pair": "It is done here."})
+        app = create_app(*analysers, settings)
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        # No access log, since a URL can hold text.
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off"))
+        # uvicorn passes the signal on when it has finished, and the default handler would then kill the process.
+        signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+        listener.listen()
+        address, port = listener.getsockname()[:2]
+        if not (settings.token or ipaddress.ip_address(address).is_loopback):
+            logger.warning(
+                "Anyone who can reach this port can use the model. Set %s to require a token.", TOKEN_VARIABLE
+            )
+        logger.info("Serving %s at http://%s:%d", model, f"[{address}]" if ":" in address else address, port)
+        server.run([listener])
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """Not yet listening, so connections are refused until the model is ready."""
+    if not 0 <= port < 2**16:
+        raise UsageError(f"--port is a number from 0 to 65535, not {port}.")
+    try:
+        family, kind, protocol, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        listener.bind(address)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+    return listener

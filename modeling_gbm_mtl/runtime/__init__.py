@@ -1,0 +1,1 @@
+"""Opening a checkpoint, an export or an included model, and running it."""

@@ -1,0 +1,32 @@
+"""The models that come with the package. Each is unpacked once, into an ordinary checkpoint in the user's cache."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+from huggingface_hub import cached_assets_path
+
+from modeling_gbm_mtl.model.errors import require_known
+
+PREFIX = "included:"
+_PACKED = Path(__file__).parent
+
+
+@cache
+def checkpoint_folder(model: str) -> Path:
+    packed = {f"{PREFIX}{config.parent.name}": config.parent for config in _PACKED.glob("*/config.json")}
+    require_known(model, packed, "The included models")
+    # A checkpoint carries the code, so a new release gets a new folder, as new weights do.
+    digest = hashlib.sha256()
+    for path in sorted([*packed[model].iterdir(), *_PACKED.parents[1].glob("model/*.py")]):
+        digest.update(path.read_bytes())
+    folder = cached_assets_path("gbm-mtl", "included", packed[model].name) / digest.hexdigest()[:16]
+    if not folder.is_dir():
+        from .packing import unpack
+
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.is_dir():
+                unpack(packed[model], folder.with_suffix(".partial"))
+                folder.with_suffix(".partial").rename(folder)
+    return folder

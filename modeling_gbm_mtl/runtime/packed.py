@@ -1,0 +1,140 @@
+"""A checkpoint on a BERT or RoBERTa encoder, run on a CPU without padding and without importing transformers.
+
+A batch's tokens lie end to end in one (tokens, width) matrix. Only attention and the heads need to know where a window
+ends, and they take the windows of each length together.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..model.kinds import build_tasks
+from ..model.saved_config import SavedConfig
+from ..model.towers import TowerLayer, build_towers, module_key, self_attention
+from .kernels import PreparedLinear, prepare_linear_layers
+
+WEIGHTS_FILE = "model.safetensors"
+_ROWS_AT_ONCE = 64  # The matrix is filled up to a multiple of this, since oneDNN compiles kernels for each height.
+
+Groups = Sequence[tuple[int, int]]  # How many windows, of what length, follow one another.
+
+
+def can_be_packed(config: SavedConfig) -> bool:
+    encoder = config.encoder_config
+    return (
+        encoder["model_type"] in ("bert", "roberta", "xlm-roberta")
+        and encoder.get("hidden_act") == "gelu"
+        and not encoder.get("is_decoder")
+        and config.bridge != "attention"
+        and not config.random_neighbours
+        and not any(task.reads_apart for task in build_tasks(config.task_configs).values())
+        and config.file(WEIGHTS_FILE) is not None
+    )
+
+
+def _by_length(states: Tensor, groups: Groups) -> Iterator[Tensor]:
+    """(windows, length, width) for each group."""
+    start = 0
+    for count, length in groups:
+        yield states[start : start + count * length].view(count, length, -1)
+        start += count * length
+
+
+def _attention(projected: Tensor, heads: int, groups: Groups) -> Tensor:
+    attended = [self_attention(group, heads).flatten(0, 1) for group in _by_length(projected, groups)]
+    filling = attended[0].new_zeros(len(projected) - sum(map(len, attended)), attended[0].shape[1])
+    return torch.cat([*attended, filling])
+
+
+class _PackedTowerLayer(TowerLayer):
+    def attend(self, projected: Tensor, mask: Any) -> Tensor:
+        return _attention(projected, self.heads, groups=mask)
+
+
+def _under(prefix: str, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {key.removeprefix(prefix): weight for key, weight in weights.items() if key.startswith(prefix)}
+
+
+def _norm(weights: Mapping[str, Tensor], config: Mapping[str, Any]) -> nn.LayerNorm:
+    norm = nn.LayerNorm(config["hidden_size"], eps=config["layer_norm_eps"])
+    norm.load_state_dict(weights)
+    return norm
+
+
+class _EncoderLayer(nn.Module):
+    def __init__(self, weights: Mapping[str, Tensor], config: Mapping[str, Any], dtype: torch.dtype) -> None:
+        super().__init__()
+
+        def linear(*names: str, gelu: bool = False) -> PreparedLinear:
+            weight, bias = (torch.cat([weights[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
+            return PreparedLinear(weight.to(dtype), bias.to(dtype), gelu)
+
+        self.heads = config["num_attention_heads"]
+        self.query_key_value = linear("attention.self.query", "attention.self.key", "attention.self.value")
+        self.attention_output = linear("attention.output.dense")
+        self.attention_norm = _norm(_under("attention.output.LayerNorm.", weights), config)
+        self.expand = linear("intermediate.dense", gelu=True)
+        self.contract = linear("output.dense")
+        self.output_norm = _norm(_under("output.LayerNorm.", weights), config)
+
+    def forward(self, states: Tensor, groups: Groups) -> Tensor:
+        attended = _attention(self.query_key_value(states), self.heads, groups)
+        states = self.attention_norm(self.attention_output(attended).add_(states))
+        return self.output_norm(self.contract(self.expand(states)).add_(states))
+
+
+class PackedModel(nn.Module):
+    """A `RunBatch`. The encoder's layers and the towers work in `dtype`, and the heads in float32."""
+
+    def __init__(self, config: SavedConfig, dtype: torch.dtype) -> None:
+        super().__init__()
+        weights, encoder = load_file(config.folder / WEIGHTS_FILE), config.encoder_config
+        self.dtype = dtype
+        self.words, self.positions, self.types = (
+            weights[f"encoder.embeddings.{table}_embeddings.weight"] for table in ("word", "position", "token_type")
+        )
+        self.first_position = 0 if encoder["model_type"] == "bert" else encoder["pad_token_id"] + 1
+        self.embedding_norm = _norm(_under("encoder.embeddings.LayerNorm.", weights), encoder)
+        self.layers = nn.ModuleList(
+            _EncoderLayer(_under(f"encoder.encoder.layer.{index}.", weights), encoder, dtype)
+            for index in range(encoder["num_hidden_layers"])
+        )
+        self.towers = build_towers(config, encoder["hidden_size"], _PackedTowerLayer)
+        self.towers.load_state_dict(_under("towers.", weights))
+        prepare_linear_layers(self.towers.to(dtype))
+        width = config.tower_width if config.num_blocks else encoder["hidden_size"]
+        tasks = build_tasks(config.task_configs)
+        self.heads = nn.ModuleDict({module_key(name): task.head(width) for name, task in tasks.items()})
+        self.heads.load_state_dict(_under("heads.", weights))
+        self.eval()
+
+    @torch.inference_mode()
+    def forward(self, batch: dict[str, np.ndarray], tasks: Sequence[str]) -> dict[str, list[np.ndarray]]:
+        is_token = batch["attention_mask"].astype(bool)
+        groups = [(len(list(alike)), length) for length, alike in groupby(is_token.sum(1).tolist())]
+        states = self._embedded(batch, is_token)
+        for layer in self.layers:
+            states = layer(states, groups)
+        keys = [module_key(task) for task in tasks]
+        pooled = self.towers(states, groups, keys) if self.towers else dict.fromkeys(keys, states)
+        logits: dict[str, list[np.ndarray]] = defaultdict(list)
+        for task, key in zip(tasks, keys, strict=True):
+            for group in _by_length(pooled[key].float(), groups):
+                logits[task].extend(self.heads[key](group, torch.ones(group.shape[:2], dtype=torch.bool)).numpy())
+        return logits
+
+    def _embedded(self, batch: dict[str, np.ndarray], is_token: np.ndarray) -> Tensor:
+        ids, positions = batch["input_ids"][is_token], is_token.nonzero()[1] + self.first_position
+        types = batch["token_type_ids"][is_token] * (len(self.types) > 1)
+        states = sum(
+            functional.embedding(torch.from_numpy(indices), table).float()
+            for table, indices in ((self.words, ids), (self.types, types), (self.positions, positions))
+        )
+        return functional.pad(self.embedding_norm(states).to(self.dtype), (0, 0, 0, -len(ids) % _ROWS_AT_ONCE))

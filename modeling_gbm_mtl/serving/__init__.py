@@ -1,1 +1,0 @@
-"""Running a trained model over files: bulk prediction, the report, and export."""

@@ -1,0 +1,277 @@
+"""predict --engine ray. Most tests run its tasks in this process; test_ray.py runs them on Ray."""
+
+import gzip
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import fsspec
+import pandas
+import pyarrow
+import pytest
+from pyarrow import fs, parquet
+
+from gbm_mtl_commands import flags
+from gbm_mtl_reviews.bulk import folder_tasks, ray_workers
+from gbm_mtl_reviews.bulk.ray_workers import Share, share_out
+from gbm_mtl_reviews.bulk.storage import Folder
+from modeling_gbm_mtl.runtime.files import locked
+
+ROWS = {"a.csv": 30, "b.jsonl.gz": 2, "more/c.parquet": 1}
+
+
+class Killed(BaseException):
+    pass
+
+
+class InProcess:
+    """Does every part twice, as Ray may after a worker's death."""
+
+    def __init__(self):
+        self.parts = []
+
+    def map(self, task, arguments):
+        return map(task, reversed(arguments))
+
+    def predict(self, make_predictor, parts):
+        predict = make_predictor() if parts else None
+        for part in parts:
+            self.parts.append(part)
+            predict(part)
+            yield predict(part)
+
+
+@pytest.fixture
+def workers(monkeypatch):
+    monkeypatch.setattr(ray_workers, "RayWorkers", lambda *_, **__: workers)
+    monkeypatch.setattr(folder_tasks, "_LEAST_PART_BYTES", 600)
+    return (workers := InProcess())
+
+
+@pytest.fixture
+def source(tmp_path):
+    (folder := tmp_path / "in").joinpath("more").mkdir(parents=True)
+    (folder / "a.csv").write_text("\ufeffReview;id;row\r\n" + "the soup was cold.;007;x\r\n" * 29 + ";NA;y\r\n")
+    (folder / "b.jsonl.gz").write_bytes(gzip.compress(b'{"text": "great pizza", "stars": 5}\n{"text": null}\n'))
+    parquet.write_table(pyarrow.table({"text": ["it was awful."], "stars": [1]}), folder / "more/c.parquet")
+    for name in ("README.md", ".hidden.csv", "_SUCCESS"):
+        (folder / name).write_text("text\nno review\n")
+    return folder
+
+
+@pytest.fixture
+def output(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def predict(cli, workers, tuples_checkpoint, source, output):
+    def run(*words, model=tuples_checkpoint, source=source, output=output, code=0):
+        workers.parts.clear()
+        return cli("predict", model, source, "--output", output, "--engine", "ray", *words, code=code).err
+
+    return run
+
+
+def assert_each_row_once(output, counts, **options):
+    table = parquet.read_table(output, **options)
+    found = sorted(zip(table["file"].to_pylist(), table["row"].to_pylist(), strict=True))
+    assert found == [(name, row) for name in sorted(counts) for row in range(1, counts[name] + 1)]
+
+
+def test_a_folder_gives_what_plain_predict_gives_for_each_file(predict, cli, tuples_checkpoint, source, output):
+    assert "Left out, since the extension names no table (see --format): README.md." in predict()
+    assert_each_row_once(output, ROWS)
+    assert len(list(output.glob("part-a_csv-*"))) > 1
+    assert {path.name for path in output.glob("_*")} == {"_manifest.json", "_SUCCESS"}
+    rows = parquet.read_table(output).to_pylist()
+    for name in ROWS:
+        cli("predict", tuples_checkpoint, source / name, "--output", plain := output.with_suffix(".parquet"))
+        expected = parquet.read_table(plain).to_pylist()
+        own = [row | {"row": row["meta.row"]} for row in rows if row["file"] == name]
+        close = json.loads(json.dumps(expected), parse_float=lambda number: pytest.approx(float(number), abs=1e-4))
+        assert [{key: row[key] for key in expected[0]} for row in own] == close
+    assert (rows[0]["id"], rows[30]["stars"], rows[0]["opinion_tuples"][0]["aspect"]["text"]) == ("007", 5, "soup")
+
+
+@pytest.mark.slow
+def test_report_reads_the_folder(predict, cli, output, encoder, monkeypatch):
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
+    predict("--topics", "soup,pizza")
+    assert "topic" in parquet.read_table(output)["opinion_tuples"][0][0].as_py()
+    cli("report", output, "--output", output.with_suffix(".json"), "--keep_repeats")
+    assert max(each["complaints"] for each in json.loads(output.with_suffix(".json").read_text())["topics"]) >= 29
+
+
+def test_given_spans_reach_the_workers(predict, source, output):
+    (source / "given.csv").write_text("text,aspect\ngreat pizza but the soup was cold.,soup\n")
+    predict("--given", "aspect", source=source / "given.csv")
+    assert [each["text"] for each in parquet.read_table(output)["aspect"][0].as_py()] == ["soup"]
+
+
+def test_a_second_run_does_only_what_is_new_changed_or_lost(predict, workers, source, output):
+    predict()
+    os.utime(source / "a.csv", (1, 1))
+    predict()
+    assert not workers.parts
+    (source / "b.jsonl.gz").write_bytes(gzip.compress(b'{"text": "fine lunch"}\n'))
+    (source / "d.csv").write_text("text\nfine pool\n")
+    (source / "more/c.parquet").unlink()
+    (lost := min(output.glob("part-a_csv-*"))).unlink()
+    assert "No longer in the input, though their rows stay in the output: more/c.parquet" in predict()
+    assert workers.parts[0] == lost.name
+    assert [part.split("-")[1] for part in workers.parts[1:]] == ["b_jsonl_gz", "d_csv"]
+    assert_each_row_once(output, ROWS | {"b.jsonl.gz": 1, "d.csv": 1})
+
+
+def test_later_columns_and_types_leave_the_folder_one_table(predict, source, output):
+    predict()
+    (source / "z.jsonl").write_text('{"text": "fine", "stars": 4.5, "shop": true}\n')
+    predict()
+    assert len({parquet.read_schema(part) for part in output.glob("part-*")}) == 1
+    assert pandas.read_parquet(output)["stars"].dropna().tolist() == [5, 1, 4.5]
+
+
+@pytest.mark.slow
+def test_a_run_that_is_killed_at_any_write_is_finished_by_the_next(predict, source, output, monkeypatch):
+    """The killed run replaces a file and widens a column, so it takes every kind of step."""
+    (source / "a.csv").unlink()
+    predict(output=(before := output.with_name("before")))
+    (source / "b.jsonl.gz").write_bytes(gzip.compress(b'{"text": "fine lunch", "stars": 0.5}\n' * 16))
+    write, writes_left = Folder.write, [0]
+
+    def dying_write(*arguments, **options):
+        write(*arguments, **options)
+        writes_left[0] -= 1
+        if not writes_left[0]:
+            raise Killed
+
+    monkeypatch.setattr(Folder, "write", dying_write)
+    for writes in count(1):
+        shutil.rmtree(output, ignore_errors=True)
+        shutil.copytree(before, output)
+        writes_left[0] = writes
+        with suppress(Killed):
+            predict()
+            break
+        predict()
+        assert_each_row_once(output, {"b.jsonl.gz": 16, "more/c.parquet": 1})
+        assert {str(parquet.read_schema(part).field("stars").type) for part in output.glob("part-*")} == {"double"}
+    assert writes > 8
+
+
+def test_bad_files_are_named_and_the_rest_finish(predict, workers, source, output):
+    (source / "bad.jsonl").write_text('{"text": "fine"}\n' * 1100 + "{oops\n")
+    (source / "cut.parquet").write_bytes(b"PAR1")
+    message = predict(code=2).partition("2 file(s) could not be done")[2]
+    assert "bad.jsonl, line 1101" in message and "cut.parquet" in message
+    assert_each_row_once(output, ROWS)
+    assert not (output / "_SUCCESS").exists()
+    (source / "bad.jsonl").write_text('{"text": "fine"}\n')
+    (source / "cut.parquet").unlink()
+    predict()
+    assert len(workers.parts) == 1 and (output / "_SUCCESS").exists()
+    (source / "bad.jsonl").write_text("{oops\n")
+    predict(code=2)
+    assert_each_row_once(output, ROWS | {"bad.jsonl": 1})
+
+
+def test_a_part_that_the_model_fails_on_is_named_and_tried_again(predict, workers, output, monkeypatch):
+    table = folder_tasks.ParquetLayout.table
+    with monkeypatch.context() as patched:
+        failing = lambda self, results: table(self, results) if results[0]["file"] != "b.jsonl.gz" else 1 / 0  # noqa: E731
+        patched.setattr(folder_tasks.ParquetLayout, "table", failing)
+        assert "b.jsonl.gz, rows 1 to 2: ZeroDivisionError" in predict(code=2)
+    predict()
+    assert len(workers.parts) == 1
+    assert_each_row_once(output, ROWS)
+
+
+def test_a_part_that_keeps_killing_its_worker_is_given_up(predict, workers, source, monkeypatch):
+    def dying(*_):
+        raise Killed
+
+    def predict_until_one_survives(make_predictor, parts):
+        for _ in range(10):
+            with suppress(Killed):
+                return [make_predictor()(part) for part in parts]
+        return []
+
+    monkeypatch.setattr(folder_tasks, "_write_part", dying)
+    monkeypatch.setattr(workers, "predict", predict_until_one_survives)
+    assert "4 workers died on these rows" in predict(source=source / "b.jsonl.gz", code=2)
+
+
+def test_results_are_never_mixed_or_overwritten(predict, checkpoint, source, output):
+    predict()
+    before = {path: path.read_bytes() for path in output.glob("part-*")}
+    assert "written by another model" in predict(model=checkpoint, code=2)
+    assert "with another --threshold" in predict("--threshold", 0.9, code=2)
+    assert "is the input" in predict(output=source, code=2)
+    assert "holds other files" in predict(output=source / "more", code=2)
+    (other := source.with_name("other")).mkdir()
+    (other / "a.csv").write_text("text\nfine\n")
+    assert "the output has the rows of" in predict(source=other, code=2)
+    with locked(output, lock_file=output / "_lock"):
+        assert "Another run" in predict(code=2)
+    assert {path: path.read_bytes() for path in output.glob("part-*")} == before
+
+
+def test_an_output_inside_the_input_is_not_read_back(predict, source):
+    for _ in range(2):
+        predict(source=source.as_uri(), output=source / "results")
+    assert_each_row_once(source / "results", ROWS)
+
+
+def test_storage_need_not_be_local(predict, source, monkeypatch):
+    memory = fsspec.filesystem("memory")
+    system = fs.PyFileSystem(fs.FSSpecHandler(memory))
+    memory.put(str(source), "/bucket/in", recursive=True)
+    memory.pipe("/bucket/in/bad.jsonl", b"{oops\n")
+    monkeypatch.setattr(Folder, "at", lambda location: Folder(system, location.removeprefix("store:/")))
+    assert "/bucket/in/bad.jsonl, line 1" in predict(source="store://bucket/in", output="store://bucket/out", code=2)
+    assert_each_row_once("/bucket/out", ROWS, filesystem=system)
+    memory.rm("/bucket", recursive=True)
+
+
+@pytest.mark.slow
+def test_the_page_runs_as_it_stands(cli, workers, source, tuples_checkpoint, encoder, monkeypatch):
+    monkeypatch.chdir(source.rename(source.with_name("reviews")).parent)
+    monkeypatch.setattr(flags, "DEFAULT_MODEL", str(tuples_checkpoint))
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
+    page = (Path(__file__).parents[3] / "docs/ray.md").read_text()
+    for line in re.findall(r"^gbm-mtl ((?!.*://).*)$", page, re.MULTILINE):
+        cli(*shlex.split(line))
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    assert len(names["reviews"]) == sum(ROWS.values()) and "<html" in Path("report.html").read_text()
+
+
+def test_mistaken_flags_are_named(cli, predict, source, monkeypatch):
+    assert "go with --engine ray" in cli("predict", source, "--workers", 2, code=2).err
+    assert "with --output" in cli("predict", source, "--engine", "ray", code=2).err
+    assert "does not exist" in predict(source=source / "nowhere", code=2)
+    monkeypatch.setitem(sys.modules, "ray", None)
+    assert "pip install 'gbm-mtl[ray]'" in predict(code=2)
+
+
+@pytest.mark.parametrize(
+    ("node_cpus", "gpus", "workers", "threads", "share"),
+    [
+        ([8], 0, None, None, Share(8, 1, 1, 0)),
+        ([8], 0, 3, None, Share(3, 2, 2, 0)),
+        ([8], 0, None, 4, Share(2, 4, 4, 0)),
+        ([0, 6, 6], 0, 3, None, Share(3, 3, 3, 0)),
+        ([2], 0, 5, None, Share(5, 1, 0.333, 0)),
+        ([16], 2, None, None, Share(2, 8, 8, 1)),
+        ([16], 2, 4, None, Share(4, 4, 4, 0.5)),
+        ([0], 0, None, None, Share(1, 1, 1, 0)),
+    ],
+)
+def test_workers_get_shares_that_fit_the_nodes(node_cpus, gpus, workers, threads, share):
+    assert share_out(node_cpus, gpus, workers=workers, threads=threads) == share
