@@ -1,1 +1,6 @@
-"""From statements to problems and topics."""
+"""From statements to problems, strengths, requests and topics."""
+
+from .finding import group_statements
+from .grouping import NONE, Group, Grouping
+
+__all__ = ["NONE", "Group", "Grouping", "group_statements"]

@@ -17,7 +17,7 @@ from .predictors import open_predictor
 if TYPE_CHECKING:
     import pandas
 
-    from .topics import TopicAssigner, Topics, TopicSource
+    from .topics import TopicAssigner, TopicSource
 
 Text = str | Mapping[str, Any] | None
 
@@ -36,14 +36,16 @@ def load(
     return Analyser(predictor, topic_assigner(topics, config.task_configs))
 
 
-def checked_topics(topics: "TopicSource | None", tasks: Sequence[TaskConfig]) -> "Topics | None":
+def checked_topics(topics: "TopicSource | None", tasks: Sequence[TaskConfig]) -> dict[str, Any] | None:
+    """The topics as plain data, which can be stored and sent to a worker."""
     if topics is None:
         return None
-    if not any(task.shape is Shape.TUPLES for task in tasks):
-        raise UsageError("Topics need a model with a task of the kind tuples, and this one has none.")
-    from .topics import read_topics
+    from .topics.assignment import takes_topics
+    from .topics.lists import read_topics, topics_as_data
 
-    return read_topics(topics)
+    if not any(map(takes_topics, tasks)):
+        raise UsageError("Topics need a model with statements or a task of the kind tuples, and this one has neither.")
+    return topics_as_data(read_topics(topics))
 
 
 def topic_assigner(topics: "TopicSource | None", tasks: Sequence[TaskConfig]) -> "TopicAssigner | None":
