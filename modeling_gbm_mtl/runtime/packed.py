@@ -90,22 +90,46 @@ class _EncoderLayer(nn.Module):
         return self.output_norm(self.contract(self.expand(states)).add_(states))
 
 
+class PackedEncoder(nn.Module):
+    def __init__(self, weights: Mapping[str, Tensor], config: Mapping[str, Any], dtype: torch.dtype) -> None:
+        super().__init__()
+        self.dtype = dtype
+        self.words, self.positions, self.types = (
+            weights[f"embeddings.{table}_embeddings.weight"] for table in ("word", "position", "token_type")
+        )
+        self.first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
+        self.embedding_norm = _norm(_under("embeddings.LayerNorm.", weights), config)
+        self.layers = nn.ModuleList(
+            _EncoderLayer(_under(f"encoder.layer.{index}.", weights), config, dtype)
+            for index in range(config["num_hidden_layers"])
+        )
+
+    def forward(self, batch: dict[str, np.ndarray]) -> tuple[Tensor, Groups]:
+        """The (tokens, width) states, with filling at their end."""
+        is_token = batch["attention_mask"].astype(bool)
+        groups = [(len(list(alike)), length) for length, alike in groupby(is_token.sum(1).tolist())]
+        states = self._embedded(batch, is_token)
+        for layer in self.layers:
+            states = layer(states, groups)
+        return states, groups
+
+    def _embedded(self, batch: dict[str, np.ndarray], is_token: np.ndarray) -> Tensor:
+        ids, positions = batch["input_ids"][is_token], is_token.nonzero()[1] + self.first_position
+        types = batch["token_type_ids"][is_token] * (len(self.types) > 1)
+        states = sum(
+            functional.embedding(torch.from_numpy(indices), table).float()
+            for table, indices in ((self.words, ids), (self.types, types), (self.positions, positions))
+        )
+        return functional.pad(self.embedding_norm(states).to(self.dtype), (0, 0, 0, -len(ids) % _ROWS_AT_ONCE))
+
+
 class PackedModel(nn.Module):
     """A `RunBatch`. The encoder's layers and the towers work in `dtype`, and the heads in float32."""
 
     def __init__(self, config: SavedConfig, dtype: torch.dtype) -> None:
         super().__init__()
         weights, encoder = load_file(config.folder / WEIGHTS_FILE), config.encoder_config
-        self.dtype = dtype
-        self.words, self.positions, self.types = (
-            weights[f"encoder.embeddings.{table}_embeddings.weight"] for table in ("word", "position", "token_type")
-        )
-        self.first_position = 0 if encoder["model_type"] == "bert" else encoder["pad_token_id"] + 1
-        self.embedding_norm = _norm(_under("encoder.embeddings.LayerNorm.", weights), encoder)
-        self.layers = nn.ModuleList(
-            _EncoderLayer(_under(f"encoder.encoder.layer.{index}.", weights), encoder, dtype)
-            for index in range(encoder["num_hidden_layers"])
-        )
+        self.encoder = PackedEncoder(_under("encoder.", weights), encoder, dtype)
         self.towers = build_towers(config, encoder["hidden_size"], _PackedTowerLayer)
         self.towers.load_state_dict(_under("towers.", weights))
         prepare_linear_layers(self.towers.to(dtype))
@@ -117,11 +141,7 @@ class PackedModel(nn.Module):
 
     @torch.inference_mode()
     def forward(self, batch: dict[str, np.ndarray], tasks: Sequence[str]) -> dict[str, list[np.ndarray]]:
-        is_token = batch["attention_mask"].astype(bool)
-        groups = [(len(list(alike)), length) for length, alike in groupby(is_token.sum(1).tolist())]
-        states = self._embedded(batch, is_token)
-        for layer in self.layers:
-            states = layer(states, groups)
+        states, groups = self.encoder(batch)
         keys = [module_key(task) for task in tasks]
         pooled = self.towers(states, groups, keys) if self.towers else dict.fromkeys(keys, states)
         logits: dict[str, list[np.ndarray]] = defaultdict(list)
@@ -129,12 +149,3 @@ class PackedModel(nn.Module):
             for group in _by_length(pooled[key].float(), groups):
                 logits[task].extend(self.heads[key](group, torch.ones(group.shape[:2], dtype=torch.bool)).numpy())
         return logits
-
-    def _embedded(self, batch: dict[str, np.ndarray], is_token: np.ndarray) -> Tensor:
-        ids, positions = batch["input_ids"][is_token], is_token.nonzero()[1] + self.first_position
-        types = batch["token_type_ids"][is_token] * (len(self.types) > 1)
-        states = sum(
-            functional.embedding(torch.from_numpy(indices), table).float()
-            for table, indices in ((self.words, ids), (self.types, types), (self.positions, positions))
-        )
-        return functional.pad(self.embedding_norm(states).to(self.dtype), (0, 0, 0, -len(ids) % _ROWS_AT_ONCE))

@@ -1,51 +1,108 @@
-"""Phrases as unit vectors, from a sentence-transformers model."""
+"""Phrases as unit vectors, from a sentence encoder that is pinned to a commit."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
+from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
 
-from modeling_gbm_mtl.model.deferred import torch
 from modeling_gbm_mtl.model.errors import UsageError
 
-from ..hardware import cpu_has_bf16
-
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH = ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
+MULTILINGUAL = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
 ENCODER_VARIABLE = "GBM_MTL_TOPIC_ENCODER"
-_MOST_TOKENS = 48
-_BATCH_SIZE = 128
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_MOST_TOKENS = 64
+_MOST_CHARACTERS = 600
+_BATCH_TOKENS = 1024
+_CHUNK = 8192
 
-
-class EncoderUnavailable(UsageError):
-    pass
+_MeanStates = Callable[[np.ndarray], np.ndarray]  # From (phrases, length) token ids to (phrases, width).
 
 
 class PhraseEncoder:
-    def __init__(self) -> None:
-        from transformers import AutoModel, AutoTokenizer  # Its import takes seconds.
+    """The small English encoder, or the multilingual one. One that the environment names stands for both."""
 
-        name = os.environ.get(ENCODER_VARIABLE) or DEFAULT_ENCODER
+    def __init__(self, *, multilingual: bool = False) -> None:
+        own = os.environ.get(ENCODER_VARIABLE)
+        self.name, commit = (own, None) if own else MULTILINGUAL if multilingual else ENGLISH
         try:
-            self._model = AutoModel.from_pretrained(name, dtype=torch.bfloat16 if cpu_has_bf16() else torch.float32)
-            self._tokenizer = AutoTokenizer.from_pretrained(name)
-            self._model.requires_grad_(False)
+            self._tokenizer, self._mean_states, self.width = _open(self.name, commit)
         except (OSError, ValueError) as error:
-            raise EncoderUnavailable(
-                f"Topics need the sentence encoder '{name}', which is not on this machine and could not be downloaded. "
-                f"Run once with a network connection, or set {ENCODER_VARIABLE} to a folder that holds it."
+            fetch = (
+                f"run\n  hf download {self.name} {' '.join(_FILES)} --revision {commit}\nelsewhere and copy its cache"
+            )
+            raise UsageError(
+                f"Problems and topics need the sentence encoder '{self.name}', which is not on this machine and could "
+                f"not be downloaded. Run once with a network connection, or {'name another' if own else fetch}. "
+                f"{ENCODER_VARIABLE} may name a folder that holds an encoder."
             ) from error
 
-    def __call__(self, phrases: Sequence[str]) -> np.ndarray:
+    def __call__(self, phrases: Sequence[str], dtype: type = np.float32) -> np.ndarray:
         """(phrases, width). An empty phrase is all zeros, and so similar to nothing."""
-        distinct = list(dict.fromkeys(filter(None, phrases)))
-        vectors = np.zeros((len(distinct) + 1, self._model.config.hidden_size), dtype=np.float32)
-        readable = [phrase.encode(errors="replace").decode() for phrase in distinct]
-        tokens = self._tokenizer(readable, truncation=True, max_length=_MOST_TOKENS)["input_ids"] if distinct else []
-        by_length = sorted(range(len(distinct)), key=lambda index: len(tokens[index]))
-        for _, same_length in groupby(by_length, key=lambda index: len(tokens[index])):  # So nothing is padded.
-            for batch in torch.tensor(list(same_length)).split(_BATCH_SIZE):
-                states = self._model(torch.tensor([tokens[index] for index in batch.tolist()])).last_hidden_state
-                vectors[batch.numpy()] = torch.nn.functional.normalize(states.float().mean(1)).numpy()
-        row = {phrase: index for index, phrase in enumerate(distinct)}
-        return vectors[[row.get(phrase, -1) for phrase in phrases]]
+        vectors = np.zeros((len(phrases), self.width), dtype=dtype)
+        for start in range(0, len(phrases), _CHUNK):
+            for rows, ids in self._batches(phrases[start : start + _CHUNK]):
+                means = self._mean_states(ids)
+                vectors[start + rows] = means / np.linalg.norm(means, axis=1, keepdims=True)
+        return vectors
+
+    def _batches(self, phrases: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Phrases of one length go together, so that nothing is padded."""
+        readable = [phrase[:_MOST_CHARACTERS].encode(errors="replace").decode() for phrase in phrases]
+        tokens = [each.ids for each in self._tokenizer.encode_batch_fast(readable)]
+        by_length = sorted((row for row, phrase in enumerate(phrases) if phrase), key=lambda row: len(tokens[row]))
+        for length, alike in groupby(by_length, key=lambda row: len(tokens[row])):
+            rows, step = np.array(list(alike)), _BATCH_TOKENS // length
+            for start in range(0, len(rows), step):
+                yield rows[start : start + step], np.array([tokens[row] for row in rows[start : start + step]])
+
+
+@lru_cache(maxsize=2)
+def _open(name: str, commit: str | None) -> tuple[Tokenizer, _MeanStates, int]:
+    tokenizer, mean_states, width = _pinned(name, commit) if commit else _users_own(name)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MOST_TOKENS)
+    return tokenizer, mean_states, width
+
+
+def _pinned(name: str, commit: str) -> tuple[Tokenizer, _MeanStates, int]:
+    # These imports take seconds, and a run without topics needs none of them.
+    import torch
+    from safetensors.torch import load_file
+
+    from ..hardware import cpu_has_bf16
+    from ..packed import PackedEncoder
+
+    config_file, tokenizer_file, weights_file = (hf_hub_download(name, file, revision=commit) for file in _FILES)
+    config = json.loads(Path(config_file).read_bytes())
+    encoder = PackedEncoder(load_file(weights_file), config, torch.bfloat16 if cpu_has_bf16() else torch.float32)
+
+    @torch.inference_mode()
+    def mean_states(ids: np.ndarray) -> np.ndarray:
+        states, _ = encoder({"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids})
+        return states[: ids.size].view(*ids.shape, -1).float().mean(1).numpy()
+
+    return Tokenizer.from_file(tokenizer_file), mean_states, config["hidden_size"]
+
+
+def _users_own(name: str) -> tuple[Tokenizer, _MeanStates, int]:
+    """It may be of any family."""
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    model = AutoModel.from_pretrained(name, dtype=torch.float32)
+
+    @torch.inference_mode()
+    def mean_states(ids: np.ndarray) -> np.ndarray:
+        return model(torch.from_numpy(ids)).last_hidden_state.mean(1).numpy()
+
+    return AutoTokenizer.from_pretrained(name).backend_tokenizer, mean_states, model.config.hidden_size
