@@ -1,6 +1,8 @@
 """Flags that several commands share."""
 
 import argparse
+import re
+from datetime import date
 from typing import Any
 
 DEFAULT_MODEL = "included:reviews"
@@ -76,6 +78,17 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_column_flags(parser: Any) -> None:
+    add_flag(parser, "rating", metavar="COLUMN", help="the ratings, or none (default: the one plain choice)")
+    add_flag(parser, "rating_scale", type=_scale, metavar="LOW-HIGH", help="such as 1-7 (default: told by the values)")
+    add_flag(parser, "rating_order", type=_words, metavar="A,B,C", help="ratings in words, from the worst to the best")
+    add_flag(parser, "date", metavar="COLUMN", help="the dates, or none (default: the one plain choice)")
+    add_flag(parser, "date_order", choices=["dmy", "mdy", "ymd"], help="for dates such as 03/04/2025 or 25-03-04")
+    add_flag(parser, "today", type=_day, metavar="YYYY-MM-DD", help="what '5 days ago' counts from (default: today)")
+    add_flag(parser, "by", action="append", default=[], metavar="COLUMN", help="compare its groups; may be repeated")
+    add_flag(parser, "keep_repeats", action="store_true", help="count a repeated review each time")
+
+
 def add_topics_flag(parser: Any) -> None:
     add_flag(parser, "topics", metavar="T", help="names with commas between them, or a YAML file of name: [phrases]")
 
@@ -92,6 +105,28 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1, found '{text}'")
     return int(text)
+
+
+def _scale(text: str) -> tuple[float, float]:
+    match = re.fullmatch(r"(-?\d+)(?:-|\.\.|,)(-?\d+)", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise argparse.ArgumentTypeError(f"expected the lowest and the highest rating, such as 1-7, found '{text}'")
+    return int(match[1]), int(match[2])
+
+
+def _words(text: str) -> list[str]:
+    """With semicolons between them, they may hold commas."""
+    words = [word.strip() for word in text.split(";" if ";" in text else ",") if word.strip()]
+    if len(words) < 2:
+        raise argparse.ArgumentTypeError(f"expected ratings from the worst to the best, as in bad,good, found '{text}'")
+    return words
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a day such as 2025-03-31, found '{text}'") from None
 
 
 def _boolean(text: str) -> bool:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from gbm_mtl_reviews.intake import ColumnOptions, ReadOptions
 from gbm_mtl_reviews.intake.inputs import Input
 from modeling_gbm_mtl.model.errors import UsageError
 
@@ -36,3 +37,20 @@ def input_options(arguments: argparse.Namespace) -> dict[str, Any]:
 def require_apart(output: Path | None, source: Path | None) -> None:
     if output and source and output.exists() and source.exists() and output.samefile(source):
         raise UsageError(f"{output} is the input, which writing to it would destroy. Choose another file.")
+
+
+def input_path(arguments: argparse.Namespace) -> Path | None:
+    """None for standard input."""
+    return input_of(arguments).path
+
+
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
+    options = input_options(arguments)
+    column = options.pop("text_column", None)
+    return ReadOptions(text_columns=[column] if column else (), **options)
+
+
+def column_options(arguments: argparse.Namespace) -> ColumnOptions:
+    return ColumnOptions(
+        **given(arguments, "rating", "rating_scale", "rating_order", "date", "date_order", "today", "by")
+    )

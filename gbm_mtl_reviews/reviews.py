@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from modeling_gbm_mtl.model.annotations import Field, Range
+from modeling_gbm_mtl.model.annotations import Field, Mark, Range
 
 
 class Label(StrEnum):
@@ -18,6 +18,7 @@ class Reason(StrEnum):
     """Why a row is not counted."""
 
     EMPTY = "empty"
+    NO_ANSWER = "no_answer"  # Such as "N/A", or nothing but a quoted reply.
     REPEATED = "repeated"
     OTHER_LANGUAGE = "other_language"
 
@@ -53,6 +54,9 @@ class Review:
     cells: Mapping[str, Any] = field(default_factory=dict)  # The row's other columns.
     skipped: Sequence[Range] = ()  # What is not the customer's own words.
     statements: Sequence[Statement] = ()
+    marks: Mapping[str, list[Mark]] = field(default_factory=dict)  # By task: given spans, then all that a model found.
+    text_pair: str | None = None
+    unknown_language: str | None = None  # The code of its language, if the model could not read it.
 
     def quote(self, span: Range) -> str:
         return self.text[span[0] : span[1]]
@@ -63,3 +67,11 @@ class LeftOut:
     review: Review
     reason: Reason
     repeats: tuple[str, int] | None = None  # The source and the row of its first copy.
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A sentence on how the input was read."""
+
+    text: str
+    is_omission: bool = False  # Reviews may be missing, so a report must not look whole.

@@ -20,6 +20,7 @@ class Groups:
     names: list[str]  # The named groups, and then, if there are any, the rarest as one and the blank.
     named: int
     group_of: np.ndarray
+    values: Sequence[str] = ()  # Each review's own, also where its group is that of the rarest.
 
 
 def read_groups(column: str, cells: Sequence[str]) -> Groups:
@@ -37,4 +38,4 @@ def read_groups(column: str, cells: Sequence[str]) -> Groups:
     index = dict.fromkeys(sizes, len(kept)) | {key: place for place, key in enumerate(kept)} | {"": len(names)}
     if "" in name_of:
         names.append("(blank)")
-    return Groups(column, names, len(kept), np.array([index[key_of[cell]] for cell in cells], dtype=int))
+    return Groups(column, names, len(kept), np.array([index[key_of[cell]] for cell in cells], dtype=int), cells)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -16,13 +17,20 @@ _USUAL_SCALES = ((1, 5), (0, 5), (0, 10), (0, 100))
 _MOST_OFF_SCALE = 0.1
 
 
+class RatingKind(StrEnum):
+    SCALE = "scale"
+    NPS = "nps"  # From 0 to 10, on how likely one is to recommend.
+    YES_NO = "yes_no"  # 1 or 0.
+
+
 @dataclass(frozen=True)
 class Ratings:
     column: str
     values: np.ndarray  # NaN where a review has no usable rating.
-    scale: tuple[float, float]
+    scale: tuple[float, float] | None  # None where the values fit no known scale.
     unreadable: Counter[str]
     off_scale: Counter[str]
+    kind: RatingKind = RatingKind.SCALE
 
 
 def read_ratings(column: str, cells: Sequence[str], scale: tuple[float, float] | None = None) -> Ratings:
