@@ -17,12 +17,14 @@ from data_scripts.formats.units import Passage
 from data_scripts.headers import TOKEN_NAMES, cell_text, find_column, find_text_column, is_blank
 from data_scripts.lines import Record
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.model.annotations import Example, Mark, Range
-from modeling_gbm_mtl.model.errors import suggest
+from modeling_gbm_mtl.model.annotations import Example, Field, Mark, Range
+from modeling_gbm_mtl.model.errors import UsageError, suggest
+from modeling_gbm_mtl.model.results import read_fields
 from modeling_gbm_mtl.model.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
 
 PAIRS = (("sentence1", "sentence2"), ("question1", "question2"), ("premise", "hypothesis"), ("text1", "text2"))
 OFFSET_COLUMNS = (("start", "end"), ("from", "to"))
+FIELDS = "fields"
 INPUT_ROW = "input_row"  # Keeps apart the copies of a text in a table that `predict` wrote.
 
 
@@ -55,6 +57,17 @@ def read(records: Iterable[Record], source: str, request: Request, *, is_row_per
     reading.finish(request)
     reading.problems += column_warnings(rows, layout.columns, reading, request, source)
     return reading
+
+
+def _headings(text: str, cell: Any) -> list[Field]:
+    """A column of this name that holds something else is an ordinary one."""
+    said = parsed_within_limits(cell)
+    if not (isinstance(said, list) and all(isinstance(each, dict) and "name" in each for each in said)):
+        return []
+    try:
+        return read_fields(text, said)
+    except UsageError as error:
+        raise DataError(f"{FIELDS}: {error}") from None
 
 
 def _align_keys(rows: Sequence[Record]) -> list[str]:
@@ -146,6 +159,7 @@ class _Layout:
         row = record.cells
         example, has_tokens = self._text(row)
         example.place = record.place
+        example.fields = _headings(example.text, row.get(FIELDS))
         if not example.text.strip():
             said = (self.cell(row, given.name) for given in self.request.fields)
             if any(not is_blank(cell) and cell != [] for cell in said):
@@ -171,7 +185,7 @@ class _Layout:
             except DataError as error:
                 raise DataError(f"{given.name}: {error}") from None
         self._add_limits(passage, row)
-        used = {*self.columns.values(), *self.locators, "annotated"}
+        used = {*self.columns.values(), *self.locators, "annotated", *([FIELDS] if example.fields else [])}
         example.meta = {column: cell for column, cell in row.items() if column not in used}
         if isinstance(nested := parsed_within_limits(row.get("meta")), dict) or row.get("meta") is None:
             example.meta.pop("meta", None)

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple, Protocol
 
 from .builder import SPLITS, PinnedBuilder
 from .pinned import PinnedFile, locate
+from .review_files import DMASTE, REVIEW_FILES
 from .semeval14 import Laptops, Restaurants
 from .sentences import Quora, Sst, Sts
+from .statements import labelled_splits
 from .terms import Terms, announce
 from .vua import Vua
 
 __all__ = ["DATA_SETS", "SPLITS", "Laptops", "Part", "Quora", "Restaurants", "Sst", "Sts", "Terms", "Vua"]
 
 _NAMES = {"train": "train", "validation": "dev", "test": "test"}  # What publishers call the file of each split.
-_DMASTE = "NJUNLP/DMASTE/1be462cd7dd1479b314cc85234a59e8bc7cdf89b"
 _DMASTE_TERMS = Terms("DMASTE", "Xu et al. 2023, over Amazon reviews", "MIT repository; none stated for the texts")
 
 
@@ -77,15 +78,38 @@ class PinnedDomains:
         return splits
 
 
-class WrittenReviews:
-    terms = Terms("The gbm-mtl written reviews", "written for this project and model-labelled", "Apache-2.0")
-    format = "jsonl"
+@dataclass(frozen=True)
+class Written:
+    title: str
+    train: str
+    validation: str | None = None
+    format: str = "jsonl"
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(self.title, "written for this project and model-labelled", "Apache-2.0")
 
     def splits(self, data_dir: str | Path | None) -> Mapping[str, Any]:
         announce(self.terms)
         folder = Path(__file__).parents[1] / "written"
-        train = [Part(path) for path in sorted(folder.glob("train-*.jsonl"))]
-        return {"train": train, "validation": folder / "validation.jsonl"}
+        train = [Part(path) for path in sorted(folder.glob(self.train))]
+        return {"train": train} | ({"validation": folder / self.validation} if self.validation else {})
+
+
+@dataclass(frozen=True)
+class LabelledReviews:
+    terms: Terms
+    names: Sequence[str]
+    format: None = None
+
+    def splits(self, data_dir: str | Path | None) -> Mapping[str, Any]:
+        paths = locate([REVIEW_FILES[name].file for name in self.names], data_dir)
+        announce(self.terms)
+        splits: dict[str, list[Part]] = {}
+        for name, path in zip(self.names, paths.values(), strict=True):
+            for split, data in labelled_splits(name, REVIEW_FILES[name].texts(path)).items():
+                splits.setdefault(split, []).append(Part(data, {"domain": name}))
+        return splits
 
 
 class Sample:
@@ -140,13 +164,13 @@ def _oats(domain: str, splits: Sequence[str]) -> PinnedFiles:
 
 def _dmaste(domains: Sequence[str], names: Mapping[str, str]) -> PinnedDomains:
     paths = {(split, domain): f"{domain}/{name}.txt" for split, name in names.items() for domain in domains}
-    files = {key: PinnedFile(f"dmaste/{path}", f"{_DMASTE}/dataset/{path}") for key, path in paths.items()}
+    files = {key: PinnedFile(f"dmaste/{path}", f"{DMASTE}/dataset/{path}") for key, path in paths.items()}
     return PinnedDomains(_DMASTE_TERMS, "dmaste", files)
 
 
 def _dmaste_unlabelled() -> PinnedDomains:
     files = {
-        ("train", domain): PinnedFile(f"dmaste/unlabelled/{domain}.txt", f"{_DMASTE}/amazon/{domain}.txt")
+        ("train", domain): PinnedFile(f"dmaste/unlabelled/{domain}.txt", f"{DMASTE}/amazon/{domain}.txt")
         for domain in ("electronics", "fashion", "home")
     }
     return PinnedDomains(_DMASTE_TERMS, "dmaste_unlabelled", files)
@@ -169,7 +193,46 @@ DATA_SETS: dict[str, DataSet] = {
     "dmaste": _dmaste(["beauty", "electronics", "fashion", "home"], _NAMES),
     "dmaste-unseen": _dmaste(["book", "grocery", "pet", "toy"], {"test": "dev"}),
     "dmaste-unlabelled": _dmaste_unlabelled(),
-    "written-reviews": WrittenReviews(),
+    "written-reviews": Written("The gbm-mtl written reviews", "train-*.jsonl", "validation.jsonl"),
+    "written-statements": Written("The gbm-mtl written statements", "statements-en.jsonl"),
+    "written-statements-multilingual": Written("The gbm-mtl written statements", "statements-multilingual.jsonl"),
+    "real-statements": LabelledReviews(
+        Terms(
+            "Real reviews in English",
+            "their writers; Xu et al. 2023 (DMASTE), Wei et al. 2023 (Mini-BAR), Casanueva et al. 2020 (BANKING77); "
+            "the statements are model-labelled",
+            "Mini-BAR is MIT, and BANKING77 CC BY 4.0; none are stated for the other texts",
+        ),
+        [
+            "energy",
+            "apps",
+            "apps-long",
+            "rentals",
+            "restaurants",
+            "electronics",
+            "fashion",
+            "home",
+            "en-garmin",
+            "banking77",
+        ],
+    ),
+    "real-statements-multilingual": LabelledReviews(
+        Terms(
+            "Real reviews in French, Chinese and Indonesian",
+            "their writers; Wei et al. 2023 (Mini-BAR), Sutoyo et al. 2022 (PRDECT-ID); "
+            "the statements are model-labelled",
+            "Mini-BAR is MIT; none are stated for the other texts",
+        ),
+        ["fr-garmin", "zh-aircon", "id-shop"],
+    ),
+    "real-statements-unseen": LabelledReviews(
+        Terms(
+            "Real reviews of four more trades",
+            "their writers; the statements are model-labelled",
+            "none stated for the texts",
+        ),
+        ["cars", "games", "accounting", "lounges"],
+    ),
     "sst": Built(Sst),
     "quora": Built(Quora),
     "sts": Built(Sts),

@@ -25,8 +25,8 @@ class PinnedFile:
         return _url(self.origin)
 
     @property
-    def sha256(self) -> str:
-        return dict(line.split()[::-1] for line in _CHECKSUMS.read_text().splitlines())[self.path]
+    def sha256(self) -> str | None:
+        return dict(line.split()[::-1] for line in _CHECKSUMS.read_text().splitlines()).get(self.path)
 
     def fetch(self, url: str, target: str, _: object) -> None:
         pooch.HTTPDownloader()(url, target, None)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from data_scripts import labels, pos_tags
 from data_scripts.public import SPLITS
 
-from ..evaluation.metrics import SCORERS
+from ..evaluation.metrics import scorer_of
 from ..model.kinds import KINDS, build_tasks
 from ..model.task_config import Shape, TaskConfig
 from .contents import Corpus
@@ -43,7 +43,7 @@ def settle_spellings(corpus: Corpus, trained: Sequence[TaskConfig]) -> None:
     """`trained` are a checkpoint's tasks, whose spellings win."""
     known = {task.name: task.labels for task in trained}
     known_categories = {task.name: task.categories for task in trained}
-    for task in (task for task in corpus.tasks if SCORERS[task.shape].has_labels):
+    for task in (task for task in corpus.tasks if scorer_of(task).has_labels):
         examples = corpus.examples(*SPLITS)
         listed = task.labels or known.get(task.name, ())
         if task.shape is Shape.SPANS and listed and listed != (task.name,):

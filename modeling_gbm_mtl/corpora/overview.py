@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from data_scripts.labels import count_categories, count_labels
 
-from ..evaluation.metrics import SCORERS
+from ..evaluation.metrics import scorer_of
 from ..model.annotations import Example, Mark
 from ..model.task_config import Shape, TaskConfig
 from .contents import Corpus
@@ -32,7 +32,7 @@ def _counts(task: TaskConfig, examples: Sequence[Example]) -> str:
     marks = [example.marks[task.name] for example in examples if task.name in example.marks]
     if not marks:
         return ""
-    counts = count_labels(examples, task.name).most_common() if SCORERS[task.shape].has_labels else []
+    counts = count_labels(examples, task.name).most_common() if scorer_of(task).has_labels else []
     categories = count_categories(examples, task.name).most_common()
     partly = sum(task.name in example.annotated for example in examples)
     return (

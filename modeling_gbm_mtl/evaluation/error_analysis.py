@@ -10,7 +10,7 @@ from data_scripts.headers import cell_text, find_column
 from ..model.annotations import Example, Range
 from ..model.errors import UsageError, suggest
 from ..model.task_config import Shape, TaskConfig
-from .metrics import SCORERS, Scores, by_label
+from .metrics import Scores, by_label, scorer_of
 from .outcomes import Outcome
 from .scoring import Judged
 
@@ -33,13 +33,13 @@ class Mistake:
 
 
 def label_scores(judged: Judged) -> dict[str, Scores]:
-    tallies = by_label(judged.all_outcomes) if SCORERS[judged.task.shape].has_labels else {}
+    tallies = by_label(judged.all_outcomes) if scorer_of(judged.task).has_labels else {}
     return {label: tally.scores() | {"support": tally.gold} for label, tally in tallies.items()}
 
 
 def confusion(judged: Judged) -> dict[str, dict[str, int]]:
     """Counts by gold label, then by predicted label."""
-    outcomes = judged.all_outcomes if SCORERS[judged.task.shape].has_labels else []
+    outcomes = judged.all_outcomes if scorer_of(judged.task).has_labels else []
     counts = Counter((outcome.gold or NOTHING, outcome.predicted or NOTHING) for outcome in outcomes)
     labels = sorted({label for pair in counts for label in pair}, key=lambda label: (label == NOTHING, label))
     return {gold: {predicted: counts[gold, predicted] for predicted in labels} for gold in labels}

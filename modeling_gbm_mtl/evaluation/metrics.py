@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from scipy.stats import rankdata
 
-from ..model.task_config import Shape, TaskConfig, labelling_task
+from ..model.task_config import STATEMENTS_KIND, Shape, TaskConfig, labelling_task
 from . import outcomes as compare
 from .outcomes import Compare, Outcome, Tasks, Verdicts, verdicts
 
@@ -88,6 +88,12 @@ def _score_spans(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) ->
     return micro(outcomes).scores(f"{task.name}_")
 
 
+def _score_statements(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
+    tallies = by_label(outcomes)
+    apart = {f"{task.name}_{label}_f1": tallies[label].f1 if label in tallies else 0.0 for label in task.labels}
+    return micro(outcomes).scores(f"{task.name}_") | apart
+
+
 def _score_classes(task: TaskConfig, tasks: Tasks, outcomes: Sequence[Outcome]) -> Scores:
     scores = micro(outcomes, task.background).scores(f"{task.name}_") if task.background else {}
     return scores | {f"{task.name}_accuracy": accuracy(outcomes), f"{task.name}_macro_f1": macro_f1(outcomes)}
@@ -159,6 +165,13 @@ SCORERS = {
 }
 
 
+_STATEMENTS_SCORER = Scorer(compare.compare_sentences, _score_statements, verdicts=compare.statement_verdicts)
+
+
+def scorer_of(task: TaskConfig) -> Scorer:
+    return _STATEMENTS_SCORER if task.kind == STATEMENTS_KIND else SCORERS[task.shape]
+
+
 def score_keys(task: TaskConfig, tasks: Tasks) -> list[str]:
     """The names of a task's scores, the main one first."""
-    return list(SCORERS[task.shape].score(task, tasks, []))
+    return list(scorer_of(task).score(task, tasks, []))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
+from ..model.agreement import statements_at
 from ..model.annotations import Example, Mark, Range
 from ..model.prediction import Analysis
 from ..model.task_config import TaskConfig, labelling_task
@@ -56,6 +57,17 @@ def compare_spans(task: TaskConfig, tasks: Tasks, example: Example, analysis: An
     if task.name in example.marks:
         outcomes = paired(_keyed(example.marks[task.name], task.name), _keyed(analysis.marks[task.name], task.name))
         yield from (outcome for outcome in outcomes if _is_annotated(outcome.span, example, [task.name]))
+
+
+def compare_sentences(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
+    """Which labels each sentence holds, wherever in it the statements start and end."""
+    if task.name not in example.marks:
+        return
+    sides = [sorted(marks[task.name], key=lambda mark: mark.span or ()) for marks in (example.marks, analysis.marks)]
+    for sentence in (each for each in analysis.sentences if _is_annotated(each, example, [task.name])):
+        gold, predicted = ({mark.label or task.name for mark in statements_at(sentence, side)} for side in sides)
+        for label in sorted(gold | predicted):
+            yield Outcome(label if label in gold else None, label if label in predicted else None, sentence)
 
 
 def compare_tags(task: TaskConfig, tasks: Tasks, example: Example, analysis: Analysis) -> Iterator[Outcome]:
@@ -154,6 +166,16 @@ def verdicts(task: TaskConfig, example: Example, outcomes: Sequence[Outcome], an
         score = scores.get((outcome.span, outcome.predicted))
         if score is not None and not (task.of and outcome.gold is None):
             yield score, outcome.gold == outcome.predicted
+
+
+def statement_verdicts(
+    task: TaskConfig, example: Example, _: Sequence[Outcome], analysis: Analysis
+) -> Iterator[Verdict]:
+    """A statement is right if it overlaps one of its label."""
+    gold = sorted(example.marks.get(task.name, ()), key=lambda mark: mark.span or ())
+    for mark in analysis.marks[task.name] if task.name in example.marks else ():
+        if _is_annotated(mark.span, example, [task.name]):
+            yield mark.score, any(mark.label == (each.label or task.name) for each in statements_at(mark.span, gold))
 
 
 def link_verdicts(task: TaskConfig, _: Example, outcomes: Sequence[Outcome], analysis: Analysis) -> Iterator[Verdict]:

@@ -10,7 +10,7 @@ from ..model.kinds import KINDS
 from ..model.prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
 from ..model.task_config import TaskConfig
 from .confidence import Verdict, calibration_error
-from .metrics import SCORERS, Scores
+from .metrics import Scores, scorer_of
 from .outcomes import Outcome, Tasks
 
 
@@ -32,7 +32,7 @@ class Judged:
     @property
     def all_scores(self) -> Scores:
         scores = self.score(self.all_outcomes)
-        if SCORERS[self.task.shape].has_labels:
+        if scorer_of(self.task).has_labels:
             scores[f"{self.task.name}_calibration_error"] = calibration_error(self.verdicts)
         return scores
 
@@ -40,7 +40,7 @@ class Judged:
         return replace(self, verdicts=[(calibration.calibrated(score), right) for score, right in self.verdicts])
 
     def score(self, outcomes: Sequence[Outcome]) -> Scores:
-        return SCORERS[self.task.shape].score(self.task, self.tasks, outcomes)
+        return scorer_of(self.task).score(self.task, self.tasks, outcomes)
 
 
 def labelled_tasks(examples: Sequence[Example], tasks: Tasks) -> list[str]:
@@ -68,7 +68,7 @@ def judge(
         names = labelled_tasks(examples, tasks)
         analyses = run(examples, names) if names else []
         for task in map(tasks.__getitem__, names):
-            scorer, gold = SCORERS[task.shape], _with_unknown(examples, task)
+            scorer, gold = scorer_of(task), _with_unknown(examples, task)
             outcomes = [list(scorer.compare(task, tasks, *pair)) for pair in zip(gold, analyses, strict=True)]
             scored = zip(gold, outcomes, analyses, strict=True) if scorer.has_labels else ()
             found = [verdict for each in scored for verdict in scorer.verdicts(task, *each)]

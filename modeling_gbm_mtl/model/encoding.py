@@ -3,16 +3,19 @@
 import copy
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, chain, groupby
 from typing import Any, NamedTuple, Protocol
 
-from .annotations import Example, Range, Words
+from .annotations import Example, Field, Range, Words
 from .typed_text import as_displayed
 
 _EMOJI_MODIFIERS = re.compile("[\ufe0f\u200d\U0001f3fb-\U0001f3ff]")  # Presentation, joiner and skin tones.
+_HEADING_GAP = re.compile(r"[\s_.]+|(?<=[a-z])(?=[A-Z])")
+# These say nothing of what stands under them, so such a column reads as the same text does alone.
+_PLAIN_HEADING = re.compile(r"(?:(?:review|text|body|content|comment|feedback|message|title|sentence)s? ?)*", re.I)
 
 
 class SplitsText(Protocol):
@@ -35,10 +38,15 @@ class Window:
 
 @dataclass(frozen=True)
 class EncodedText:
+    """Two views know words: "words", a sentence at a time, and "passage", as many as fit, with their headings.
+
+    The others are "text", "pair" and "swapped_pair".
+    """
+
     text: str
     words: Words
     sentences: list[range]
-    windows: dict[str, list[Window]]  # By view: "words" (a sentence at a time), "text", "pair" or "swapped_pair".
+    windows: dict[str, list[Window]]  # By view.
 
 
 class _Run(NamedTuple):
@@ -75,14 +83,22 @@ class TextEncoder:
     def __call__(self, source: Example, views: Sequence[str], *, keep_whole: Sequence[Range] = ()) -> EncodedText:
         text = _blanked(source.text, source.skipped)
         sentence_words: Sequence[Sequence[Range]] = []
-        if "words" in views:
+        if "words" in views or "passage" in views:
             sentence_words = self._split(text, keep_whole=keep_whole) if source.words is None else [source.words]
         words = Words(list(chain.from_iterable(sentence_words)))
         ends = accumulate(map(len, sentence_words))
         sentences = [range(end - len(each), end) for each, end in zip(sentence_words, ends, strict=True) if each]
 
         pieces = [self._word_pieces(text[start:end]) for start, end in words.ranges]
-        windows = {"words": [window for sentence in sentences for window in self._word_windows(pieces, sentence)]}
+        windows = {}
+        if "words" in views:
+            windows["words"] = [window for sentence in sentences for window in self._word_windows(pieces, sentence)]
+        if "passage" in views:
+            for last in (sentence[-1] for sentence in sentences[:-1]):
+                if text[words.ranges[last][1] - 1] not in ".!?。！？":  # A tokenizer does not see a line's end.
+                    pieces[last] = pieces[last] + self._word_pieces(".")
+            headings = self._headings(source.fields, words)
+            windows["passage"] = list(self._word_windows(pieces, range(len(words)), headings))
         if "text" in views:
             windows["text"] = self._text_windows(text)
         if "pair" in views:
@@ -113,23 +129,42 @@ class TextEncoder:
         # The space marks a word's start for byte-level tokenizers; the others ignore it.
         return self._pieces(" " + word)[: max(1, self._room(1) // 4)] or [self._unknown]
 
-    def _word_windows(self, pieces: Sequence[Sequence[int]], sentence: range) -> Iterator[Window]:
-        """Windows cut between words. Each word is owned by one, with context on both sides where there is any."""
-        room = self._room(1)
+    def _headings(self, fields: Sequence[Field], words: Words) -> dict[range, list[int]]:
+        """The pieces of each heading, by the words under it."""
+        names = {words.touched_by((start, end)): _HEADING_GAP.sub(" ", name).strip() for name, start, end in fields}
+        if all(map(_PLAIN_HEADING.fullmatch, names.values())):
+            return {}
+        opening, closing, most = self._word_pieces("["), self._word_pieces("]"), 1 + self._room(1) // 8
+        return {
+            under: [*opening, *self._pieces(f" {name}")[-most:], *closing] for under, name in names.items() if under
+        }
+
+    def _word_windows(
+        self, pieces: Sequence[Sequence[int]], stretch: range, headings: Mapping[range, list[int]] = {}
+    ) -> Iterator[Window]:
+        """Windows cut between words. Each word is owned by one, with context on both sides where there is any.
+
+        A heading stands before its first word, and again at the start of each window that opens under it.
+        """
+        room, opens = self._room(1), {under.start: heading for under, heading in headings.items()}
 
         def reach(words: range, budget: int) -> int:
-            return sum(1 for total in accumulate(len(pieces[word]) for word in words[:budget]) if total <= budget)
+            sizes = (len(pieces[word]) + len(opens.get(word, ())) for word in words[:budget])
+            return sum(1 for total in accumulate(sizes) if total <= budget)
 
-        owned_start = sentence.start
-        while owned_start < sentence.stop:
-            start = owned_start - reach(range(owned_start - 1, sentence.start - 1, -1), room // 4)
-            stop = owned_stop = start + reach(range(start, sentence.stop), room)
-            if stop < sentence.stop:
+        owned_start = stretch.start
+        while owned_start < stretch.stop:
+            start = owned_start - reach(range(owned_start - 1, stretch.start - 1, -1), room // 4)
+            run = next((list(heading) for under, heading in headings.items() if start in under[1:]), [])
+            stop = owned_stop = max(owned_start + 1, start + reach(range(start, stretch.stop), room - len(run)))
+            if stop < stretch.stop:
                 owned_stop -= reach(range(stop - 1, owned_start, -1), room // 4)
-            input_ids, token_type_ids = self._framed(list(chain.from_iterable(pieces[start:stop])))
-            lead = len(self._frames[1][0].special_ids)
-            first_pieces = tuple(accumulate(map(len, pieces[start : stop - 1]), initial=lead))
-            yield Window(input_ids, token_type_ids, range(start, stop), first_pieces, range(owned_start, owned_stop))
+            lead, firsts = len(self._frames[1][0].special_ids), []
+            for word in range(start, stop):
+                run += opens.get(word, ())
+                firsts.append(lead + len(run))
+                run += pieces[word]
+            yield Window(*self._framed(run), range(start, stop), tuple(firsts), range(owned_start, owned_stop))
             owned_start = owned_stop
 
     def _text_windows(self, *texts: str) -> list[Window]:

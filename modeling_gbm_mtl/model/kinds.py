@@ -6,8 +6,9 @@ from graphlib import TopologicalSorter
 
 from .errors import UsageError, require_known
 from .link_tasks import Links
+from .statement_tasks import Statements
 from .task import Task
-from .task_config import RESERVED_NAMES, SHAPE_OF_KIND, Shape, TaskConfig
+from .task_config import RESERVED_NAMES, SHAPE_OF_KIND, STATEMENTS_KIND, Shape, TaskConfig
 from .text_tasks import Label, Labels, Value
 from .tuple_tasks import Tuples
 from .word_tasks import SpanLabel, Spans, Tags
@@ -21,6 +22,7 @@ def register_kind(name: str, kind: type[Task]) -> None:
 
 
 register_kind("spans", Spans)
+register_kind(STATEMENTS_KIND, Statements)
 register_kind("tags", Tags)
 register_kind("span_label", SpanLabel)
 register_kind("links", Links)

@@ -11,7 +11,7 @@ from .kinds import check_tasks
 from .task_config import TaskConfig
 
 MODEL_TYPE = "gbm-mtl"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 ONNX_FILE = "model.onnx"
 
 

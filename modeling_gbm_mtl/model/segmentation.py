@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from .annotations import Range, Words
 from .errors import UsageError
-from .typed_text import EMOJI, SENTENCE_BREAK, tidy
+from .typed_text import EMOJI, SENTENCE_BREAK, Edit, tidy
 
 # transformers refuses a checkpoint whose files import a missing package outside a `try`. The bare model needs no spaCy.
 try:
@@ -23,6 +23,10 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 # spaCy's time grows with the square of a run without spaces.
 _UNBROKEN_RUN = re.compile(r"\S{200}")
 _HYPHEN_INSIDE_WORD = re.compile(r"(?<=\w)-(?=\w)")
+# Chinese and Japanese put no space between words, so to rules that split at spaces a clause is one word.
+_HAN_OR_KANA = "[\u3040-\u30ff\u4e00-\u9fff]"
+_UNSPACED = re.compile(f"[。！？；，、：]+[」』”）]*|(?<={_HAN_OR_KANA})[,.!?]+|{_HAN_OR_KANA}{{24}}")
+_WITH_ABBREVIATIONS = ("de", "es", "pt", "ru")  # spaCy's other lists are slow to load, or hold common words.
 _EMOJI = re.compile(EMOJI)
 _MOST_REMEMBERED_STRINGS = 100_000
 
@@ -52,6 +56,8 @@ class Segmenter:
         if len(self._tokenizer.vocab.strings) > _MOST_REMEMBERED_STRINGS:
             self._tokenizer = self._new_tokenizer()
         tidied = tidy(_SURROGATES.sub("\ufffd", _SEPARATORS.sub(" ", text)))
+        if self._splits_at_spaces and not text.isascii():
+            tidied = tidied.edited(_spaces_for_unspaced(tidied.text))
         text = tidied.text
         cuts = [run.end() for run in _UNBROKEN_RUN.finditer(text)] if self._splits_at_spaces else []
         starts_sentence, last_end = False, 0
@@ -81,6 +87,11 @@ class Segmenter:
                 f"spaCy cannot split text of the language '{self.language}'. Give --language a code such as en or es, "
                 f"or xx for rules that suit most languages. spaCy says: {str(error).splitlines()[0]}"
             ) from error
+        if self.language == "xx":
+            for code in _WITH_ABBREVIATIONS:
+                known = spacy.util.get_lang_class(code).Defaults.tokenizer_exceptions
+                for word in (word for word, parts in known.items() if len(parts) == 1 and word.endswith(".")):
+                    nlp.tokenizer.add_special_case(word, [{"ORTH": word}])
         if self.keep_hyphens and isinstance(nlp.tokenizer, spacy.tokenizer.Tokenizer):
             infixes = compile_infix_regex(nlp.Defaults.infixes)
             nlp.tokenizer.infix_finditer = lambda word: (
@@ -89,6 +100,12 @@ class Segmenter:
                 if not (infix.group() == "-" and _HYPHEN_INSIDE_WORD.match(word, infix.start()))
             )
         return nlp.tokenizer
+
+
+def _spaces_for_unspaced(text: str) -> Iterator[Edit]:
+    for match in _UNSPACED.finditer(text):
+        edges = [match.end()] if match[0].isalpha() else match.span()
+        yield from ((edge, edge, " ") for edge in edges)
 
 
 def _with_words_for(spans: Sequence[Range], words: list[tuple[Range, bool]]) -> list[tuple[Range, bool]]:

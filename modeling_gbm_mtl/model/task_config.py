@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 
+STATEMENTS_KIND = "statements"
 RESERVED_NAMES = ("text", "text_pair", "start", "end", "label", "score", "value", "meta", "words", "annotated")
 
 

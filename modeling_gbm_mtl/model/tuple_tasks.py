@@ -9,11 +9,12 @@ from itertools import product
 from math import nan
 from typing import TYPE_CHECKING, Any
 
+from .agreement import contradicts, statement_task, statements_at
 from .annotations import Example, Mark, Range
 from .deferred import torch
 from .encoding import EncodedText, Window
 from .task import Decoding, Task
-from .task_config import Shape
+from .task_config import Shape, TaskConfig
 from .tuple_decoding import Candidates, candidates, sigmoid, tokens_of, tuples
 from .tuple_layout import Channel, Column
 
@@ -32,6 +33,9 @@ class Tuples(Task):
     @property
     def given_task(self) -> str:
         return "aspect"
+
+    def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
+        return statement_task(others)
 
     def fitted(self, seen: Sequence[Mark]) -> dict[str, Any]:
         categories = sorted({mark.category.label for mark in seen if mark.category and mark.category.label})
@@ -157,4 +161,8 @@ class Tuples(Task):
                 is_sure = mark.score >= least and mark.label_score >= (self.config.polarity_threshold or 0)
                 if is_sure and (words.touched_by(anchor) if anchor else sentence).start in window.owned:
                     marks.append(replace(mark, sentence=words.span(sentence[0], sentence[-1])))
+        for statements in decoding.found.values():
+            placed = ((mark, statements_at(mark.target or mark.span or mark.sentence, statements)) for mark in marks)
+            is_given = decoding.given is not None
+            marks = [mark for mark, around in placed if (around or is_given) and not contradicts(mark.label, around)]
         return sorted(marks, key=lambda mark: (mark.target or mark.span or mark.sentence, mark.span or ()))

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from .agreement import contradicts, statement_task, statements_at
 from .annotations import Example, Mark, Range, Words
 from .deferred import torch
 from .encoding import EncodedText
 from .errors import UsageError
 from .task import UNLABELLED, Decoding, Task, most_likely, softmax
-from .task_config import Shape
+from .task_config import Shape, TaskConfig
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -169,6 +170,10 @@ class SpanLabel(WordTask):
     settings = ("labels", "of", "background", "ignore")
     required = ("of",)
 
+    def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
+        is_polarity = {"negative", "positive"} <= {*self.config.labels}
+        return tuple(dict.fromkeys([*self.config.parents, *(statement_task(others) if is_polarity else ())]))
+
     def word_classes(self, source: Example, words: Words) -> list[int]:
         classes = [self.class_of(self.config.background)] * len(words)
         own = source.marks[self.name]
@@ -182,11 +187,13 @@ class SpanLabel(WordTask):
         return self.classes
 
     def decode(self, decoding: Decoding) -> list[Mark]:
-        spans = decoding.found[self.config.parents[0]]
+        spans, *statements = decoding.found.values()
         probabilities = self.word_probabilities(decoding) if spans else []
         found = []
         for parent in spans:
             row = probabilities[decoding.encoded.words.touched_by(parent.span).start]
-            best = most_likely(row)
+            around = statements_at(parent.span, statements[0]) if statements else ()
+            agreeing = [index for index, label in enumerate(self.config.labels) if not contradicts(label, around)]
+            best = most_likely(row, agreeing or None)
             found.append(Mark(self.config.labels[best], parent.span, score=row[best]))
         return found

@@ -1,4 +1,4 @@
-# The larger model that teaches `reviews`.
+# The larger model that teaches `reviews-opinions`.
 preset: base
 encoder: sentence-transformers/all-mpnet-base-v2@e8c3b32edf5434bc2275fc9bab85f82640a19130
 tasks:

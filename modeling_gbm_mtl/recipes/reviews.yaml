@@ -1,29 +1,29 @@
-# The included model. It learns only from data under a permissive licence, and so does its teacher.
-encoder: intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52
-teacher: reviews-teacher
-teacher_share: 0.3
+# The included model for English. Its card gives the terms of each source.
+init_from: reviews-opinions
 tasks:
+  statements: {kind: statements, neighbours: [opinion], weight: 2, tune_threshold: true}
   opinion_tuples:
     kind: tuples
     weight: 0.3
-    neighbours: [aspect, opinion]
-    joint_threshold: 0.25  # The threshold with the best F1 is higher, and misses more complaints.
-    polarity_threshold: 0.7  # Below it, a complaint is usually praise or a plain fact.
-  aspect: {kind: spans, neighbours: []}
-  opinion: {kind: spans, neighbours: []}
-  polarity: {kind: span_label, of: aspect, weight: 0.2, neighbours: [opinion]}
+    joint_threshold: 0.25
+    polarity_threshold: 0.7
+  aspect: {kind: spans}
+  opinion: {kind: spans}
+  polarity: {kind: span_label, of: aspect, weight: 0.2}
 sources:
-  dmaste: {dataset: dmaste}
-  written: {dataset: written-reviews}
-  mams: {dataset: mams-terms, tasks: [polarity], splits: [train], weight: 0.25}
-  unlabelled: {dataset: dmaste-unlabelled, splits: [train], max_examples: 7500, rating: stars, weight: 0.33}
-  unseen: {dataset: dmaste-unseen, splits: [test]}
-select_by: [opinion_tuples_f1]
+  real: {dataset: real-statements, splits: [train]}
+  written_statements: {dataset: written-statements, splits: [train]}
+  unseen: {dataset: real-statements-unseen, splits: [validation]}
+  dmaste: {dataset: dmaste, splits: [train, validation], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.3}
+  written: {dataset: written-reviews, splits: [train], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.15}
+select_by: [statements_f1]
 drop_leaks: true
-name_emoji: true
+window_length: 256
 # On a few hundred sentences, the rates of training would overwrite much of what it knows.
 fine_tuning: {learning_rate: 5.0e-5, tower_learning_rate: 2.0e-4, min_steps: 20}
 training:
   schedule: sampled
-  num_train_epochs: 3
-  per_device_train_batch_size: 32
+  num_train_epochs: 2
+  per_device_train_batch_size: 16
+  learning_rate: 1.5e-4
+  tower_learning_rate: 1.0e-3

@@ -8,7 +8,7 @@ from typing import Any
 from torch import Tensor
 
 from ..evaluation.confidence import fitted_calibration
-from ..evaluation.metrics import SCORERS, micro
+from ..evaluation.metrics import micro, scorer_of
 from ..evaluation.scoring import Judged
 from ..evaluation.thresholds import FEWEST_GOLD, tuned_threshold
 from ..model.encoding import Window
@@ -62,7 +62,7 @@ def tune(config: Any, judge: Judge, earlier_thresholds: Mapping[str, float] = {}
             )
 
     judged, fits, too_few = judge(), {}, []
-    for name in (name for name, task in tasks.items() if SCORERS[task.shape].has_labels):
+    for name in (name for name, task in tasks.items() if scorer_of(task).has_labels):
         own = [each for each in judged if each.task.name == name]
         if _texts(own) < FEWEST_TEXTS:
             too_few.append(name)

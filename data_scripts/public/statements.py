@@ -1,0 +1,74 @@
+"""Statements in real reviews. We keep the labels by position, and the texts come from their publishers."""
+
+import csv
+import logging
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+
+from modeling_gbm_mtl.model.annotations import join_fields
+
+from .pinned import PinnedFile
+
+logger = logging.getLogger(__name__)
+
+LABELS_FOLDER = Path(__file__).parents[1] / "statements"
+_LABELS = {"c": "complaint", "p": "praise", "r": "request"}
+_STATEMENT = re.compile(r"([cpr])(\d+)-(\d+)")
+# Some training reviews get one of these, to teach that most headings say nothing of what stands under them.
+_IDLE_HEADINGS = (
+    "Customer Review", "Verbatim", "Q4", "Description", "Please tell us more", "data", "Your experience", "tweet",
+    "Why did you give this score?", "answer", "Avis", "Comentario", "Bewertung", "评论内容", "notes", "Summary",
+    "Is there anything else that you would like to tell us?", "response", "opinion", "post",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Reviews:
+    """A published file of reviews. Without `columns`, each line is `stars #### text`."""
+
+    file: PinnedFile
+    columns: Sequence[str] = ()
+    encoding: str = "utf-8-sig"
+
+    def texts(self, path: Path) -> list[dict[str, str]]:
+        """Each row's texts, by heading."""
+        with path.open(encoding=self.encoding, errors="replace", newline="" if self.columns else None) as lines:
+            if not self.columns:
+                return [{"text": line.rstrip("\n").partition(" #### ")[2]} for line in lines]
+            return [{column: row[column] or "" for column in self.columns} for row in csv.DictReader(lines)]
+
+
+def labelled_splits(name: str, texts: Sequence[Mapping[str, str]]) -> dict[str, datasets.Dataset]:
+    """The labelled rows of one file, in the native format."""
+    splits: dict[str, list[dict[str, Any]]] = {}
+    for split, record in _records(name, texts):
+        splits.setdefault(split, []).append(record)
+    return {split: datasets.Dataset.from_list(records) for split, records in splits.items()}
+
+
+def _records(name: str, texts: Sequence[Mapping[str, str]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    changed = 0
+    with (LABELS_FOLDER / f"{name}.tsv").open(encoding="ascii", newline="") as lines:
+        for labels in csv.DictReader(lines, delimiter="\t"):
+            row = int(labels["row"])
+            text, fields = join_fields(texts[row] if row < len(texts) else {})
+            if f"{zlib.crc32(text.encode()):08x}" != labels["crc32"]:
+                changed += 1
+                continue
+            if len(fields) == 1:
+                has_heading = labels["split"] == "train" and row % 5 == 0
+                fields = [fields[0]._replace(name=_IDLE_HEADINGS[row // 5 % len(_IDLE_HEADINGS)])] * has_heading
+            statements = [
+                {"start": int(start), "end": int(end), "label": _LABELS[label]}
+                for label, start, end in _STATEMENT.findall(labels["statements"])
+            ]
+            record = {"text": text, "fields": [field._asdict() for field in fields], "statements": statements}
+            yield labels["split"], record | {"meta": {"stars": int(labels["stars"] or 0)}}
+    if changed:
+        logger.warning("Left out %d review(s) of %s, whose texts are not those that were labelled.", changed, name)

@@ -1,0 +1,21 @@
+# The included model for languages other than English. Its encoder carries what it learns in one language to the others.
+encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+tasks:
+  statements: {kind: statements, tune_threshold: true}
+sources:
+  english: {dataset: real-statements, splits: [train]}
+  others: {dataset: real-statements-multilingual}
+  written: {dataset: written-statements, splits: [train]}
+  written_others: {dataset: written-statements-multilingual, splits: [train], weight: 2}
+  unseen: {dataset: real-statements-unseen, splits: [validation]}
+drop_leaks: true
+language: xx
+name_emoji: true
+window_length: 256
+fine_tuning: {learning_rate: 5.0e-5, tower_learning_rate: 2.0e-4, min_steps: 20}
+training:
+  schedule: sampled
+  num_train_epochs: 2
+  per_device_train_batch_size: 16
+  learning_rate: 1.0e-4
+  freeze_layers: 3
