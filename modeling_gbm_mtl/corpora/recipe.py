@@ -117,7 +117,7 @@ def _preset_layers(own: dict[str, Any], given: dict[str, Any]) -> list[dict[str,
         return [own | {"encoder": None} if "init_from" in given else own]
     checkpoint = given.get("init_from") or own.get("init_from")
     # Fine-tuning takes the learning rates that suited the checkpoint's encoder.
-    saved = saved_recipe(str(checkpoint)) if checkpoint else {}
+    saved = _starts_settings(str(checkpoint)) if checkpoint else {}
     name = given.get("preset") or own.get("preset") or saved.get("preset") or "small"
     for each in (name, *sections):
         require_known(str(each), preset_names(), "The preset")
@@ -128,6 +128,10 @@ def _preset_layers(own: dict[str, Any], given: dict[str, Any]) -> list[dict[str,
         if any("num_train_epochs" in (each.get("training") or ()) for each in (own, given)):
             del layers[0]["min_steps"]
     return [layers[0], own, layers[1]]
+
+
+def _starts_settings(start: str) -> dict[str, Any]:
+    return _own_settings(start)[0] if start in built_in_names() else saved_recipe(start)
 
 
 def _fine_tuning_layer(advice: Any) -> dict[str, Any]:

@@ -135,6 +135,10 @@ class Recipe(_Strict):
     def but(self, **changes: Any) -> "Recipe":
         return self.model_copy(update=changes)
 
+    def starting_from(self, checkpoint: str | None) -> "Recipe":
+        """With the checkpoint that its `init_from` was trained into, if that is a recipe."""
+        return self if checkpoint == self.init_from else self.but(init_from=checkpoint, encoder=None)
+
     def with_tasks(self, tasks: Iterable[TaskConfig]) -> "Recipe":
         """What its sources say of any other task is left out, and so is a source that is limited to such tasks."""
         own = {name: TaskRecipe(**settings) for name, settings in task_settings(tasks).items()}

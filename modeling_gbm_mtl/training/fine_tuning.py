@@ -10,6 +10,7 @@ import torch
 
 from ..corpora.contents import Corpus
 from ..corpora.labelling import NAME_LISTS
+from ..corpora.recipe import built_in_names, load_recipe
 from ..corpora.schema import ARCHITECTURE, MODEL_SETTINGS, Recipe, task_settings
 from ..model.bridges import BRIDGES
 from ..model.configuration_gbm_mtl import GbmMtlConfig
@@ -28,7 +29,8 @@ logger = logging.getLogger(__name__)
 
 def checkpoints_recipe(checkpoint: str) -> dict[str, Any]:
     """Its tasks, without what the new data will settle."""
-    config, tasks = load_config(checkpoint), []
+    config = load_recipe(checkpoint) if checkpoint in built_in_names() else load_config(checkpoint)
+    tasks = []
     for task in config.task_configs:
         listed = replace(task, neighbours=None, value_range=None, categories=())
         unlisted = replace(listed, labels=())

@@ -13,6 +13,7 @@ from ..runtime.files import locked
 
 # The Trainer pushes nothing whose name starts with an underscore.
 TEACHER_FOLDER = "_teacher"
+START_FOLDER = "_start"
 _LOCK_FILE = "_lock"
 _RUNS = Path("runs")
 

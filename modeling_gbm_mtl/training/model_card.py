@@ -12,6 +12,7 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from data_scripts.sources import Source
 
+from ..corpora.recipe import built_in_names
 from ..corpora.recipe_file import save_recipe
 from ..corpora.schema import SELF_TAUGHT, Recipe
 from ..evaluation.metrics import Scores
@@ -37,7 +38,8 @@ def write_model_card(
 ) -> None:
     name = arguments.hub_model_id or Path(arguments.output_dir).resolve().name
     origin = (facts.recipe.init_from or facts.recipe.encoder) if facts.recipe else None
-    is_on_hub = origin is not None and not Path(origin).is_absolute() and not origin.startswith(included.PREFIX)
+    is_ours = origin in built_in_names() or str(origin).startswith(included.PREFIX)
+    is_on_hub = origin is not None and not Path(origin).is_absolute() and not is_ours
     of_texts = all(task.shape in TEXT_SHAPES for task in model.config.task_configs)
     hub_task = "text-classification" if of_texts else "token-classification"
     data_name = (

@@ -2,7 +2,8 @@
 
 import gc
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,11 @@ from ..runtime.predictors import open_network
 from .arguments import trainer_arguments
 from .distillation import Teacher, with_teachers_labels
 from .fine_tuning import continued, with_enough_steps
-from .folders import TEACHER_FOLDER, claimed
+from .first_runs import starts_request, teachers_request
+from .folders import START_FOLDER, TEACHER_FOLDER, claimed
 from .model_card import ModelFacts
 from .request import RecipeSource, Request, resolve_request
 from .resume import require_same_recipe
-from .teachers_run import teachers_request
 from .tokenizer import checkpoint_tokenizer
 from .trainer import GbmMtlTrainer
 
@@ -70,13 +71,13 @@ def _prepared(
         for package in ("modeling_gbm_mtl", "data_scripts"):
             logging.getLogger(package).setLevel(logging.ERROR)
     threads = use_threads(threads)
-    teacher = _teachers_checkpoint(request, arguments, folder, threads)
+    start, teacher = _start_and_teacher(request, arguments, folder, threads)
     with arguments.main_process_first(desc="reading the data"):
-        recipe, corpus = _read(request, teacher)
+        recipe, corpus = _read(request, start, teacher)
 
     arguments = _arguments_for(corpus, recipe, folder)
     set_seed(arguments.seed)
-    model, tokenizer = _build_model(recipe, corpus)
+    model, tokenizer = _build_model(recipe.starting_from(start), corpus)
     settled = {name: getattr(model.config, name) for name in (*MODEL_SETTINGS, "main_task", "format_version")}
     resolved = recipe.with_tasks(model.config.task_configs).but(resolved=True, **settled)
     if request.earlier_recipe:
@@ -101,28 +102,34 @@ def _prepared(
     return trainer, corpus
 
 
-def _teachers_checkpoint(request: Request, arguments: Any, folder: Path, threads: int) -> str | None:
-    """A teacher that is a built-in recipe, or the run's own, is trained first, or resumed, in the run's folder."""
-    teacher, own = request.recipe.teacher, folder / TEACHER_FOLDER
-    if teacher not in (SELF_TAUGHT, *built_in_names()):
-        if teacher and Path(teacher).name == SELF_TAUGHT:
-            logger.warning("The teacher is the folder %s. For self-training, rename that folder.", teacher)
-        return teacher
-    if not (own / "all_results.json").exists():
-        with arguments.main_process_first(desc="reading the data"):
-            teachers = teachers_request(request, own)
-        logger.info("First the teacher, %s, is trained into %s.", teacher, own)
-        if arguments.should_save and not (folder / RECIPE_FILE).exists():
-            save_recipe(request.recipe, folder)  # So that the run can be resumed from here on.
-        _run(teachers, threads)
-        gc.collect()  # A Trainer and its callbacks hold each other, and a model with them.
-    return str(own)
+def _start_and_teacher(request: Request, arguments: Any, folder: Path, threads: int) -> tuple[str | None, str | None]:
+    """Their checkpoints. One that is a recipe is trained first, or resumed, in the run's folder."""
+
+    def trained(name: str, own: Path, request_for: Callable[[Request, Path], Request]) -> str:
+        if not (own / "all_results.json").exists():
+            with arguments.main_process_first(desc="reading the data"):
+                first = request_for(request, own)
+            logger.info("First, the recipe %s is trained into %s.", name, own)
+            if arguments.should_save and not (folder / RECIPE_FILE).exists():
+                save_recipe(request.recipe, folder)  # So that the run can be resumed from here on.
+            _run(first, threads)
+            gc.collect()  # A Trainer and its callbacks hold each other, and a model with them.
+        return str(own)
+
+    start, teacher = request.recipe.init_from, request.recipe.teacher
+    if start and start in built_in_names():
+        start = trained(start, folder / START_FOLDER, starts_request)
+    if teacher and teacher in (SELF_TAUGHT, *built_in_names()):
+        teacher = trained(teacher, folder / TEACHER_FOLDER, partial(teachers_request, start=start))
+    elif teacher and Path(teacher).name == SELF_TAUGHT:
+        logger.warning("The teacher is the folder %s. For self-training, rename that folder.", teacher)
+    return start, teacher
 
 
-def _read(request: Request, teacher: str | None) -> tuple[Recipe, Corpus]:
+def _read(request: Request, start: str | None, teacher: str | None) -> tuple[Recipe, Corpus]:
     recipe = with_teachers_labels(request.recipe, load_config(teacher)) if teacher else request.recipe
-    start = load_config(recipe.init_from) if recipe.init_from else None
-    recipe, corpus = checked_corpus(recipe, adapt_tasks=request.adapts_tasks, start=start)
+    config = load_config(start) if start else None
+    recipe, corpus = checked_corpus(recipe, adapt_tasks=request.adapts_tasks, start=config)
     return with_enough_steps(recipe, corpus), corpus
 
 

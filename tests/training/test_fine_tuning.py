@@ -119,3 +119,14 @@ def test_held_out_data_is_renamed_as_any_training_source_was(start, write_jsonl,
     data = {"task": {"sources": {"own": {"test": path}}}} if by_recipe else {"test_file": path}
     examples = held_out_data(str(tmp_path), load_config(str(start)), "test", **data)["own"]
     assert [mark.label for each in examples for mark in each.marks["polarity"]] == ["positive", "negative", "neutral"]
+
+
+@pytest.mark.slow
+def test_a_built_in_recipe_to_start_from_is_trained_first(tiny_flags, write_jsonl, cli, tmp_path):
+    path, folder = write_jsonl(tmp_path / "own.jsonl", corrected()), tmp_path / "run"
+    flags = [*tiny_flags, "--max_steps", 1, "--max_train_examples", 8, "--freeze_encoder", "--output_dir", folder]
+    cli("train", "--init_from", "sample", "--train_file", path, *flags)
+    first, second = (load_model(str(each)) for each in (folder / "_start", folder))
+    torch.testing.assert_close(second.encoder.state_dict(), first.encoder.state_dict())
+    assert first.config.tower_width == 16
+    assert yaml.safe_load((folder / "recipe.yaml").read_text())["init_from"] == "sample"

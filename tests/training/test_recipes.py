@@ -19,7 +19,7 @@ training: {learning_rate: 1e-5, save_strategy: no}
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_built_in_recipe_loads_with_every_preset(name, preset):
     recipe = load_recipe(name, preset=preset)
-    assert recipe.encoder and recipe.num_blocks is not None
+    assert recipe.init_from or (recipe.encoder and recipe.num_blocks is not None)
     assert recipe.training["learning_rate"] > 0
 
 

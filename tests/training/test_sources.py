@@ -126,6 +126,6 @@ def test_a_teacher_that_is_a_recipe_is_trained_first_and_resumed(encoder, review
     assert f"Resuming from {folder / '_teacher'}" in log and "5: 2 of 2" in log
     assert json.loads((folder / "trainer_state.json").read_text())["global_step"] == 2
     assert yaml.safe_load((folder / "recipe.yaml").read_text())["teacher"] == "big"
-    assert "First the teacher" not in cli("train", "--resume_from_checkpoint", folder).err
+    assert "First, the recipe" not in cli("train", "--resume_from_checkpoint", folder).err
     cli(*flags, "--teacher", folder / "_teacher", "--output_dir", tmp_path / "other")
     assert not (tmp_path / "other" / "_teacher").exists()
