@@ -13,7 +13,7 @@ from ..model.task_config import TaskConfig
 from .training_arguments import ARGUMENT_NAMES
 
 ARCHITECTURE = ("num_blocks", "bridge", "block_pooling", "tower_width", "tower_heads", "tower_feedforward")
-_READING_TEXT = ("window_length", "language", "lowercase", "keep_hyphens", "name_emoji")
+_READING_TEXT = ("window_length", "language", "known_languages", "lowercase", "keep_hyphens", "name_emoji")
 MODEL_SETTINGS = (*ARCHITECTURE, "tower_dropout", "random_neighbours", *_READING_TEXT)
 # These say where a run goes, not what it is, and one is a secret: a saved recipe leaves them out.
 RUN_ARGUMENTS = ("output_dir", "resume_from_checkpoint", "push_to_hub", *(n for n in ARGUMENT_NAMES if "hub_" in n))
@@ -119,6 +119,7 @@ class Recipe(_Strict):
     window_length: PositiveInt | None = None
     name_emoji: bool | None = None
     language: str | None = None
+    known_languages: list[str] | None = None
     lowercase: bool | None = None
     keep_hyphens: bool | None = None
     training: dict[str, Any] = {}

@@ -40,6 +40,7 @@ class GbmMtlConfig(PreTrainedConfig):
         tower_feedforward: int | None = None,
         tower_dropout: float = 0.1,
         language: str = "en",
+        known_languages: list[str] | None = None,
         lowercase: bool = False,
         keep_hyphens: bool = False,
         name_emoji: bool = False,
@@ -83,7 +84,7 @@ class GbmMtlConfig(PreTrainedConfig):
             )
 
         self.language, self.lowercase, self.keep_hyphens = language, lowercase, keep_hyphens
-        self.name_emoji = name_emoji
+        self.name_emoji, self.known_languages = name_emoji, known_languages or []
         # RoBERTa's first two positions are not for text.
         longest = getattr(self.encoder_config, "max_position_embeddings", 514) - 2
         self.window_length = window_length or min(longest, *(KINDS[task.kind].longest_window for task in configs))

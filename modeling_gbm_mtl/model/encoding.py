@@ -81,7 +81,7 @@ class TextEncoder:
         self._word_pieces: Callable[[str], list[int]] = lru_cache(maxsize=50_000)(self._pieces_of_word)
 
     def __call__(self, source: Example, views: Sequence[str], *, keep_whole: Sequence[Range] = ()) -> EncodedText:
-        text = _blanked(source.text, source.skipped)
+        text = blanked(source.text, source.skipped)
         sentence_words: Sequence[Sequence[Range]] = []
         if "words" in views or "passage" in views:
             sentence_words = self._split(text, keep_whole=keep_whole) if source.words is None else [source.words]
@@ -201,7 +201,7 @@ class TextEncoder:
         return tuple(input_ids), tuple(token_type_ids)
 
 
-def _blanked(text: str, skipped: Sequence[Range]) -> str:
+def blanked(text: str, skipped: Sequence[Range]) -> str:
     """With spaces for the skipped characters but line breaks, so that offsets and sentences hold."""
     characters = list(text) if skipped else []
     for start, end in skipped:

@@ -114,8 +114,7 @@ class Predictor:
         keep_logits: bool = False,
     ) -> list[Analysis]:
         """Analyse `texts` for `tasks` and those that they need. A text's marks are taken as given spans."""
-        names = self.tasks if tasks is None else {name for task in tasks for name in (task, *self._needs[task])}
-        parents_first = [self.tasks[name] for name in self._needs if name in names]
+        parents_first = [self.tasks[name] for name in self.with_needed(tasks)]
         views = list(dict.fromkeys(view for task in parents_first for view in task.predicted_views))
         encodings = [
             self.encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
@@ -145,6 +144,13 @@ class Predictor:
             sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
             analyses.append(Analysis(text, encoded.words, sentences, marks, decodings if keep_logits else {}))
         return analyses
+
+    def with_needed(self, tasks: Sequence[str] | None) -> list[str]:
+        """The tasks, and those that they decode from, in the order of decoding."""
+        names = {*(self.tasks if tasks is None else tasks)}
+        for name in reversed(self._needs):
+            names.update(self._needs[name] if name in names else ())
+        return [name for name in self._needs if name in names]
 
     def _raw_threshold(self, task: str, threshold: float | None) -> float | None:
         if threshold is None:

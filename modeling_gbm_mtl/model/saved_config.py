@@ -28,7 +28,7 @@ class SavedConfig:
         if missing := [name for name in ("tasks", "encoder_config", "window_length") if name not in settings]:
             raise ValueError(f"Its config.json has no `{missing[0]}`.")
         added_later = {"calibration": {}, "thresholds": {}, "random_neighbours": False, "name_emoji": False}
-        vars(self).update(added_later | settings)
+        vars(self).update(added_later | {"known_languages": []} | settings)
         self.folder, self.hub_id, self.name = folder, hub_id, hub_id or str(folder)
         self.task_configs = [TaskConfig(**task) for task in self.tasks]
         check_tasks(self.task_configs, other_towers=self.headless_towers)

@@ -10,12 +10,13 @@ sources:
   unseen: {dataset: real-statements-unseen, splits: [validation]}
 drop_leaks: true
 language: xx
+known_languages: [en, de, es, fr, pt, nl, ru, tr, ja, zh, ko, ar, id]
 name_emoji: true
 window_length: 256
 fine_tuning: {learning_rate: 5.0e-5, tower_learning_rate: 2.0e-4, min_steps: 20}
 training:
   schedule: sampled
   num_train_epochs: 2
-  per_device_train_batch_size: 16
+  per_device_train_batch_size: 32
   learning_rate: 1.0e-4
   freeze_layers: 3

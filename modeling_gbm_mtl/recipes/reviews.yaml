@@ -18,12 +18,13 @@ sources:
   written: {dataset: written-reviews, splits: [train], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.15}
 select_by: [statements_f1]
 drop_leaks: true
+known_languages: [en]
 window_length: 256
 # On a few hundred sentences, the rates of training would overwrite much of what it knows.
 fine_tuning: {learning_rate: 5.0e-5, tower_learning_rate: 2.0e-4, min_steps: 20}
 training:
   schedule: sampled
   num_train_epochs: 2
-  per_device_train_batch_size: 16
+  per_device_train_batch_size: 32
   learning_rate: 1.5e-4
   tower_learning_rate: 1.0e-3

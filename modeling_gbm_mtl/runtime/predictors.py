@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+from functools import partial
+from typing import Any
 
 from ..model.deferred import torch
 from ..model.errors import UsageError, require_known
@@ -10,6 +12,8 @@ from ..model.saved_config import ONNX_FILE, SavedConfig
 from .checkpoints import load_model, opening, read_config, read_tokenizer
 from .exports.onnx_graph import OnnxGraph
 from .hardware import cpu_has_bf16, keep_freed_memory, keep_more_kernels, threads_without_torch, use_threads
+from .included import sibling_of
+from .routing import LanguageRouter
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +27,22 @@ def open_predictor(
     """`model` is a name, or what `read_config` made of one. With no `dtype`, a CPU takes the fastest that it has."""
     config = model if isinstance(model, SavedConfig) else read_config(model)
     run = open_network(config, device=device, dtype=dtype, threads=threads)
-    return Predictor(config, read_tokenizer(config), run)
+    return predictor_on(run, config, device=device, dtype=dtype, threads=threads)
+
+
+def predictor_on(run: RunBatch, config: SavedConfig, **hardware: Any) -> Predictor:
+    """`hardware` is what `open_predictor` takes, for an included model's sibling."""
+    tokenizer = read_tokenizer(config)
+    if not config.known_languages:
+        return Predictor(config, tokenizer, run)
+    if sibling := sibling_of(config.folder):
+        return LanguageRouter(config, tokenizer, run, sibling.languages, partial(_unrouted, sibling.name, **hardware))
+    return LanguageRouter(config, tokenizer, run)
+
+
+def _unrouted(model: str, **hardware: Any) -> Predictor:
+    config = read_config(model)
+    return Predictor(config, read_tokenizer(config), open_network(config, **hardware))
 
 
 def open_network(

@@ -1,8 +1,10 @@
 """The models that come with the package. Each is unpacked once, into an ordinary checkpoint in the user's cache."""
 
 import hashlib
+import json
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 from huggingface_hub import cached_assets_path
@@ -11,6 +13,21 @@ from modeling_gbm_mtl.model.errors import require_known
 
 PREFIX = "included:"
 _PACKED = Path(__file__).parent
+
+
+class Sibling(NamedTuple):
+    """The included model that reads the languages that another does not know."""
+
+    name: str
+    languages: list[str]
+
+
+def sibling_of(folder: Path) -> Sibling | None:
+    """That of the included model that was unpacked into `folder`. A saved copy has none, so that its results stay."""
+    sibling = _PACKED / f"{folder.parent.name}-multilingual"
+    if folder.parts[-4:-2] != ("gbm-mtl", "included") or not sibling.is_dir():
+        return None
+    return Sibling(PREFIX + sibling.name, json.loads((sibling / "config.json").read_bytes())["known_languages"])
 
 
 @cache
