@@ -93,6 +93,10 @@ def add_topics_flag(parser: Any) -> None:
     add_flag(parser, "topics", metavar="T", help="names with commas between them, or a YAML file of name: [phrases]")
 
 
+def add_overwrite_flag(parser: Any) -> None:
+    add_flag(parser, "overwrite", action="store_true", help="replace a file that was edited, or is not gbm-mtl's own")
+
+
 def add_threads_flag(parser: Any) -> None:
     add_flag(parser, "threads", type=positive, metavar="N", help="CPU threads (default: one for each core)")
 

@@ -57,6 +57,8 @@ class Review:
     marks: Mapping[str, list[Mark]] = field(default_factory=dict)  # By task: given spans, then all that a model found.
     text_pair: str | None = None
     unknown_language: str | None = None  # The code of its language, if the model could not read it.
+    sentences: Sequence[Range] = ()  # As the model split it. Saved results have none.
+    is_checked: bool = False  # A person vouches for all its marks.
 
     def quote(self, span: Range) -> str:
         return self.text[span[0] : span[1]]

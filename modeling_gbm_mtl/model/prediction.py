@@ -57,6 +57,13 @@ def in_chunks(items: Iterable[Item], text_of: Callable[[Item], Example]) -> Iter
         yield chunk
 
 
+def predicted_chunks(
+    predictor: Callable[..., list[Analysis]], texts: Iterable[Example], **options: Any
+) -> Iterator[list[Analysis]]:
+    """Any number of texts through a predictor, in bounded memory. `options` are the predictor's."""
+    return (predictor(chunk, **options) for chunk in in_chunks(texts, lambda text: text))
+
+
 def check_options(threshold: float | None, batch_size: int) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise UsageError(f"The threshold is a probability, from 0 to 1, not {threshold}.")

@@ -1,7 +1,9 @@
-"""Writing files safely: a file takes its name only when it is whole, and one run at a time writes to an output."""
+"""Writing files safely: whole or not at all, by one run at a time, and never over a person's work."""
 
+import hashlib
 import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..model.errors import UsageError
+
+_SCRATCH = ".gbm-mtl-{}.scratch"
 
 
 @contextmanager
@@ -21,31 +25,6 @@ def writing(path: Path) -> Iterator[None]:
             f"Cannot write {path}: {error.strerror or error}. Check that the disk has room, that you may write to "
             "that folder, and that no other program has the file open."
         ) from error
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to, which replaces `path` if the block succeeds, and is removed otherwise."""
-    if path.exists() and not path.is_file():
-        raise UsageError(f"{path} is a folder, a device or a pipe. Name a plain file.")
-    target = path.resolve()  # A link keeps pointing at the file.
-    draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    with writing(path):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            with draft.open("ab") as written:
-                os.fsync(written.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-def write_atomically(path: Path, content: str | bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager
@@ -68,3 +47,90 @@ def locked(output: Path, *, lock_file: Path | None = None) -> Iterator[None]:
         with suppress(OSError):  # Windows refuses to remove an open file, and there filelock removes it.
             lock_file.unlink()
         lock.release()
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A private folder that is removed afterwards. Those that killed runs left in `parent` are removed first."""
+    for left in parent.glob(_SCRATCH.format("*")):
+        with suppress(UsageError), locked(left, lock_file=left.with_suffix(".lock")):
+            shutil.rmtree(left, ignore_errors=True)
+    folder = parent / _SCRATCH.format(uuid.uuid4().hex)
+    with locked(parent, lock_file=folder.with_suffix(".lock")):
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft, which replaces `path` if the block succeeds. Its folder is scratch space on the same disk."""
+    _require_plain(path)
+    target = path.resolve()  # A link keeps pointing at the file.
+    with writing(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with scratch_folder(target.parent) as folder:
+            yield (draft := folder / target.name)
+            move_into_place(draft, target)
+
+
+def move_into_place(draft: Path, target: Path) -> None:
+    with draft.open("ab") as written:
+        os.fsync(written.fileno())
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def output_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """A draft of a file that a user named. Do the work inside the block, since a refusal then comes before it."""
+    with locked(path):
+        require_replaceable(path, overwrite=overwrite)
+        with replacing(path) as draft:
+            yield draft
+            require_replaceable(path, overwrite=overwrite)  # A person may have saved it in the meantime.
+        record_written(path)
+
+
+def require_replaceable(path: Path, *, overwrite: bool = False) -> None:
+    """Passes a file that is absent, is empty, or is just as `record_written` last saw it."""
+    _require_plain(path)
+    if overwrite or not path.exists() or not path.stat().st_size:
+        return
+    why = "exists, and is not known as a file that gbm-mtl wrote"
+    with suppress(OSError):
+        if _receipt(path).read_bytes() == _digest(path):
+            return
+        why = "was changed after gbm-mtl wrote it"
+    raise UsageError(f"{path} {why}. Name another file, or give --overwrite to replace it.")
+
+
+def record_written(path: Path) -> None:
+    with suppress(OSError):  # Without its receipt, the file is only the better guarded.
+        _receipt(path).parent.mkdir(parents=True, exist_ok=True)
+        _receipt(path).write_bytes(_digest(path))
+
+
+def _receipt(path: Path) -> Path:
+    """In the user's cache, since CSV and JSON Lines have no room for one. It shows no name and no content."""
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    return Path(HF_ASSETS_CACHE, "gbm-mtl", "written", hashlib.sha256(os.fsencode(path.resolve())).hexdigest())
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _require_plain(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is a folder, a device or a pipe. Name a plain file.")

@@ -1,0 +1,54 @@
+"""What made a set of findings."""
+
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from modeling_gbm_mtl.model.task_config import TaskConfig
+
+
+def _release() -> str:
+    try:
+        return version("gbm-mtl")
+    except PackageNotFoundError:
+        return "unknown"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Two are equal if their findings may be counted together. Saved results may name no model."""
+
+    tasks: tuple[TaskConfig, ...]
+    model: str | None = field(default=None, compare=False)
+    digest: str | None = None
+    threshold: float | None = None
+    topics: dict[str, Any] | None = None
+    version: str = field(default_factory=_release, compare=False)  # Of gbm-mtl.
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "Origin":
+        return cls(**data | {"tasks": tuple(TaskConfig(**task) for task in data["tasks"])})
+
+    def as_data(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def in_brief(self) -> dict[str, Any]:
+        """What each saved result says of it, as `made_by`."""
+        tasks = [
+            {"name": task.name, "kind": task.kind} | {key: name for key in ("of", "to") if (name := getattr(task, key))}
+            for task in self.tasks
+        ]
+        model = {"model": self.model, "digest": self.digest and self.digest[:16], "threshold": self.threshold}
+        return model | {"version": self.version, "tasks": tasks}
+
+    def difference(self, other: "Origin") -> str:
+        if self.digest != other.digest:
+            return f"by another model ({self.model or 'an unknown one'})"
+        name = next(name for name in ("threshold", "topics", "tasks") if getattr(self, name) != getattr(other, name))
+        return f"with another --{name}"
+
+
+def model_name(model: str) -> str:
+    """Without the folders above it, since results are passed on to other people."""
+    return Path(model).resolve().name if Path(model).is_dir() else model
