@@ -67,7 +67,7 @@ class Example:
     place: str = ""  # Such as "reviews.csv, line 12".
     unknown: dict[str, frozenset[str]] = field(default_factory=dict)
     fields: Sequence[Field] = ()
-    skipped: Sequence[Range] = ()  # What a model must not read, such as a quoted reply.
+    skipped: Sequence[Range] = ()  # Not to be read, such as a quoted reply. An empty one within ends a sentence.
     unknown_language: str | None = None  # The code of its language, if it has no marks because the model lacks that.
 
     def unmarked(self) -> "Example":

@@ -10,7 +10,7 @@ from itertools import accumulate, chain, groupby
 from typing import Any, NamedTuple, Protocol
 
 from .annotations import Example, Field, Range, Words
-from .typed_text import as_displayed
+from .typed_text import SENTENCE_BREAK, as_displayed
 
 _EMOJI_MODIFIERS = re.compile("[\ufe0f\u200d\U0001f3fb-\U0001f3ff]")  # Presentation, joiner and skin tones.
 _HEADING_GAP = re.compile(r"[\s_.]+|(?<=[a-z])(?=[A-Z])")
@@ -206,6 +206,8 @@ def blanked(text: str, skipped: Sequence[Range]) -> str:
     characters = list(text) if skipped else []
     for start, end in skipped:
         characters[start:end] = re.sub(".", " ", text[start:end])
+    for start in (start for start, end in skipped if start == end):
+        characters[start] = SENTENCE_BREAK
     return "".join(characters) or text
 
 

@@ -12,6 +12,7 @@ from ..model.queries import is_one_input, read_query
 from ..model.results import Result
 from ..model.task_config import Shape, TaskConfig
 from .checkpoints import read_config
+from .own_words import reads_feedback, with_skipped
 from .predictors import open_predictor
 
 if TYPE_CHECKING:
@@ -105,6 +106,7 @@ class Analyser:
 
     def analyses(self, queries: Iterable[Example], **options: Any) -> Iterator[Analysis]:
         """`options` are those of the predictor."""
+        queries = map(with_skipped, queries) if reads_feedback(self.tasks) else queries
         for chunk in in_chunks(queries, lambda query: query):
             analyses = self.predictor(chunk, **options)
             if self.assign_topics:
