@@ -9,13 +9,13 @@ from datetime import date, datetime, time
 from itertools import chain, count, islice
 from numbers import Real
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.runtime.files import scratch_folder
 
 MOST_ROWS = 1_048_575  # Below a sheet's header.
 MOST_COLUMNS = 16_384
@@ -33,6 +33,8 @@ _NUMBER_FORMATS = {
     "moment": "yyyy-mm-dd hh:mm:ss",
 }
 _RICH_TEXT = re.compile(r"<r>.*</r>", re.DOTALL)
+# XML holds none of these, and drops a carriage return. A space for each keeps a text's offsets true.
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -44,14 +46,14 @@ class Column(NamedTuple):
 
 @contextmanager
 def new_workbook(path: Path) -> Iterator["Book"]:
-    """Rows wait in temporary files, so memory does not grow with them."""
-    with TemporaryDirectory(prefix="gbm-mtl-") as scratch:
-        workbook = Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch})
+    """Rows wait in files beside `path`, so memory does not grow with them, and no other disk can be full."""
+    with scratch_folder(path.parent) as scratch:
+        workbook = Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": str(scratch)})
         yield Book(workbook)
         try:
             workbook.close()
         except FileCreateError as error:
-            raise OSError(str(error)) from error
+            raise error.args[0] from None  # The OSError that it wraps.
 
 
 class Book:
@@ -120,6 +122,7 @@ class Book:
             sheet.write_string(row, column, self._text(str(cell)))
 
     def _text(self, text: str) -> str:
+        text = _NOT_IN_XML.sub(" ", text)
         if not text.isascii():
             text = _SURROGATES.sub("\ufffd", text)
         if _RICH_TEXT.fullmatch(text):
