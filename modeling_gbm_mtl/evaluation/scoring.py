@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ..model.annotations import Example
 from ..model.calibration import Calibration
 from ..model.kinds import KINDS
-from ..model.prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, in_chunks
+from ..model.prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, predicted_chunks
 from ..model.task_config import TaskConfig
 from .confidence import Verdict, calibration_error
 from .metrics import Scores, scorer_of
@@ -52,8 +52,8 @@ def analyse(
 ) -> list[Analysis]:
     """Predictions that have seen nothing of the gold but its tokenisation."""
     queries = [example.unmarked() for example in examples]
-    chunks = in_chunks(queries, lambda query: query)
-    return [analysis for chunk in chunks for analysis in predictor(chunk, tasks=tasks, batch_size=batch_size)]
+    chunks = predicted_chunks(predictor, queries, tasks=tasks, batch_size=batch_size)
+    return [analysis for chunk in chunks for analysis in chunk]
 
 
 def judge(

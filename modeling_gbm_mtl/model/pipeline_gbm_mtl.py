@@ -9,7 +9,15 @@ from transformers import AutoTokenizer, Pipeline
 
 from .annotations import Example
 from .errors import UsageError, require_known
-from .prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, check_options, in_chunks, run_in_torch
+from .prediction import (
+    DEFAULT_BATCH_SIZE,
+    Analysis,
+    Predictor,
+    check_options,
+    in_chunks,
+    predicted_chunks,
+    run_in_torch,
+)
 from .queries import is_one_input, read_query
 from .results import Result
 from .task_config import Shape
@@ -77,8 +85,8 @@ class GbmMtlPipeline(Pipeline):
         return Predictor(self.model.config, self.tokenizer, run_in_torch(self.model, "task_embeddings"))
 
     def _results(self, queries: Iterable[Example], threshold: float | None, batch_size: int) -> Iterator[Result]:
-        for chunk in in_chunks(queries, lambda query: query):
-            yield from self.postprocess(self._forward(chunk, threshold=threshold, batch_size=batch_size))
+        for analyses in predicted_chunks(self._forward, queries, threshold=threshold, batch_size=batch_size):
+            yield from self.postprocess(analyses)
 
     def preprocess(self, inputs: Any) -> Iterator[Example]:
         span_tasks = [name for name, task in self.predictor.tasks.items() if task.shape is Shape.SPANS]

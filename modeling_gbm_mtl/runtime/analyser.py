@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from ..model.annotations import Example
 from ..model.errors import UsageError
-from ..model.prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, check_options, in_chunks
+from ..model.prediction import DEFAULT_BATCH_SIZE, Analysis, Predictor, check_options, predicted_chunks
 from ..model.queries import is_one_input, read_query
 from ..model.results import Result
 from ..model.task_config import Shape, TaskConfig
@@ -107,8 +107,7 @@ class Analyser:
     def analyses(self, queries: Iterable[Example], **options: Any) -> Iterator[Analysis]:
         """`options` are those of the predictor."""
         queries = map(with_skipped, queries) if reads_feedback(self.tasks) else queries
-        for chunk in in_chunks(queries, lambda query: query):
-            analyses = self.predictor(chunk, **options)
+        for analyses in predicted_chunks(self.predictor, queries, **options):
             if self.assign_topics:
                 found = self.assign_topics([each.found for each in analyses], self.tasks)
                 analyses = [replace(each, marks=own.marks) for each, own in zip(analyses, found, strict=True)]

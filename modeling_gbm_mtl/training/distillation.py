@@ -17,7 +17,7 @@ from ..corpora.schema import Recipe, task_settings
 from ..model.annotations import Example
 from ..model.configuration_gbm_mtl import GbmMtlConfig
 from ..model.errors import UsageError
-from ..model.prediction import in_chunks
+from ..model.prediction import predicted_chunks
 from ..model.task_config import Shape, TaskConfig
 from ..runtime.checkpoints import load_config
 from ..runtime.predictors import open_predictor
@@ -81,13 +81,12 @@ class Teacher:
     def _read(self, examples: Sequence[Example], tasks: Sequence[str], *, labels_them: bool) -> Iterator[Example]:
         is_quiet = bool(self._arguments.disable_tqdm) or not self._arguments.should_log
         shown = tqdm(examples, desc="The teacher reads", unit="text", mininterval=1, disable=is_quiet)
-        for chunk in in_chunks(shown, lambda example: example):
-            queries, batch_size = list(map(self._query, chunk)), self._arguments.per_device_eval_batch_size
-            analyses = self._predictor(queries, tasks=tasks, batch_size=batch_size, keep_logits=True)
-            for example, analysis in zip(chunk, analyses, strict=True):
-                marks = {task: analysis.marks[task] for task in tasks} if labels_them else example.marks
-                share = 1.0 if labels_them else self._share
-                yield TaughtExample(**vars(example) | {"marks": marks}, taught=analysis.decodings, teacher_share=share)
+        queries, batch_size = map(self._query, shown), self._arguments.per_device_eval_batch_size
+        chunks = predicted_chunks(self._predictor, queries, tasks=tasks, batch_size=batch_size, keep_logits=True)
+        for example, analysis in zip(examples, (each for chunk in chunks for each in chunk), strict=True):
+            marks = {task: analysis.marks[task] for task in tasks} if labels_them else example.marks
+            share = 1.0 if labels_them else self._share
+            yield TaughtExample(**vars(example) | {"marks": marks}, taught=analysis.decodings, teacher_share=share)
 
     def _query(self, example: Example) -> Example:
         with_spans = [name for name, task in self._predictor.tasks.items() if task.shape is Shape.SPANS]
