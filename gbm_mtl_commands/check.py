@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from .flags import add_data_flags, add_flag, given
+from .projects import labelled
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         corpus = read_corpus(recipe)
         selection_keys(recipe.select_by, corpus.split("validation"), corpus.tasks)
     else:
-        recipe = load_recipe(arguments.task, train_file=arguments.data, **flags)
+        recipe = load_recipe(arguments.task, train_file=labelled(arguments.data), **flags)
         corpus = read_corpus(recipe, adapt_tasks=True, hold_out=False)
     reasons = untrainable_tasks(corpus)
     errors = sum(problem.is_error for problem in corpus.problems)

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from .flags import add_data_flags, add_flag, add_switch, add_threads_flag, given
+from .projects import labelled
 
 TAKES_TRAINING_FLAGS = True
+_FILES = ("train_file", "validation_file", "test_file")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,6 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
 def settings_of(arguments: argparse.Namespace, *own: str) -> dict[str, Any]:
     """The flags that were given, but for the command's `own`."""
     settings = given(arguments, *vars(arguments).keys() - {"command", "others", "task", *own})
+    settings |= {name: labelled(settings[name]) for name in settings.keys() & _FILES}
     return settings | _training_flags(arguments.others)
 
 
@@ -91,6 +94,6 @@ def _training_flags(words: Sequence[str]) -> dict[str, Any]:
     except argparse.ArgumentError as error:
         raise UsageError(str(error)) from error
     if unknown:
-        names = [*ARGUMENT_NAMES, *Recipe.model_fields, "task", "train_file", "validation_file", "test_file"]
+        names = [*ARGUMENT_NAMES, *Recipe.model_fields, "task", *_FILES]
         raise UsageError(f"unknown argument {unknown[0]}. {suggest(unknown[0], [f'--{name}' for name in names])}")
     return vars(known)

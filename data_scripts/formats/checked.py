@@ -36,7 +36,7 @@ def result_fingerprint(result: Cells) -> str:
     def findings(said: Any) -> Any:
         if isinstance(said, Mapping):  # Parquet gives a null for each key that is missing.
             return {key: findings(each) for key, each in said.items() if key not in _NOT_FINDINGS and each is not None}
-        return list(map(findings, said)) if isinstance(said, list) else said
+        return list(map(findings, said)) if isinstance(said, list) else _plain(said)
 
     made_by = parsed_within_limits(result.get("made_by"))
     tasks = made_by.get("tasks") if isinstance(made_by, Mapping) else None

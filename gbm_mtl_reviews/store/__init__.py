@@ -2,7 +2,8 @@
 
 from .database import is_project
 from .edits import Conflict, Step
+from .examples import checked_records
 from .origin import Origin
 from .project import Project, StoredReview
 
-__all__ = ["Conflict", "Origin", "Project", "Step", "StoredReview", "is_project"]
+__all__ = ["Conflict", "Origin", "Project", "Step", "StoredReview", "checked_records", "is_project"]

@@ -1,5 +1,6 @@
 """What made a set of findings."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -24,11 +25,16 @@ class Origin:
     digest: str | None = None
     threshold: float | None = None
     topics: dict[str, Any] | None = None
-    version: str = field(default_factory=_release, compare=False)  # Of gbm-mtl.
+    version: str | None = field(default_factory=_release, compare=False)  # Of gbm-mtl.
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Origin":
         return cls(**data | {"tasks": tuple(TaskConfig(**task) for task in data["tasks"])})
+
+    @classmethod
+    def from_brief(cls, made_by: Mapping[str, Any] | None) -> "Origin":
+        """Without its tasks, which the reader of the results knows better."""
+        return cls((), **{key: (made_by or {}).get(key) for key in ("model", "digest", "threshold", "version")})
 
     def as_data(self) -> dict[str, Any]:
         return asdict(self)
@@ -39,7 +45,7 @@ class Origin:
             {"name": task.name, "kind": task.kind} | {key: name for key in ("of", "to") if (name := getattr(task, key))}
             for task in self.tasks
         ]
-        model = {"model": self.model, "digest": self.digest and self.digest[:16], "threshold": self.threshold}
+        model = {"model": self.model, "digest": self.digest, "threshold": self.threshold}
         return model | {"version": self.version, "tasks": tasks}
 
     def difference(self, other: "Origin") -> str:

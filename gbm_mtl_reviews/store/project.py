@@ -73,6 +73,14 @@ class Project:
         """Every review that has findings, with its corrections, also those that `screen` would leave out."""
         return (stored.review for stored in self.stored())
 
+    def __len__(self) -> int:
+        """Also counts the reviews that wait for the model."""
+        return self._database.value("SELECT count(*) FROM reviews")
+
+    def as_read(self) -> Iterator[Review]:
+        """Every review, without findings or corrections."""
+        return map(loaded_review, self._rows("TRUE"))
+
     def stored(self) -> Iterator[StoredReview]:
         return self._stored(self._rows(_IS_READ))
 
@@ -194,7 +202,7 @@ class Project:
             stored[key].append(number)
         known = [same.popleft() if (same := stored.get(identity(review))) else None for review in reviews]
         telling = [number for review, number in zip(reviews, known, strict=True) if is_telling(review)]
-        if telling and not any(telling) and any(is_telling(loaded_review(row)) for row in self._rows("TRUE")):
+        if telling and not any(telling) and any(map(is_telling, self.as_read())):
             return [None] * len(reviews)  # The exports do not overlap, so an equal short row is another person's.
         return known
 
