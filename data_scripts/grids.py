@@ -1,28 +1,33 @@
-"""CSV, TSV and Excel: grids of cells, in which the header has to be found."""
+"""CSV, TSV and other grids of cells, in which the header has to be found."""
 
 import csv
 import logging
 import re
-import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_scripts.headers import cell_text, column_names, find_column, find_header, named_header, width
-from data_scripts.lines import Record, json_value, open_archive, read_lines, source_name
+from data_scripts.headers import cell_text, column_names, find_header, is_blank, is_data, is_number, named_header, width
+from data_scripts.lines import Record, read_lines, source_name
 from data_scripts.problems import DataError
-from modeling_gbm_mtl.model.errors import suggest
 
 logger = logging.getLogger(__name__)
 
 HEAD_ROWS = 30  # The header is looked for among these.
 MAX_CELL_CHARACTERS = 20_000_000
-_MERGED_RANGE = re.compile(rb"mergeCell ref=[\"']([A-Z]+\d+:[A-Z]+\d+)[\"']")
+_FOOTER = re.compile(r"(grand |sub)?totals?:?|sum:?|`{3}", re.IGNORECASE)
 
-Say = Callable[[str], None]  # Tells the user what was left out.
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class GridOptions:
+    say: Say = logger.warning  # Is told what was read, and which rows were no records.
+    say_omitted: Say = logger.warning  # Is told of records that were not read.
+    sheet: str | None = None
+    needs_header: bool = True
 
 
 class GridRow(NamedTuple):
@@ -31,48 +36,108 @@ class GridRow(NamedTuple):
     cells: Sequence[Any]
 
 
-def _records(
-    rows: Iterator[GridRow], name: str, text_column: str | None, say: Say, *, delimited: bool
+def grid_records(
+    rows: Iterator[GridRow], name: str, text_column: str | None, options: GridOptions, *, delimited: bool
 ) -> Iterator[Record]:
-    """The rows below the header. An empty row is skipped, unless it is an empty cell of the only column."""
+    """The rows below the header."""
     top = next((row for row in rows if width(row.cells)), None)
     head = [top, *islice(rows, HEAD_ROWS)] if top else []
-    index = find_header([row.cells for row in head], text_column)
+    cells = [row.cells for row in head]
+    index = find_header(cells, text_column)
     if index is None:
         return
-    header, unit = head[index].cells, "line" if delimited else "row"
-    names = column_names(header if delimited else header[: width(header)])
+    header, unit, below = (
+        cells[index],
+        "line" if delimited else "row",
+        [row for row in cells[index + 1 :] if width(row)],
+    )
+    is_named = options.needs_header or named_header(cells, text_column) is not None
     if index:
-        title = " ".join(map(cell_text, head[0].cells)).strip()
-        say(f"{name}: the header is {unit} {head[index].line}. Left out what is above it, from {title[:60]!r}.")
-    empty: list[GridRow] = []  # Held back, since those that end the file are not rows.
-    skipped = short = first_short = 0
-    for each in chain(head[index + 1 :], rows):
-        line, row, cells = each
-        filled, place = width(cells), f"{name}, {unit} {line}"
-        if not filled and (len(names) > 1 or not cells or cells[0] is None):
-            empty.append(each)
-            continue
-        if len(names) == 1:
-            yield from (Record(f"{name}, {unit} {blank.line}", {names[0]: ""}, row=blank.row) for blank in empty)
-        else:
-            skipped += len(empty)
-        empty.clear()
-        if filled > len(names) and delimited:
-            fault = f"{filled} cells under a header of {len(names)}. Put quotes around a cell that holds the separator"
-            yield Record(place, {}, fault + (", or give --format text." if len(names) == 1 else "."))
-            continue
-        if delimited and len(cells) < width(header):
-            short, first_short = short + 1, first_short or line
-        keys = column_names([*names, *[None] * (filled - len(names))]) if filled > len(names) else names
-        yield Record(place, dict(zip(keys, chain(cells, repeat("" if delimited else None)), strict=False)), row=row)
-    if skipped:
-        say(f"{name}: left out {skipped:,} empty {'row' if skipped == 1 else 'rows'}.")
-    if short:
-        say(
-            f"{name}, line {first_short}: fewer cells than the header has (rows like it: {short:,}). If a text holds a "
-            "line break, put quotes around it, or the cells after it land in the wrong columns."
+        title = " ".join(map(cell_text, cells[0])).strip()
+        options.say(
+            f"{name}: the table starts at {unit} {head[index].line}. Left out what is above, from {title[:60]!r}."
         )
+    if is_named or not is_data(header, below):
+        names, index = column_names(header if delimited else header[: width(header)]), index + 1
+    else:
+        names = column_names([None] * (len(header) if delimited else width(header)))
+        options.say(f"{name}: there is no header, so the columns are called 'column 1' and so on.")
+    body = _body(chain(head[index:], rows), names, name, options.say)
+    if not delimited:
+        for line, row, each in body:
+            keys = column_names([*names, *[None] * (width(each) - len(names))]) if width(each) > len(names) else names
+            yield Record(f"{name}, row {line}", dict(zip(keys, chain(each, repeat(None)), strict=False)), row=row)
+        return
+    yield from _checked(body, names, width(header), [row for row in below if len(row) >= width(header)], name)
+
+
+def _body(rows: Iterator[GridRow], names: Sequence[str], name: str, say: Say) -> Iterator[GridRow]:
+    """Without repeats of the header, a footer, and empty rows, unless those are empty cells of the only column."""
+    held: list[GridRow] = []  # Empty rows, and what is a footer if nothing follows.
+    empty = headers = 0
+    for row in rows:
+        filled = [cell for cell in row.cells if not is_blank(cell)]
+        if len(filled) > 1 and _repeats(row.cells, names):
+            headers += 1
+        elif (not filled and (len(names) > 1 or not row.cells or row.cells[0] is None)) or (
+            filled and _may_be_footer(row, filled, names, is_set_apart=bool(held))
+        ):
+            held.append(row)
+        else:
+            kept = [each for each in held if len(names) == 1 or width(each.cells)]
+            empty += len(held) - len(kept)
+            held.clear()
+            yield from (each if width(each.cells) else each._replace(cells=[""]) for each in kept)
+            yield row
+    if footer := next((row for row in held if width(row.cells)), None):
+        say(f"{name}: left out the footer, from {' '.join(map(cell_text, footer.cells)).strip()[:60]!r}.")
+    if empty:
+        say(f"{name}: left out {counted(empty, 'empty row')}.")
+    if headers:
+        say(f"{name}: left out {counted(headers, 'row')} that repeated the header.")
+
+
+def _repeats(cells: Sequence[Any], names: Sequence[str]) -> bool:
+    """As where several exports were joined into one file."""
+    return all(is_blank(c) or cell_text(c).strip('\ufeff" ') == name for c, name in zip(cells, names, strict=False))
+
+
+def _may_be_footer(row: GridRow, filled: Sequence[Any], names: Sequence[str], *, is_set_apart: bool) -> bool:
+    if _FOOTER.fullmatch(cell_text(filled[0]).strip()):
+        return len(names) > 1 and all(map(is_number, filled[1:]))
+    return is_set_apart and len(row.cells) == 1 < len(names)
+
+
+def _checked(
+    rows: Iterator[GridRow], names: Sequence[str], least: int, whole: Sequence[Sequence[str]], name: str
+) -> Iterator[Record]:
+    """Some programs leave off a row's empty last cells. A short row whose cells do not suit their columns is broken."""
+    shapes = [{is_number(cell) for cell in column if cell.strip()} for column in zip(*whole, strict=False)]
+    after_short = None
+    for line, row, cells in rows:
+        fault, place = None, f"{name}, line {line}"
+        if width(cells) > len(names):
+            fault = f"{width(cells)} cells under a header of {len(names)}. Put quotes around a cell that holds the "
+            fault += "separator, or give --format text." if len(names) == 1 else "separator."
+        elif len(cells) < least and (len(cells) == 1 or _misfits(cells, shapes, after_short, least)):
+            place = f"{name}, line {after_short.line if after_short else line}"
+            fault = (
+                f"{counted(len(after_short.cells if after_short else cells), 'cell')} under a header of {len(names)}. "
+                "Put quotes around a text that holds a line break, or add the missing separators."
+            )
+        after_short = GridRow(line, row, cells) if len(cells) < least and not fault else None
+        yield Record(place, {} if fault else dict(zip(names, chain(cells, repeat("")), strict=False)), fault, row)
+
+
+def _misfits(cells: Sequence[str], shapes: Sequence[set[bool]], before: GridRow | None, least: int) -> bool:
+    if any(cell.strip() and shape and is_number(cell) not in shape for cell, shape in zip(cells, shapes, strict=False)):
+        return True
+    completes = before is not None and len(before.cells) + len(cells) - 1 == least
+    return completes and not (is_number(cells[0]) and before is not None and is_number(before.cells[0]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _delimiter(head: Sequence[str], preferred: str, text_column: str | None) -> str:
@@ -135,7 +200,7 @@ def delimited_records(
     *,
     preferred: str = ",",
     quotes: bool = True,
-    say: Say = logger.warning,
+    options: GridOptions | None = None,
 ) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     name, lines = source_name(source), read_lines(source, encoding)
@@ -147,78 +212,5 @@ def delimited_records(
     first = next((line for line in head if delimiter in line), "")
     is_spaced = first.count(delimiter) == first.count(f"{delimiter} ") > 0  # Typed by hand, as in `id, text`.
     rows = enumerate(_split(chain(head, lines), name, delimiter, quotes, is_spaced), 1)
-    yield from _records(
-        (GridRow(line, row, cells) for row, (line, cells) in rows), name, text_column, say, delimited=True
-    )
-
-
-def excel_records(
-    source: Path | None, encoding: str, text_column: str | None, *, sheet: str | None = None, say: Say = logger.warning
-) -> Iterator[Record]:
-    """The named sheet, or the first visible one that names a text column, or else the first that is not empty."""
-    from openpyxl import load_workbook
-
-    def fit(worksheet: Any) -> tuple[bool, bool, bool]:
-        head = [row.cells for row in islice(_sheet_rows(worksheet), HEAD_ROWS)]
-        return worksheet.sheet_state == "visible", named_header(head, text_column) is not None, any(map(width, head))
-
-    name = source_name(source)
-    with open_archive(source, "an Excel workbook", "Save it as .xlsx or CSV, without a password.") as stream:
-        with warnings.catch_warnings(action="ignore"):  # They are about styles.
-            workbook = load_workbook(stream, read_only=True, data_only=True)
-        with closing(workbook):
-            fits = {each.title: fit(each) for each in workbook.worksheets}
-            title = find_column(fits, sheet) if sheet else max(fits, key=fits.__getitem__)
-            if title is None:
-                raise DataError(f"{name}: --sheet {sheet} is not among its sheets. {suggest(sheet or '', fits)}")
-            others = ", ".join(repr(other) for other, (*_, is_filled) in fits.items() if is_filled and other != title)
-            left_out = f" Left out {others}; name another with --sheet." if others else ""
-            say(f"{name}: reading the sheet {title!r}.{left_out}")
-            rows = _with_merged_cells(_sheet_rows(workbook[title]), _merged_ranges(workbook[title]))
-            yield from _records(rows, name, text_column, say, delimited=False)
-
-
-def _sheet_rows(worksheet: Any) -> Iterator[GridRow]:
-    from openpyxl.utils.escape import unescape
-
-    def value(cell: Any) -> Any:
-        if not isinstance(cell, str):
-            return json_value(cell)
-        # An escaped emoji comes as its two UTF-16 halves.
-        return unescape(cell).encode("utf-16", "surrogatepass").decode("utf-16", "replace") if "_x" in cell else cell
-
-    worksheet.reset_dimensions()  # Some programs record a wrong size, which would cut the sheet short.
-    for number, cells in enumerate(worksheet.iter_rows(values_only=True), 1):
-        yield GridRow(number, number, list(map(value, cells)))
-
-
-def _merged_ranges(worksheet: Any) -> set[str]:
-    """openpyxl lists them only if it may hold the whole sheet in memory."""
-    ranges: set[str] = set()
-    tail = b""
-    with worksheet._get_source() as xml:
-        while block := xml.read(1 << 20):
-            ranges.update(found.decode() for found in _MERGED_RANGE.findall(tail + block))
-            tail = block[-64:]
-    return ranges
-
-
-def _with_merged_cells(rows: Iterator[GridRow], ranges: Iterable[str]) -> Iterator[GridRow]:
-    """A cell that is merged downwards gives its value to each of its rows that holds anything else."""
-    from openpyxl.utils import range_boundaries
-
-    starting = defaultdict(list)
-    boundaries: Iterable[Any] = map(range_boundaries, ranges)
-    for column, first_row, _, last_row in boundaries:
-        starting[first_row].append((column - 1, last_row))
-    running: list[tuple[int, int, Any]] = []
-    for row in rows:
-        cells = list(row.cells)
-        running = [(column, last_row, value) for column, last_row, value in running if last_row >= row.row]
-        for column, _, value in running if width(cells) else ():
-            cells += [None] * (column + 1 - len(cells))
-            cells[column] = value
-        running += [
-            (column, last_row, cells[column]) for column, last_row in starting.pop(row.row, ()) if column < len(cells)
-        ]
-        yield row._replace(cells=cells)
+    grid = (GridRow(line, row, cells) for row, (line, cells) in rows)
+    yield from grid_records(grid, name, text_column, options or GridOptions(), delimited=True)

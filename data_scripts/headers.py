@@ -1,7 +1,7 @@
 """Which row of a table is its header, and which column is which."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from statistics import median_low
 from typing import Any
 
@@ -13,6 +13,10 @@ TOKEN_NAMES = ("tokens", "words")
 # Such as Comments, Review Text, reviewText, review_body and reviews.text.
 _TEXT_LIKE = re.compile(
     r"((full|customer|user)[ _.-]?)?(text|review|comment|feedback|message|verbatim)s?([ _./-]?(text|body|content))?"
+)
+_FIGURES = re.compile(r"[-+−]?\d[\d.,:/ TZ+-]*")
+_REQUEST = re.compile(
+    r"(q?\d+\W+)?(please|tell|describe|share|explain|let us|give|what|why|how|any|if)\b", re.IGNORECASE
 )
 
 
@@ -33,11 +37,46 @@ def cell_text(cell: Any) -> str:
 
 def find_column(columns: Iterable[str], name: str) -> str | None:
     """The column of that name, or else the first that differs only in case or spaces."""
-    names = list(columns)
+    names = columns if isinstance(columns, Collection) else list(columns)
     if name in names:
         return name
     folded = fold(name)
     return next((column for column in names if fold(column) == folded), None)
+
+
+def leaves(cells: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The cells under their dotted names, such as author.name for nested JSON."""
+    for key, cell in cells.items():
+        if isinstance(cell, dict) and cell:
+            yield from leaves(cell, f"{prefix}{key}.")
+        else:
+            yield prefix + key, cell
+
+
+def path_to(cells: Mapping[str, Any], name: str) -> list[str]:
+    """The keys that lead to a column, whose name may be dotted. Empty if there is no such column."""
+    if (found := find_column(cells, name)) is not None:
+        return [found]
+    for dot in (place for place, character in enumerate(name) if character == "."):
+        outer = find_column(cells, name[:dot])
+        if outer is not None and isinstance(cells[outer], dict) and (inner := path_to(cells[outer], name[dot + 1 :])):
+            return [outer, *inner]
+    return []
+
+
+def cell_of(cells: Mapping[str, Any], name: str) -> Any:
+    """The cell of that column, whatever the case of its name, which may be dotted; None if there is none."""
+    if name in cells:
+        return cells[name]
+    cell: Any = cells if (path := path_to(cells, name)) else None
+    for key in path:
+        cell = cell[key]
+    return cell
+
+
+def is_number(cell: Any) -> bool:
+    """Or a date or a time in figures."""
+    return bool(_FIGURES.fullmatch(cell_text(cell).strip()))
 
 
 def is_named_like_text(column: str) -> bool:
@@ -87,16 +126,47 @@ def find_header(rows: Sequence[Sequence[Any]], text_column: str | None) -> int |
     widths = [width(row) for row in rows]
     if not any(widths):
         return None
-    least = min(2, median_low(filter(None, widths)))
-    return next(index for index, cells in enumerate(widths) if cells >= least)
+    usual = median_low(filter(None, widths))
+    first = next(index for index, cells in enumerate(widths) if cells >= min(2, usual))
+    # A title may fill two cells, as in "Exported on", "4 March".
+    full = next(index for index, cells in enumerate(widths) if cells >= usual)
+    return full if usual > 2 and not is_data(rows[full], rows[full + 1 :]) else first
+
+
+def is_data(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
+    """Whether a first row is no header: it holds a sentence that asks nothing, or figures above figures."""
+    texts = [cell_text(cell).strip() for cell in row]
+    if any(map(is_named_like_text, texts)):
+        return False
+    said = [text for text in texts if " " in text and "?" not in text and not _REQUEST.match(text)]
+    under = [cell_text(cell).strip() for each in below[:1] for cell in each]
+    figures = sum(is_number(text) and is_number(other) for text, other in zip(texts, under, strict=False))
+    has_name = any(re.fullmatch(r"[a-z]+(_[a-z]+)*", text) for text in texts)
+    if any(is_number(other) and text and not is_number(text) for text, other in zip(texts, under, strict=False)):
+        return False
+    return (figures > 0 and (bool(said) or not has_name)) or any(_is_sentence(text) for text in said)
+
+
+def _is_sentence(text: str) -> bool:
+    return (text[-1] in ".!" and len(text.split()[-1]) > 3) or len(text.split()) > 6
 
 
 def column_names(header: Sequence[Any]) -> list[str]:
     """A distinct name for each column, so that a blank or repeated heading loses nothing."""
-    names: list[str] = []
+    names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = cell_text(cell).strip() or f"column {number}"
         while name in names:
             name = f"{name} ({number})"
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
+
+
+def question_rows(first_rows: Sequence[Mapping[str, Any]]) -> int:
+    """How many of the first two rows carry on the header, as in the exports of Qualtrics and SurveyMonkey."""
+    for count, cells in enumerate(first_rows, 1):
+        if any(cell_text(cell).startswith('{"ImportId"') for cell in cells.values()):
+            return count
+    first = first_rows[0] if first_rows else {}
+    echoes = sum(fold(cell_text(cell)).replace(" ", "") == fold(name).replace(" ", "") for name, cell in first.items())
+    return int("Open-Ended Response" in first.values() or echoes > 1)

@@ -1,5 +1,6 @@
 """Bytes to lines and JSON objects, each with its place."""
 
+import codecs
 import datetime
 import gzip
 import io
@@ -19,6 +20,7 @@ from data_scripts.problems import DataError
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
@@ -67,8 +69,10 @@ def open_archive(source: Path | None, kind: str, fix: str) -> Iterator[BinaryIO]
 
 
 def read_lines(source: Path | None, encoding: str) -> Iterator[str]:
-    """The lines with their endings, without a byte-order mark."""
+    """The lines with their endings, without a byte-order mark. A file that opens with UTF-16's has named its own."""
     with open_bytes(source) as stream:
+        if hasattr(stream, "peek") and stream.peek(2)[:2] in _UTF16_MARKS and "32" not in encoding:
+            encoding = "utf-16"
         try:
             # Escaping bad bytes defers the failure from the block that holds them to their line.
             text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
@@ -84,7 +88,7 @@ def read_lines(source: Path | None, encoding: str) -> Iterator[str]:
         except UnicodeError:
             raise DataError(
                 f"{source_name(source)}, line {number}: this is not {encoding} text. Save the file as UTF-8, "
-                "or name its encoding with --encoding (such as cp1252 or utf-16)."
+                "or name its encoding: --encoding cp1252 for Western European, gb18030 for Chinese, cp932 for Japanese."
             ) from None
         finally:
             if not stream.closed:
@@ -107,7 +111,7 @@ def json_records(source: Path | None, encoding: str) -> Iterator[Record]:
         if line.strip():
             break
     first = "".join(head).strip()
-    if first.startswith("[") or (first.startswith("{") and first.endswith(("{", "[", ","))):
+    if first.startswith("[") or (first.startswith("{") and first.endswith(("{", "[", ",", ":"))):
         yield from _json_document("".join(chain(head, lines)), name)
     else:
         yield from _json_lines(chain(head, lines), name)

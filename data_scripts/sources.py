@@ -16,9 +16,10 @@ from .checks import text_key
 from .formats import Reading, read_file, read_records
 from .formats.detection import detect
 from .formats.reading import Request
+from .headers import cell_text
 from .problems import DataError, Problem
 from .public import DATA_SETS, SPLITS, Part, Terms
-from .tables import read_rows
+from .tables import open_table
 
 _NO_TASK = TaskConfig("(no task)", "label")  # Asking for a task that no file has reads the texts alone.
 
@@ -102,7 +103,8 @@ def load_unlabelled(paths: Sequence[Path], *, text_column: str | None, encoding:
             examples = reading.examples
             source.problems += [problem for problem in reading.problems if problem.is_error]
         else:
-            examples = [Example(row.text, place=row.place) for row in read_rows(path, encoding=encoding)]
+            lines = open_table(path, encoding=encoding).records
+            examples = [Example(cell_text(line.cells.get("text")), place=line.place) for line in lines]
         if not any(example.text.strip() for example in examples):
             raise DataError(f"{path}: there is no text in it.")
         distinct |= {(each.text, each.text_pair): each for each in examples if each.text.strip()}

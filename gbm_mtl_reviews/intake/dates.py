@@ -1,21 +1,19 @@
 """A column of dates, and the periods that it is shown in."""
 
-import re
-import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
+from itertools import dropwhile
 
 import numpy as np
 import pandas as pd
-from dateutil import parser
 
 from modeling_gbm_mtl.model.errors import UsageError
 
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ].*)?)?)?|(\d{4})(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?:[T, ].*)?")
-_COUNTED = re.compile(r"(\d{5}|\d{9,10}|\d{12,13})(?:\.\d+)?")  # Excel's days; Unix seconds and milliseconds.
+from .date_spellings import Day, Speller, figures_of, read_figures
+
+_ORDERS = {"dmy": "day-month-year", "mdy": "month-day-year", "ymd": "year-month-day", "ym": "year-month"}
 # The unit, pandas' name for it, the most days that it serves, and how a period is named.
 _UNITS = (
     ("day", "D", 35, "%d %b %Y"),
@@ -34,64 +32,101 @@ class Dates:
     periods: list[str]
     period_of: np.ndarray  # -1 without a date.
     unreadable: Counter[str]
+    counted_from: date | None = None  # Where some were written as in "5 days ago", or without a year.
 
 
-def read_dates(column: str, cells: Sequence[str], order: str | None = None) -> Dates:
-    counts = Counter(filter(None, cells))
-    order = order or _order(column, counts)
-    read = {cell: day for cell in counts if (day := _read(cell, order))}
+class AmbiguousDatesError(UsageError):
+    """Only the user can tell the order of the day, the month and the year."""
+
+
+def read_dates(column: str, cells: Sequence[str], order: str | None = None, today: date | None = None) -> Dates:
+    counts, speller = Counter(filter(None, cells)), Speller(order)
+    figures = {cell: found for cell in counts if (found := figures_of(cell))}
+    order = order or _order(column, {parts: cell for cell, parts in figures.items()})
+    read = {cell: day for cell, parts in figures.items() if (day := read_figures(parts, order))}
+    read |= speller.absolute(cell for cell in counts if cell not in figures)
+    rest = [cell for cell in counts if cell not in figures and cell not in read]
+    is_mostly_dated = 2 * sum(counts[cell] for cell in read) > counts.total()
+    latest = max(each.day for each in read.values()) if is_mostly_dated else None
+    relative, counted_from = _relative(speller, rest, today, latest)
+    read |= relative
     if cells and not read:
         raise UsageError(
             f"--date: expected dates such as 2024-03-31 in '{column}', found {next(iter(counts), '')!r:.80}."
         )
-    days = np.array([read.get(cell) for cell in cells], dtype="datetime64[D]")
+    ordinals = {cell: np.datetime64(each.day) for cell, each in read.items()}
+    days = np.array([ordinals.get(cell) for cell in cells], dtype="datetime64[D]")
     unreadable = Counter({cell: count for cell, count in counts.items() if cell not in read})
-    return Dates(column, days, *_periods(days), unreadable)
+    return Dates(column, days, *_periods(days, _finest(read, counts)), unreadable, counted_from if relative else None)
 
 
-def _order(column: str, cells: Iterable[str]) -> str:
-    """Whether the day or the month comes first, decided once for the column."""
-    pairs = {cell: (int(m[1]), int(m[2])) for cell in cells if (m := _YEAR_LAST.fullmatch(cell))}
-    day_first = sum(first > 12 >= second for first, second in pairs.values())
-    month_first = sum(second > 12 >= first for first, second in pairs.values())
-    doubtful = next((cell for cell, pair in pairs.items() if pair[0] != pair[1] and max(pair) <= 12), None)
-    if pairs and (doubtful or day_first) and 20 * min(day_first, month_first) >= max(day_first, month_first):
-        cause = "has both orders of day and month" if day_first else f"is ambiguous: {doubtful!r} can be two dates"
-        raise UsageError(
-            f"--date: the column '{column}' {cause}. Give --date_order dmy if the day comes first, or mdy if the "
-            "month does."
-        )
-    return "dmy" if day_first > month_first else "mdy"
+def _relative(
+    speller: Speller, cells: Sequence[str], today: date | None, latest: date | None
+) -> tuple[dict[str, Day], date]:
+    """Sites write only the newest dates so. Among whole dates they count from just after those, not from now."""
+    base, after = today or date.today(), None if today else latest
+    read = speller.yearless(cells, min(base, after + timedelta(300)) if after else base)
+    rest = [cell for cell in cells if cell not in read]
+    if after:
+        newest = max([after, *(each.day for each in read.values())])
+        reach = max((newest - each.day for each in speller.relative(rest, newest).values()), default=timedelta(0))
+        base = min(base, newest + reach)
+    return read | speller.relative(rest, base), base
 
 
-def _read(cell: str, order: str) -> date | None:
-    try:
-        if match := _YEAR_FIRST.fullmatch(cell):
-            day = date(*[*map(int, filter(None, match.groups())), 1, 1][:3])
-        elif match := _YEAR_LAST.fullmatch(cell):
-            of_month, month = map(int, match.group(1, 2) if order == "dmy" else match.group(2, 1))
-            day = date(datetime.strptime(match[3], "%Y" if len(match[3]) == 4 else "%y").year, month, of_month)
-        elif match := _COUNTED.fullmatch(cell):
-            digits = match[1]
-            seconds = int(digits[:-3] if len(digits) > 10 else digits)
-            is_excel = len(digits) == 5
-            day = date(1899, 12, 30) + timedelta(int(digits)) if is_excel else date(1970, 1, 1) + timedelta(0, seconds)
-        else:
-            with warnings.catch_warnings(action="ignore"):  # About time zones, which a day can do without.
-                day = parser.parse(cell, default=datetime(1, 1, 1)).date()
-    except (ValueError, OverflowError):
-        return None
-    return day if 1970 < day.year < 2100 else None
+def _order(column: str, examples: Mapping[tuple[str, ...], str]) -> str:
+    """Decided once for the column: the only order in which nearly all its dates exist."""
+    open_ = [parts for parts in examples if len(parts[0]) != 4]
+    readings = {order: [read_figures(parts, order) for parts in open_] for order in _ORDERS}
+    failures = {order: days.count(None) for order, days in readings.items()}
+    fewest = min(failures.values())
+    # Cells that no order reads, and a stray one in twenty, decide nothing.
+    hopeless = sum(not any(days) for days in zip(*readings.values(), strict=True))
+    fitting = [order for order, count in failures.items() if count - hopeless <= 20 * (fewest - hopeless)]
+    fitting = [order for order in fitting if failures[order] < len(open_)]
+    if len(fitting) > 1 and "ymd" in fitting and not _may_lead_with_year(open_, examples):
+        fitting.remove("ymd")
+    for place, parts in enumerate(open_):
+        if len({readings[order][place] for order in fitting}) > 1:
+            cause = f"is ambiguous: {examples[parts]!r:.60} can be several dates"
+            ways = ", ".join(f"{order} for {_ORDERS[order]}" for order in fitting)
+            raise AmbiguousDatesError(
+                f"The column of dates '{column}' {'mixes several orders' if fewest > hopeless else cause}. "
+                f"Give --date_order: {ways}."
+            )
+    return next(iter(fitting), "dmy")
 
 
-def _periods(days: np.ndarray) -> tuple[str, list[str], np.ndarray]:
+def _may_lead_with_year(dates: Sequence[tuple[str, ...]], examples: Mapping[tuple[str, ...], str]) -> bool:
+    """Years vary less than days. With slashes or dots, a short year is seldom first."""
+    firsts, lasts = ({parts[0][:2] for parts in dates}, {parts[-1][-2:] for parts in dates})
+    is_usual = len(dates[0]) == 1 or "-".join(dates[0]) in examples[dates[0]]
+    return len(firsts) <= 2 * len(lasts) if is_usual else 2 * len(firsts) < len(lasts)
+
+
+def _finest(read: Mapping[str, Day], counts: Counter[str]) -> str:
+    """Periods are no finer than the dates: "2 years ago" lies in no one month."""
+    if len({each.day for each in read.values()}) > 1 and all(
+        each.day.day == 1 and each.unit == "day" for each in read.values()
+    ):
+        return "month"  # As a spreadsheet stores months.
+    dated, coarser = sum(counts[cell] for cell in read), 0
+    for unit, *_ in reversed(_UNITS):
+        coarser += sum(counts[cell] for cell, each in read.items() if each.unit == unit)
+        if coarser > dated / 10:
+            return unit
+    return "day"
+
+
+def _periods(days: np.ndarray, finest: str) -> tuple[str, list[str], np.ndarray]:
     """A few stray dates join the first or the last period, rather than stretch the axis."""
     is_dated, period_of = ~np.isnat(days), np.full(len(days), -1)
     if not is_dated.any():
         return "month", [], period_of
     dated = days[is_dated]
     early, late = np.sort(dated)[[len(dated) // 100, -1 - len(dated) // 100]]
-    unit, code, _, pattern = next(each for each in _UNITS if (late - early).astype(int) <= each[2])
+    units = dropwhile(lambda each: each[0] != finest, _UNITS)
+    unit, code, _, pattern = next(each for each in units if (late - early).astype(int) <= each[2])
     ordinals = pd.DatetimeIndex(np.append(dated, [early, late])).to_period(code).asi8
     first, last = max(ordinals.min(), ordinals[-2] - 2), min(ordinals.max(), ordinals[-1] + 2)
     period_of[is_dated] = ordinals[:-2].clip(first, last) - first

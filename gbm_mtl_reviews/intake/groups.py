@@ -12,6 +12,7 @@ from data_scripts.headers import fold
 
 MOST_GROUPS = 200
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_WHOLE = re.compile(r"\A(-?\d+)\.0+\Z")  # No other zero is dropped: the versions 1.1 and 1.10 differ.
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,16 @@ class Groups:
     values: Sequence[str] = ()  # Each review's own, also where its group is that of the rarest.
 
 
+def group_key(cell: str) -> str:
+    """The same for values that differ only in case or spacing, and for 1 and 1.0."""
+    return _WHOLE.sub(r"\1", fold(unicodedata.normalize("NFC", cell)))
+
+
 def read_groups(column: str, cells: Sequence[str]) -> Groups:
-    """Values that differ only in case or spacing are one group, under their commonest spelling."""
+    """A group goes by its commonest spelling."""
     spellings = Counter(cells)
-    key_of = {cell: fold(unicodedata.normalize("NFC", cell)) for cell in spellings}
-    name_of = {key_of[cell]: cell[:100] for cell, _ in reversed(spellings.most_common())}
+    key_of = {cell: group_key(cell) for cell in spellings}
+    name_of = {key_of[cell]: cell for cell, _ in reversed(spellings.most_common())}
     sizes = Counter(key for cell in cells if (key := key_of[cell]))
     kept = [key for key, _ in sizes.most_common(MOST_GROUPS)]
     if all(map(_NUMBER.fullmatch, kept)):
@@ -38,4 +44,6 @@ def read_groups(column: str, cells: Sequence[str]) -> Groups:
     index = dict.fromkeys(sizes, len(kept)) | {key: place for place, key in enumerate(kept)} | {"": len(names)}
     if "" in name_of:
         names.append("(blank)")
-    return Groups(column, names, len(kept), np.array([index[key_of[cell]] for cell in cells], dtype=int), cells)
+    keys = [key_of[cell] for cell in cells]
+    group_of = np.array([index[key] for key in keys], dtype=int)
+    return Groups(column, names, len(kept), group_of, [name_of[key] for key in keys])

@@ -23,6 +23,6 @@ class ColumnOptions:
     rating_scale: tuple[float, float] | None = None
     rating_order: Sequence[str] = ()  # Words, from the worst to the best.
     date: str | None = None
-    date_order: str | None = None  # "dmy", "mdy" or "ymd".
+    date_order: str | None = None  # "dmy", "mdy", "ymd", or "ym" for 202503.
     today: Day | None = None  # What "5 days ago" counts from.
     by: Sequence[str] = ()

@@ -7,6 +7,7 @@ any list for a signature, so its patterns are used here a line at a time, and wi
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from mailparser_reply.constants import MAIL_LANGUAGES
@@ -16,6 +17,7 @@ from ..model.annotations import Range
 
 _LANGUAGES = ["en", "de", "fr", "es", "it", "nl", "pl", "cs", "da", "sv", "ja", "ko", "zh"]
 _LONGEST_HEADER = 200
+_LONGEST_SLOGAN = 14  # Words.
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _GREETING = re.compile(
     r"\s*(?i:hi|hello|hey|dear|good (?:morning|afternoon|evening|day))"
@@ -35,6 +37,9 @@ _DISCLAIMER = re.compile(
     r"(?:(?:disclaimer|confidentiality(?: notice)?):? )?(?:this|the (?:information|contents?) (?:\w+ ){1,2}this) "
     r"(?:e-?mail|message|communication)\b.{0,120}\b(?:confidential|privileged|intended (?:only|solely))",
     re.IGNORECASE,
+)
+_SMALL_PRINT = re.compile(
+    r"confidential|privileged|intended|recipient|sender|liabilit|virus|registered|environment|unsubscribe|\|", re.IGNORECASE
 )
 _AFTERTHOUGHT = re.compile(r"p\.? ?s\b|edit\b|update\b", re.IGNORECASE)
 
@@ -97,15 +102,19 @@ def _header_length(lines: Sequence[_Line], place: int) -> int:
 
 
 def _signature(lines: Sequence[_Line]) -> Sequence[_Line]:
-    """From a closing with a name below it, or a disclaimer, to the end or to a postscript."""
+    """From a closing with a name below it, or a disclaimer, to the end or to where the writer resumes."""
     for place, line in enumerate(lines[1:], 1):
         closing = _patterns().closing.fullmatch(line.text)
         name = closing and (closing["name"] or "".join(below.text for below in lines[place + 1 : place + 2]))
         is_signed = closing and (_is_name(name) if name else "regards" in line.text.casefold())
         if is_signed or _DISCLAIMER.match(line.text):
-            rest = lines[place:]
-            return rest[: next((count for count, each in enumerate(rest) if _AFTERTHOUGHT.match(each.text)), None)]
+            return list(takewhile(lambda each: not _resumes(each.text), lines[place:]))
     return ()
+
+
+def _resumes(text: str) -> bool:
+    """A postscript, or more prose that is no small print."""
+    return bool(_AFTERTHOUGHT.match(text)) or (len(text.split()) > _LONGEST_SLOGAN and not _SMALL_PRINT.search(text))
 
 
 def _is_name(text: str) -> bool:

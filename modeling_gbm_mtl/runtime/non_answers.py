@@ -52,4 +52,6 @@ def is_non_answer(text: str, heading: str = "", *, is_title: bool = False) -> bo
         return True
     if is_title:
         return words == "none"
+    if words.split()[:2] == ["no", "no"]:  # A cry.
+        return False
     return bool(_NO_ANSWER.fullmatch(words) or (_ASKS_FOR_FAULTS.search(heading) and _NO_FAULT.fullmatch(words)))
