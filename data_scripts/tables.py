@@ -16,6 +16,7 @@ from data_scripts.problems import DataError
 from data_scripts.workbooks import excel_records
 from modeling_gbm_mtl.model.errors import suggest
 
+_LIST_OF_REVIEWS = re.compile("review|comment|feedback|entry|result|data|item", re.IGNORECASE)
 SAMPLED_ROWS = 1000  # The columns are judged by these.
 TABLE_EXTENSIONS = {
     ".txt": "text",
@@ -104,7 +105,7 @@ def _unwrapped(records: Iterator[Record], text_column: str | None) -> Iterator[R
     plain = {name for name, cell in cells if isinstance(cell, str)}
     has_text = text_column in plain or any(is_named_like_text(name.rpartition(".")[2]) for name in plain)
     if len(head) > 1:
-        lists = [each for each in lists if re.search("review|comment|feedback|entry|result|data|item", each[0], re.I)]
+        lists = [each for each in lists if _LIST_OF_REVIEWS.search(each[0])]
     if has_text or not lists:
         yield from chain(head, records)
         return

@@ -83,7 +83,7 @@ def add_column_flags(parser: Any) -> None:
     add_flag(parser, "rating_scale", type=_scale, metavar="LOW-HIGH", help="such as 1-7 (default: told by the values)")
     add_flag(parser, "rating_order", type=_words, metavar="A,B,C", help="ratings in words, from the worst to the best")
     add_flag(parser, "date", metavar="COLUMN", help="the dates, or none (default: the one plain choice)")
-    add_flag(parser, "date_order", choices=["dmy", "mdy", "ymd"], help="for dates such as 03/04/2025 or 25-03-04")
+    add_flag(parser, "date_order", choices=["dmy", "mdy", "ymd", "ym"], help="for dates such as 03/04/2025")
     add_flag(parser, "today", type=_day, metavar="YYYY-MM-DD", help="what '5 days ago' counts from (default: today)")
     add_flag(parser, "by", action="append", default=[], metavar="COLUMN", help="compare its groups; may be repeated")
     add_flag(parser, "keep_repeats", action="store_true", help="count a repeated review each time")

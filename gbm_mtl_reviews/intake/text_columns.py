@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from modeling_gbm_mtl.runtime.own_words import TITLE
 
 from .headings import COMPANY, REPLY, REVIEW, Names, is_unnamed, words_of
 
+_FEWEST_TO_JUDGE = 20
 _TEXT = Names(
     "text review comment feedback body content message verbatim sentence snippet tweet opinion remark testimonial "
     "narrative complaint suggestion advice pro con liked disliked like dislike positive negative improvement "
@@ -122,6 +124,15 @@ class _Column:
         return len(self.answers) > 4 and self.length < 3 and self.variety <= 0.4 and len(set(self.answers)) < 12
 
     @property
+    def is_stock(self) -> bool:
+        """A product's title stands over each of its reviews, and a site's own follows a pattern."""
+        if len(self.answers) < _FEWEST_TO_JUDGE:
+            return False
+        recurring = sum(count for text, count in Counter(self.answers).items() if count > 1 and word_count(text) > 3)
+        words = Counter(word for text in self.answers for word in {*_WORD.findall(text)} if len(word) > 3)
+        return max([recurring, *words.values()]) > len(self.answers) / 2
+
+    @property
     def is_prose(self) -> bool:
         """Names and addresses are in capitals, and dates and ratings in words have figures."""
         is_stamp = self.length < 12 and self.share(r"\d") > 0.8
@@ -133,8 +144,8 @@ class _Column:
     def is_written(self) -> bool:
         if self.is_named:
             return not self.is_choice
-        if self.is_title:  # A product's title stands over each of its reviews.
-            return self.variety > 0.4 or REVIEW.among(self.words)
+        if self.is_title:
+            return REVIEW.among(self.words) or (self.variety > 0.4 and not self.is_stock)
         is_open = _OPEN_QUESTION.search(self.heading) or (self.is_question and _TEXT.among(self.words))
         is_asked = is_open or (not self.is_question and _VAGUE.among(self.words[-1:]) and self.length >= 2)
         return self.is_prose or (bool(is_asked) and self.variety > 0.4 and self.length > 1.3)

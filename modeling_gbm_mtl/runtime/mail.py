@@ -39,7 +39,8 @@ _DISCLAIMER = re.compile(
     re.IGNORECASE,
 )
 _SMALL_PRINT = re.compile(
-    r"confidential|privileged|intended|recipient|sender|liabilit|virus|registered|environment|unsubscribe|\|", re.IGNORECASE
+    r"confidential|privileged|intended|recipient|sender|liabilit|virus|registered|environment|unsubscribe|\|",
+    re.IGNORECASE,
 )
 _AFTERTHOUGHT = re.compile(r"p\.? ?s\b|edit\b|update\b", re.IGNORECASE)
 

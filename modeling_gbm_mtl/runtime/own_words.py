@@ -25,7 +25,8 @@ _BOX = re.compile(rf"(?P<ticked>{_TICKED})|(?:{_UNTICKED})(?:(?!{_TICKED})[^\n])
 _FORM_HEADING = re.compile(r"^[ \t]*[-=~]{2,40}[ {\[(]*\w[^\n]{0,60}?[-=~]{2,40}[ \t\r]*$", re.MULTILINE)
 _TRANSLATED = re.compile(r"\((?=[^()]{0,30}Google)[^()]{0,12}(?i:tra[dn]|übersetz|vertaal|翻[訳译]|번역)[^()]{0,30}\)")
 _ORIGINAL = re.compile(r"\((?i:(?:\w+ ){0,2}(?:d')?origin\w+|原文|원문)\)")
-_FRAME = re.compile(r"\A\s*[“\"](?=\r?\n)|(?<=\n)[”\"]\s*\Z|(?<=…)\s?(?:Expand|(?:Read |See |Show )?[Mm]ore)\s*\Z")
+_LONE_QUOTE = re.compile(r"\s*[“\"](?=\r?\n)")
+_ENDING = re.compile(r"(?<=\n)[”\"]\s*\Z|(?<=…)\s?(?:Expand|(?:Read |See |Show )?[Mm]ore)\s*\Z")
 _ELLIPSIS = re.compile(r"(?:…|\.{3})\Z")
 _OPENING = 60  # Characters. Nobody types as many twice by chance.
 
@@ -68,7 +69,8 @@ def own_words(text: str, skipped: Sequence[Range], span: Range | None = None) ->
 
 
 def _foreign_parts(text: str) -> Iterator[Range]:
-    yield from (found.span() for found in _FRAME.finditer(text))
+    frame = _LONE_QUOTE.match(text), _ENDING.search(text, max(0, len(text) - 30))  # What a scraper took along.
+    yield from (found.span() for found in frame if found)
     yield from mail_ranges(text)
     yield from _second_copy(text)
     yield from _boxes(text)
@@ -98,7 +100,7 @@ def _second_copy(text: str) -> Iterator[Range]:
 
 def _boxes(text: str) -> Iterator[Range]:
     """Squares are also bullets, so they are boxes only if one is ticked."""
-    boxes = list(_BOX.finditer(text))
+    boxes = list(_BOX.finditer(text)) if any(mark in text for mark in "☐□◻⬜🔲[") else []
     kinds = {bool(box["ticked"]) for box in boxes}
     if len(kinds) == 2 or "☐" in text:
         for box in boxes:

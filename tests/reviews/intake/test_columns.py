@@ -1,13 +1,16 @@
-"""Ratings, dates and groups as people write them, and the rows that are left out."""
+"""Ratings, dates and groups as people write them, and the columns that are taken unasked."""
+
+from datetime import date
 
 import numpy as np
 import pytest
-from generated_findings import report_of, result
 
+from gbm_mtl_reviews.intake import ColumnOptions
+from gbm_mtl_reviews.intake.columns import read_columns
 from gbm_mtl_reviews.intake.dates import read_dates
 from gbm_mtl_reviews.intake.groups import read_groups
 from gbm_mtl_reviews.intake.ratings import read_ratings
-from gbm_mtl_reviews.intake.screening import main_language
+from gbm_mtl_reviews.reviews import Review
 from modeling_gbm_mtl.model.errors import UsageError
 
 
@@ -21,6 +24,10 @@ def test_ratings_in_every_spelling():
         "Rated 2.0 out of 5 stars": 2,
         "★★★☆☆": 3,
         "1 star": 1,
+        "FOUR": 4,
+        "5つ星のうち4.0": 4,
+        "3½": 3.5,
+        "2 - Poor": 2,
     }
     ratings = read_ratings("stars", [*cells, "", "n/a", "8/10", "3 or 4"])
     assert ratings.values[: len(cells)].tolist() == list(cells.values())
@@ -35,6 +42,9 @@ def test_ratings_in_every_spelling():
         ([*"0123456789", "10"], None, (0, 10), 0),
         (["3/10", "4/10"], None, (1, 10), 0),
         ([*"12345678"], (1, 7), (1, 7), 1),
+        ([*"1234567"], None, None, 0),
+        (["10", "30", "50"], None, None, 0),
+        (["−4", "–1", "0", "4"], None, (-4, 4), 0),
     ],
 )
 def test_the_scale_is_told_by_the_values_or_given(cells, given, scale, off):
@@ -45,9 +55,11 @@ def test_the_scale_is_told_by_the_values_or_given(cells, given, scale, off):
 def test_dates_in_every_spelling():
     cells = ["2024-03-04", "2024-03-04T23:10:00+02:00", "2024/3/4", "20240304", "4 March 2024", "Mar 4, 2024 10:00 PST"]
     cells += ["04.03.2024", "4/3/24 10:00", "45355", "1709553600", "1709553600000"]
-    dates = read_dates("day", [*cells, "31/03/2024", "", "yesterday", "March 4", "2024-13-01"])
+    cells += ["Mon 04/03/2024", "00:00 04/03/2024", "04 03 2024", "2024年3月4日", "4-Mar-24", "March 4th, 2024"]
+    cells += ["Mon Mar 04 23:19:24 +0000 2024", "Mon, 04 Mar 2024 10:00:00 GMT", "Commenté le 4 mars 2024"]
+    dates = read_dates("day", [*cells, "31/03/2024", "", "soon", "2024-13-01"])
     assert {str(day) for day in dates.days[: len(cells)]} == {"2024-03-04"}
-    assert list(dates.unreadable) == ["yesterday", "March 4", "2024-13-01"]
+    assert list(dates.unreadable) == ["soon", "2024-13-01"]
 
 
 @pytest.mark.parametrize("cells", [["03/04/2024", "05/06/2024"], ["03/04/2024", "13/04/2024", "04/13/2024"]])
@@ -73,31 +85,99 @@ def test_groups_ignore_case_and_spacing_and_are_bounded():
     assert read_groups("id", [f"guest {number}" for number in range(250)]).names[-1] == "(50 more)"
 
 
+def test_groups_keep_whole_names_and_each_rows_value():
+    long = "x" * 100
+    assert read_groups("a", [f"{long}1", f"{long}2"]).names == [f"{long}1", f"{long}2"]
+    assert read_groups("a", ["1", "1.0", "1.1", "1.10"]).group_of.tolist() == [0, 0, 1, 2]
+    assert read_groups("a", [f"guest {number}" for number in range(250)]).values[-1] == "guest 249"
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "scale", "kind"),
+    [
+        (["−4", "4", "-2"], [-4, 4, -2], (-4, 4), "scale"),
+        (["1", "0", "1"], [1, 0, 1], (0, 1), "yes_no"),
+        (["True", "FALSE", "👍🏽", "❌", "Not Recommended"], [1, 0, 1, 0, 0], (0, 1), "yes_no"),
+        (["Terrible", "Poor", "Average", "Very good", "Excellent"], [1, 2, 3, 4, 5], (1, 5), "scale"),
+        (["Poor", "Fair", "Good", "Very good", "Excellent"], [1, 2, 3, 4, 5], (1, 5), "scale"),
+        (["Strongly disagree", "Somewhat agree", "Neither agree nor disagree"], [1, 4, 3], (1, 5), "scale"),
+    ],
+)
+def test_ratings_in_signs_and_words(cells, values, scale, kind):
+    ratings = read_ratings("answer", cells)
+    assert (ratings.values.tolist(), ratings.scale, ratings.kind) == (values, scale, kind)
+
+
+def test_nps_is_told_by_its_question():
+    assert [read_ratings(name, ["0", "7", "10"]).kind for name in ("NPS", "Would you recommend us?", "grade")] == [
+        "nps",
+        "nps",
+        "scale",
+    ]
+
+
+def test_unknown_words_are_ordered_by_the_flag_that_the_message_names():
+    cells = ["Gold", "Tin", "silver"]
+    with pytest.raises(UsageError, match='--rating_order "Gold,Tin,silver"'):
+        read_ratings("medal", cells)
+    assert read_ratings("medal", cells, order=["tin", "Silver", "gold"]).values.tolist() == [3, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("cell", "order", "day"),
+    [
+        ("Tue 04/03/2025", "dmy", "2025-03-04"),
+        ("00:00 04/03/2025", "dmy", "2025-03-04"),
+        ("04 03 2025", "mdy", "2025-04-03"),
+        ("25-03-04", "ymd", "2025-03-04"),
+        ("201205", "ymd", "2020-12-05"),
+        ("201205", "ym", "2012-05-01"),
+    ],
+)
+def test_an_ambiguous_date_is_refused_until_its_order_is_given(cell, order, day):
+    with pytest.raises(UsageError, match=f"--date_order.*{order} for"):
+        read_dates("day", [cell])
+    assert str(read_dates("day", [cell], order).days[0]) == day
+
+
+@pytest.mark.parametrize("cells", [["Mar-25", "Apr-25"], ["2025-03", "04/2025"], ["2025-03-01", "2025-04-01"]])
+def test_months_get_monthly_periods(cells):
+    assert read_dates("month", cells).periods == ["Mar 2025", "Apr 2025"]
+
+
+def test_relative_dates_count_from_a_stated_day():
+    dates = read_dates("day", ["5 days ago", "Edited 2 years ago", "hace 1 semana", "Mar 4"], today=date(2025, 1, 20))
+    assert [*map(str, dates.days)] == ["2025-01-15", "2023-01-20", "2025-01-13", "2024-03-04"]
+    assert (dates.counted_from, dates.unit) == (date(2025, 1, 20), "year")
+
+
+def columns_of(cells, **options):
+    rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+    return read_columns([Review("a.csv", 2, "Fine.", cells=row) for row in rows], ColumnOptions(**options))
+
+
+def test_the_reviews_own_rating_and_date_are_the_plain_choice():
+    days = ["2024-03-04", "2024-04-05"]
+    cells = {"Overall Rating": [4.9, 4.7], "Customer Rating": [1, 5], "helpful votes": [1, 3], "food_rating": [2, 3]}
+    cells |= {"reply_date": days, "stay date": days[::-1], "Posted": days}
+    columns = columns_of(cells)
+    assert (columns.ratings.column, columns.dates.column) == ("Customer Rating", "Posted")
+    columns = columns_of(cells, rating="none", date="None")
+    assert (columns.ratings, columns.dates) == (None, None)
+
+
+def test_a_doubtful_column_that_nobody_asked_for_stops_nothing():
+    cells = {"date": ["03/04/2024", "05/06/2024"], "rating": ["Gold", "Tin"]}
+    columns = columns_of(cells)
+    assert (columns.ratings, columns.dates) == (None, None)
+    assert "--rating_order" in columns.notes[0].text and "--date_order" in columns.notes[1].text
+    columns = columns_of(cells, date_order="dmy", rating_order=["Tin", "Gold"])
+    assert (columns.ratings.values.tolist(), str(columns.dates.days[0])) == ([1, 0], "2024-04-03")
+
+
 @pytest.mark.parametrize(("flag", "message"), [("rating", "ratings such as"), ("date", "dates such as")])
 def test_a_wrong_column_is_refused(flag, message):
-    rows = [result("Fine.", shop="North")]
     with pytest.raises(UsageError, match=message):
-        report_of(rows, **{flag: "shop"})
+        columns_of({"shop": ["North"]}, **{flag: "shop"})
     with pytest.raises(UsageError, match="Did you mean 'shop'"):
-        report_of(rows, **{flag: "shops"})
-
-
-def test_empty_repeated_and_foreign_rows_are_counted_and_not_analysed():
-    kept = [
-        "good app",
-        "good app",
-        "ok",
-        "👍",
-        "Excellent service",
-        "Super hotel",
-        "Delicious paella, terrible sangria",
-    ]
-    long = "We had to wait for an hour before anyone came."
-    foreign = ["La habitación estaba sucia.", "Das Zimmer war schmutzig.", "በጣም ምርጥ", "房间很脏"]
-    rows = [*map(result, [*kept, long, long, " ", *foreign]), result(long, shop="another")]
-    report = report_of(rows)
-    assert report.reviews.texts == [*kept, long, long]
-    assert report.figures["left_out"] == {"empty": 1, "repeated": 1, "other_language": 4}
-    assert report.reviews.listed["repeated"] == [(10, long)]
-    assert report_of(rows, keep_repeats=True, language="xx").figures["reviews"] == len(rows) - 1
-    assert (main_language(kept * 2 + foreign), main_language(foreign[1:2] * 10)) == ("en", "de")
+        columns_of({"shop": ["North"]}, **{flag: "shops"})

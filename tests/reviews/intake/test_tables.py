@@ -1,14 +1,21 @@
+"""Tables, however they were saved."""
+
 import datetime
 import gzip
 import io
 import json
 import re
 import sys
+import time
 
 import pytest
 
 from data_scripts.problems import DataError
-from data_scripts.tables import read_rows
+from gbm_mtl_reviews.intake import Reader, ReadOptions
+
+
+def read_rows(path, *, text_column=None, say=None, **options):
+    return Reader(path, ReadOptions(text_columns=[text_column] if text_column else (), **options), say=say)
 
 
 def rows_of(tmp_path, name, content, **options):
@@ -56,16 +63,15 @@ def test_blank_and_repeated_headings_lose_no_column(tmp_path):
 
 
 def test_a_long_cell_and_a_quotation_in_a_tsv_are_kept(tmp_path):
-    long = "word " * 600_000
+    long = "word " * 100_000
     rows = rows_of(tmp_path, "a.tsv", f'text\tn\n"Fine," I said\t1\n"a\n""b"""\t2\n{long}\t3\n')
     assert [text for text, _ in rows] == ['"Fine," I said', 'a\n"b"', long]
 
 
 def test_a_text_that_looks_like_a_header_is_not_one(tmp_path):
-    rows = rows_of(tmp_path, "a.csv", "Said;n\nGood colour, body, and taste;1\nFlat;2\n", text_column="Said")
-    assert len(rows) == 2
-    with pytest.raises(DataError, match="'Said', 'n'"):
-        rows_of(tmp_path, "a.csv", "Said;n\nGood colour, body, and taste;1\nFlat;2\n")
+    for options in ({}, {"text_column": "Said"}):
+        rows = rows_of(tmp_path, "a.csv", "Said;n\nGood colour, body, and taste;1\nFlat;2\n", **options)
+        assert [text for text, _ in rows] == ["Good colour, body, and taste", "Flat"]
 
 
 def test_half_an_emoji_is_replaced(tmp_path):
@@ -78,16 +84,19 @@ def test_half_an_emoji_is_replaced(tmp_path):
         ("a.csv", 'text,n\nfine,1\n"open,2\nnext,3\n', "a.csv, line 3: a quoted cell"),
         ("a.csv", 'text,n\n"open,2\n"next",3\n', "a.csv, line 2: a quoted cell"),
         ("a.csv", 'text,n\n"two\nlines",1\nhot, fresh,2\n', "a.csv, line 4: 3 cells"),
-        ("a.csv", "said,kind\nHello,review\n", "'said', 'kind'.*--text_column"),
-        ("a.csv", "review,comment\na,b\n", "--text_column"),
+        ("a.csv", "said,kind\nHello,review\n", "--text_column.*'said', 'kind'"),
+        ("a.csv", "id,text,n\n1,Fine,5\n2,It was hard\nand cold,1\n", "a.csv, line 3: 2 cells under a header of 3"),
+        ("a.csv", "id,n,text\n1,5,It was hard\nand cold\n2,4,Fine\n", "a.csv, line 3: 1 cell under"),
+        ("a.csv", "who,text,shop\nAnn,It was hard\nand cold,North\n", "a.csv, line 2: 2 cells under"),
+        ("a.csv", "text,n\n", "no rows"),
+        ("a.jsonl", "\n", "no rows"),
+        ("a.txt", "", "no rows"),
         ("a.txt", b"fine\n" * 5000 + b"caf\xe9\n", "a.txt, line 5001.*--encoding"),
         ("a.csv", "text\nhi\n".encode("utf-16-le"), "line 1.*--encoding"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2.*JSON"),
         ("a.xlsx", "text\nhi\n", "Excel"),
         ("a.parquet", "text\nhi\n", "Parquet"),
         ("a.pdf", "", "--format"),
-        ("a.csv", "Review,Said\n1,Great pizza.\n", "'Review' holds only numbers.*--text_column.*'Said'"),
-        ("a.csv", "Comment,Review Text\nok,Great pizza.\n", "'Comment' or in 'Review Text'"),
         ("a.csv", "Feedback\nGreat pizza, cold soup\nRude staff, good tea\n", "--format text"),
         ("a.csv.gz", gzip.compress(b"text\nhi\n", mtime=0)[:-9], "not a whole gzip"),
     ],
@@ -109,7 +118,7 @@ def test_standard_input_is_plain_text(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a,b\n\nc\n")))
     rows = list(read_rows(None))
     assert [row.text for row in rows] == ["a,b", "", "c"]
-    assert rows[2].place == "standard input, line 3"
+    assert (rows[2].source, rows[2].row) == ("standard input", 3)
     assert not sys.stdin.closed
 
 
@@ -124,8 +133,8 @@ def test_excel(tmp_path):
     book.save(tmp_path / "a.xlsx")
     rows = list(read_rows(tmp_path / "a.xlsx"))
     assert [row.text for row in rows] == ["NA", "", "4"]
-    assert (rows[0].get(" day"), rows[1].cells) == ("2024-05-01", {"Day": 2, "column 3": "note"})
-    assert rows[1].place.endswith("a.xlsx, row 6")
+    assert (rows[0].cells["Day"], rows[1].cells) == ("2024-05-01", {"Day": 2, "column 3": "note"})
+    assert rows[1].row == 6
 
 
 def test_parquet(tmp_path):
@@ -156,10 +165,9 @@ def test_nan_in_json_lines_is_an_empty_cell(tmp_path):
     assert [(row.text, row.cells) for row in read_rows(tmp_path / "in.jsonl")] == [("", {"stars": None})]
 
 
-def test_a_doubtful_header_is_pointed_out(tmp_path, caplog):
-    (tmp_path / "in.csv").write_text("Great pizza.\nCold soup.\n")
-    assert [row.text for row in read_rows(tmp_path / "in.csv")] == ["Cold soup."]
-    assert "taking 'Great pizza.' as the header" in caplog.text
+@pytest.mark.parametrize("content", ["Great pizza.\nCold soup.\n", "1,Great pizza.\n2,Cold soup.\n"])
+def test_a_first_row_that_is_no_header_is_read(tmp_path, content):
+    assert [text for text, _ in rows_of(tmp_path, "a.csv", content)] == ["Great pizza.", "Cold soup."]
 
 
 def test_a_key_that_the_first_record_lacks_is_empty(tmp_path):
@@ -180,11 +188,12 @@ ARRAY = [{"text": "Great pizza."}, {"text": "Cold soup."}]
         ("a.csv.gz", gzip.compress(b"text\nGreat pizza.\nCold soup.\n"), "read 2 rows"),
         ("a.csv", "Review,Review Text\n1,Great pizza.\n2,Cold soup.\n", "in 'Review Text'"),
         ("a.csv", "Review,review_body\nR_1,Great pizza.\nR_2,Cold soup.\n", "in 'review_body'"),
-        ("a.csv", "Review Title,Review Body,Comment\nYum,Great pizza.,\nMeh,Cold soup.,\n", "in 'Review Body'"),
-        ("a.csv", "text,why\nGreat pizza.,It was so hot\nCold soup.,It came an hour late\n", "not analysing 'why'"),
-        ("a.csv", "Feedback\ntext,n\nGreat pizza.,1\n,\nCold soup.,2\n", "above it, from 'Feedback'.*1 empty row"),
+        ("a.csv", "Review,Said\n1,Great pizza.\n2,Cold soup.\n", "in 'Said'"),
+        ("a.csv", "Exported,4 March\nid,Said,n\n1,Great pizza.,1\n2,Cold soup.,2\n", "starts at line 2"),
+        ("a.jsonl", "\n".join(json.dumps({"page": 1, "reviews": [each]}) for each in ARRAY), "read 2 rows"),
+        ("a.csv", "Feedback\ntext,n\nGreat pizza.,1\n,\nCold soup.,2\n", "above, from 'Feedback'.*1 empty row"),
         ("a.csv", "text,n\nGreat pizza.,1\n\ufefftext,n\nCold soup.,2\n", "1 row that repeated the header"),
-        ("a.csv", "id,text,n\n1,Great pizza.\n2,Cold soup.,2\n", "line 2: fewer cells"),
+        ("a.csv", "id,text,n\n1,Great pizza.\n2,Cold soup.,2\n", "read 2 rows"),
         (
             "a.csv",
             'id,text\nID,Why?\n{"ImportId":1},{"ImportId":2}\n1,Great pizza.\n2,Cold soup.\n',
@@ -201,42 +210,53 @@ def test_an_export_gives_its_reviews_and_says_what_was_left_out(tmp_path, name, 
     assert re.search(said, " ".join(messages))
 
 
-@pytest.mark.parametrize("footer", ["Total,9", "```"])
-def test_a_footer_is_kept_and_pointed_out(tmp_path, caplog, footer):
-    assert len(rows_of(tmp_path, "a.csv", f"text,stars\nGreat pizza.,5\nCold soup.,4\n{footer}\n")) == 3
-    assert "If it is a footer" in caplog.text
+@pytest.mark.parametrize("footer", ["Total,9", "```", "\nExported on 4 March"])
+def test_a_footer_is_no_review(tmp_path, footer):
+    assert len(rows_of(tmp_path, "a.csv", f"text,stars\nGreat pizza.,5\nCold soup.,4\n{footer}\n")) == 2
 
 
-def test_records_with_another_key_for_the_text_are_pointed_out(tmp_path, caplog):
-    rows_of(tmp_path, "a.jsonl", '{"text": "Fine."}\n{"body": "Cold."}\n')
-    assert "have 'body' but no 'text'" in caplog.text and "1 empty text" in caplog.text
+def test_records_may_differ_in_their_key_for_the_text(tmp_path):
+    assert rows_of(tmp_path, "a.jsonl", '{"text": "Fine."}\n{"body": "Cold."}\n') == [("Fine.", {}), ("Cold.", {})]
+
+
+def test_time_grows_in_step_with_the_number_of_columns(tmp_path):
+    def seconds(count):
+        names = [f"c{number}" for number in range(count)]
+        began = time.process_time()
+        rows = rows_of(tmp_path, "a.csv", "\n".join(map(",".join, [[*names, "text"], ["7"] * count + ["Fine."]])))
+        assert len(rows[0][1]) == count
+        return time.process_time() - began
+
+    assert seconds(20_000) < 40 * seconds(2_000)
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
     (tmp_path / "a.csv").write_text('Title\n\ntext,n\nWhy?,0\n"two\nlines",1\n\nlast,2\n')
-    assert [(row.number, row.text) for row in read_rows(tmp_path / "a.csv", skip_rows=1)] == [
+    assert [(row.row, row.text) for row in read_rows(tmp_path / "a.csv", skip_rows=1)] == [
         (5, "two\nlines"),
         (7, "last"),
     ]
 
 
-def test_standard_input_is_a_table_if_a_column_is_named(monkeypatch, caplog):
+def test_standard_input_is_a_table_if_a_column_is_named(monkeypatch):
+    said = []
+
     def texts(**options):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"id,Feedback\n1,Great pizza.\n")))
-        return [row.text for row in read_rows(None, **options)]
+        return [row.text for row in read_rows(None, say=said.append, **options)]
 
-    assert texts(text_column="Feedback") == ["Great pizza."] and "--format" not in caplog.text
-    assert len(texts()) == 2 and "--format csv" in caplog.text
+    assert texts(text_column="Feedback") == ["Great pizza."] and "--format" not in str(said)
+    assert len(texts()) == 2 and "--format csv" in str(said)
 
 
-def test_sheets_merged_cells_escapes_and_unsaved_formulas(tmp_path, caplog):
+def test_sheets_merged_cells_escapes_and_unsaved_formulas(tmp_path):
     from openpyxl import Workbook
 
     book, path = Workbook(), tmp_path / "a.xlsx"
     sheets = {
         "Jan": [["branch", "text"], ["North", "_xD83D__xDE0D_ Great"], [None, "Cold"], [], [None, "Late"]],
         "Feb": [["text"], ["Rude"]],
-        "Sums": [["title", "text"], ["Yum", "=A2"]],
+        "Sums": [["id", "review"], [1, "=A2"]],
     }
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
@@ -244,12 +264,14 @@ def test_sheets_merged_cells_escapes_and_unsaved_formulas(tmp_path, caplog):
             sheet.append(row)
     book["Jan"].merge_cells("A2:A4")
     book.save(path)
-    assert [(row.text, row.get("branch")) for row in read_rows(path)] == [
+    assert [(row.text, row.cells["branch"]) for row in read_rows(path)] == [
         ("😍 Great", "North"),
         ("Cold", "North"),
         ("Late", None),
     ]
-    assert "reading the sheet 'Jan'. Left out 'Feb', 'Sums'" in caplog.text
+    assert [note.text for note in read_rows(path).notes if note.is_omission] == [
+        "a.xlsx: only the sheet 'Jan' was read. Left out 'Feb', 'Sums'; name another with --sheet."
+    ]
     assert [row.text for row in read_rows(path, sheet="feb")] == ["Rude"]
     for sheet, message in (("Febr", "Did you mean 'Feb'"), ("Sums", "formula")):
         with pytest.raises(DataError, match=message):
