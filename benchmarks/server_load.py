@@ -17,10 +17,10 @@ from tempfile import TemporaryDirectory
 import psutil
 
 import data_scripts
+from gbm_mtl_reviews.bulk.finder import Finder, ModelOptions
 from gbm_mtl_reviews.bulk.job import Job
-from gbm_mtl_reviews.intake.inputs import Input
+from gbm_mtl_reviews.intake import Reader
 from modeling_gbm_mtl.model.segmentation import Segmenter
-from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
 
@@ -43,12 +43,12 @@ def write_texts(path: Path, texts: Iterable[str]) -> Path:
 
 def predict_rate(model: str, texts: Sequence[str], threads: int | None, output_format: str) -> float:
     """Texts a second from a file to a file, after the first few."""
-    predictor = open_predictor(model, threads=threads)
+    finder = Finder(ModelOptions(model=model, threads=threads))
     with TemporaryDirectory() as folder:
         for part in (texts[:WARM_UP], texts[WARM_UP:]):
-            source = Input(write_texts(Path(folder, "in.jsonl"), part))
+            source = Reader(write_texts(Path(folder, "in.jsonl"), part))
             start = time.perf_counter()
-            Job(predictor, source, None).write_to_file(Path(folder, "out"), output_format, identity="")
+            Job(source, finder, finder.options).write_to_file(Path(folder, "out"), output_format, overwrite=True)
         return len(part) / (time.perf_counter() - start)
 
 

@@ -168,28 +168,3 @@ TABLES: dict[str, Callable[..., Iterator[Record]]] = {
     "excel": excel_records,
     "parquet": _parquet_records,
 }
-
-
-@dataclass(frozen=True)
-class Row:
-    place: str
-    number: int
-    text: str
-    cells: dict[str, object]
-    columns: Sequence[str]
-
-    def get(self, name: str) -> object:
-        return self.cells.get(name)
-
-
-def read_rows(source, *, text_column=None, sheet=None, say=print, **reading):  # type: ignore[no-untyped-def]
-    """For the callers that have not moved to the product's reader."""
-    from data_scripts.text_column import choose_text_column
-
-    table = open_table(source, text_column=text_column, options=GridOptions(say, say, sheet), **reading)
-    sample = [record.cells for record in table.head]
-    columns = list(dict.fromkeys(chain.from_iterable(sample)))
-    column = choose_text_column(columns, sample, text_column, source_name(source)) if sample else ""
-    for record in table.records:
-        cells = dict(record.cells)
-        yield Row(record.place, record.row, cell_text(cells.pop(column, None)), cells, columns)

@@ -60,7 +60,14 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
     ).required = False
     _add_runtime_flags(parser)
     add_file_flags(parser)
-    add_flag(parser, "text_column", metavar="COLUMN", help="default: the one named text, or an obvious other")
+    add_flag(
+        parser,
+        "text_column",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="may be repeated (default: those that the customer wrote)",
+    )
     add_flag(parser, "sheet", metavar="NAME", help="of an Excel workbook (default: the first with a text column)")
     add_flag(parser, "skip_rows", type=positive, metavar="N", help="leave out this many rows below the header")
     add_flag(

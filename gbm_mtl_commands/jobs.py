@@ -2,16 +2,16 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
+from gbm_mtl_reviews.bulk.finder import ModelOptions
 from gbm_mtl_reviews.intake import ColumnOptions, ReadOptions
-from gbm_mtl_reviews.intake.inputs import Input
 from modeling_gbm_mtl.model.errors import UsageError
 
 from .flags import DEFAULT_MODEL, given
 
 
-def input_of(arguments: argparse.Namespace) -> Input:
+def input_path(arguments: argparse.Namespace) -> Path | None:
+    """None for standard input."""
     path = None if arguments.input == "-" else Path(arguments.input)
     if arguments.input == DEFAULT_MODEL or Path(arguments.input, "config.json").is_file():
         raise UsageError(f"{arguments.input} is a model. Name the file to analyse after it: [MODEL] INPUT.")
@@ -23,15 +23,15 @@ def input_of(arguments: argparse.Namespace) -> Input:
     require_apart(arguments.output, path)
     if arguments.output and arguments.output.exists() and not arguments.output.is_file():
         raise UsageError(f"--output {arguments.output} is a folder, a device or a pipe. Name a plain file.")
-    return Input(path, **input_options(arguments))
+    return path
 
 
-def input_options(arguments: argparse.Namespace) -> dict[str, Any]:
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
     columns = {each.partition("=")[0]: each.partition("=")[2] or each for each in arguments.given}
     if arguments.results == "keep" and (columns or arguments.threshold is not None):
         raise UsageError("--results keep leaves the results as they are, so it takes no --threshold or --given.")
-    options = given(arguments, "format", "encoding", "text_column", "pair_column", "sheet", "skip_rows", "results")
-    return {"given": columns, **options}
+    options = given(arguments, "format", "encoding", "pair_column", "sheet", "skip_rows", "results")
+    return ReadOptions(text_columns=arguments.text_column, given=columns, **options)
 
 
 def require_apart(output: Path | None, source: Path | None) -> None:
@@ -39,15 +39,10 @@ def require_apart(output: Path | None, source: Path | None) -> None:
         raise UsageError(f"{output} is the input, which writing to it would destroy. Choose another file.")
 
 
-def input_path(arguments: argparse.Namespace) -> Path | None:
-    """None for standard input."""
-    return input_of(arguments).path
-
-
-def read_options(arguments: argparse.Namespace) -> ReadOptions:
-    options = input_options(arguments)
-    column = options.pop("text_column", None)
-    return ReadOptions(text_columns=[column] if column else (), **options)
+def model_options(arguments: argparse.Namespace) -> ModelOptions:
+    tasks = [name.strip() for name in arguments.tasks.split(",")] if arguments.tasks is not None else ()
+    names = ("model", "threshold", "topics", "batch_size", "device", "dtype", "threads")
+    return ModelOptions(tasks=tasks, **given(arguments, *names))
 
 
 def column_options(arguments: argparse.Namespace) -> ColumnOptions:

@@ -4,80 +4,64 @@ import argparse
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from . import predict_folder
-from .flags import add_flag, add_input_flags, add_topics_flag, given
+from .flags import add_flag, add_input_flags, add_overwrite_flag, add_topics_flag
 
-if TYPE_CHECKING:
-    from gbm_mtl_reviews.bulk.job import Job
-    from gbm_mtl_reviews.intake.inputs import Input
-    from modeling_gbm_mtl.model.saved_config import SavedConfig
-
-_EXTENSIONS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet"}
+_FORMATS = ("jsonl", "csv", "xlsx", "parquet", "sqlite")
+_EXTENSIONS = {f".{name}": name for name in _FORMATS} | {".ndjson": "jsonl"}
+_ENDINGS = ".jsonl, .csv, .xlsx, .parquet or .sqlite"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_flags(parser)
+    add_flag(parser, "tasks", metavar="A,B", help="run only these tasks, such as statements (default: all)")
     add_topics_flag(parser)
-    add_flag(parser, "output", metavar="FILE", help=".jsonl, .csv, .xlsx or .parquet (default: standard output)")
+    add_flag(parser, "output", metavar="FILE", help=f"{_ENDINGS} (default: standard output)")
     add_flag(
         parser,
         "output_format",
-        choices=["jsonl", "csv", "xlsx", "parquet", "label_studio", "text"],
+        choices=[*_FORMATS, "label_studio", "text"],
         help="default: by the extension; with no --output, text in colour on a terminal and jsonl elsewhere",
     )
-    add_flag(parser, "resume", action="store_true", help="go on with an interrupted run into the same --output")
+    add_overwrite_flag(parser)
+    add_flag(parser, "resume", action="store_true", help="refuse to start over if the interrupted run does not fit")
     predict_folder.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from modeling_gbm_mtl.model.errors import UsageError
-    from modeling_gbm_mtl.runtime.analyser import checked_topics
-    from modeling_gbm_mtl.runtime.checkpoints import read_config
-    from modeling_gbm_mtl.runtime.files import locked
-    from modeling_gbm_mtl.runtime.predictors import model_digest
+    from gbm_mtl_reviews.bulk.job import open_job
 
-    from .jobs import input_of
+    from .jobs import input_path, model_options, read_options
 
     if predict_folder.is_asked_for(arguments):
         return predict_folder.run(arguments)
-    arguments.output = None if arguments.output is None else Path(arguments.output)
-    source, output = input_of(arguments), arguments.output
-    config = read_config(arguments.model)
-    topics = checked_topics(arguments.topics, config.task_configs)
-    if output is None:
-        output_format = arguments.output_format or ("text" if sys.stdout.isatty() else "jsonl")
-        if arguments.resume:
-            raise UsageError("--resume needs the --output of the interrupted run.")
-        if output_format in ("xlsx", "parquet"):
-            raise UsageError(f"--output_format {output_format} needs a file. Name it with --output.")
-        if output_format == "csv" and isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(newline="")  # CSV has its own line ends, which Windows would double.
-        _job(arguments, config, source, topics).write_to_stream(sys.stdout, output_format)
-        return 0
-    output_format = arguments.output_format or _EXTENSIONS.get(output.suffix.lower())
-    if output_format is None:
-        raise UsageError(
-            f"--output {output} should end in .jsonl, .csv, .xlsx or .parquet, or come with --output_format."
-        )
-    if not output.parent.is_dir():
-        raise UsageError(f"--output {output} must be a file in a folder that exists.")
-    with locked(output):
-        job = _job(arguments, config, source, topics)
-        identity = f"{model_digest(config)} {topics}"
-        job.write_to_file(output, output_format, identity=identity, resume=arguments.resume)
+    output = arguments.output = None if arguments.output is None else Path(arguments.output)
+    path, output_format = input_path(arguments), _output_format(arguments)
+    with open_job(path, read_options(arguments), model_options(arguments)) as job:
+        if output is None:
+            if output_format == "csv" and isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(newline="")  # CSV has its own line ends, which Windows would double.
+            job.write_to_stream(sys.stdout, output_format)
+        elif output_format == "sqlite":
+            job.write_to_project(output, overwrite=arguments.overwrite)
+        else:
+            job.write_to_file(output, output_format, overwrite=arguments.overwrite, resume=arguments.resume)
     return 0
 
 
-def _job(
-    arguments: argparse.Namespace, config: "SavedConfig", source: "Input", topics: dict[str, list[str]] | None
-) -> "Job":
-    from gbm_mtl_reviews.bulk.job import Job
-    from modeling_gbm_mtl.runtime.analyser import topic_assigner
-    from modeling_gbm_mtl.runtime.predictors import open_predictor
+def _output_format(arguments: argparse.Namespace) -> str:
+    from modeling_gbm_mtl.model.errors import UsageError
 
-    survey = source.survey(config)
-    predictor = open_predictor(config, **given(arguments, "device", "dtype", "threads"))
-    assign_topics = topic_assigner(topics, config.task_configs)
-    return Job(predictor, source, survey, arguments.threshold, arguments.batch_size, assign_topics)
+    output, named = arguments.output, arguments.output_format
+    if output is None:
+        if arguments.resume:
+            raise UsageError("--resume needs the --output of the interrupted run.")
+        if named in ("xlsx", "parquet", "sqlite"):
+            raise UsageError(f"--output_format {named} needs a file. Name it with --output.")
+        return named or ("text" if sys.stdout.isatty() else "jsonl")
+    if not (named or output.suffix.lower() in _EXTENSIONS):
+        raise UsageError(f"--output {output} should end in {_ENDINGS}, or come with --output_format.")
+    if not output.parent.is_dir():
+        raise UsageError(f"--output {output} must be a file in a folder that exists.")
+    return named or _EXTENSIONS[output.suffix.lower()]

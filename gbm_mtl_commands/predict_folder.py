@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,6 @@ def run(arguments: argparse.Namespace) -> int:
     require_extra("ray")
     from gbm_mtl_reviews.bulk.folder_run import predict_folder, split_source
     from gbm_mtl_reviews.bulk.ray_workers import RayWorkers
-    from modeling_gbm_mtl.runtime.predictors import is_export
 
     if arguments.output is None or arguments.output_format not in (None, "parquet") or arguments.results == "keep":
         raise UsageError("--engine ray predicts into a folder of Parquet files. Name that folder with --output.")
@@ -42,9 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{arguments.input} is a model. Name the folder to analyse after it: [MODEL] INPUT.")
     source, only = split_source(arguments.input)
     plan = _plan(arguments, source)
-    runtime = given(arguments, "workers", "threads", "device", "dtype")
-    if is_export(plan.config):
-        runtime.setdefault("device", "cpu")
+    runtime = given(arguments, "workers", "threads", "dtype") | {"device": plan.model.device}
     with ExitStack() as stack:
         errors = predict_folder(plan, RayWorkers(stack, arguments.ray_address, **runtime), only=only)
     if errors:
@@ -54,26 +52,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _plan(arguments: argparse.Namespace, source: "Folder") -> "Plan":
+    from gbm_mtl_reviews.bulk.finder import Finder
     from gbm_mtl_reviews.bulk.folder_tasks import Plan
     from gbm_mtl_reviews.bulk.storage import Folder
-    from modeling_gbm_mtl.model.prediction import check_options
-    from modeling_gbm_mtl.runtime.analyser import checked_topics
-    from modeling_gbm_mtl.runtime.checkpoints import read_config
-    from modeling_gbm_mtl.runtime.predictors import model_digest
+    from modeling_gbm_mtl.runtime.predictors import is_export
 
-    from .jobs import input_options
+    from .jobs import model_options, read_options
 
-    check_options(arguments.threshold, arguments.batch_size)
+    finder = Finder(options := model_options(arguments))
     # Workers have another working directory.
-    model = str(Path(arguments.model).resolve()) if Path(arguments.model).is_dir() else arguments.model
-    config = read_config(model)
-    return Plan(
-        source,
-        Folder.at(arguments.output),
-        model,
-        config,
-        model_digest(config),
-        reading=input_options(arguments),
-        topics=checked_topics(arguments.topics, config.task_configs),
-        options=given(arguments, "threshold", "batch_size"),
-    )
+    model = str(Path(options.model).resolve()) if Path(options.model).is_dir() else options.model
+    device = options.device or ("cpu" if is_export(finder.config) else None)
+    options = replace(options, model=model, topics=finder.topics, device=device)
+    output = Folder.at(arguments.output)
+    return Plan(source, output, options, finder.origin, finder.config.task_configs, read_options(arguments))

@@ -43,13 +43,13 @@ class Finder:
         self.options = options = options or ModelOptions()
         check_options(options.threshold, options.batch_size)
         self.config = read_config(options.model)
-        self.tasks = _chosen(self.config.task_configs, options.tasks)
+        self.tasks = chosen_tasks(self.config.task_configs, options.tasks)
         self.topics = checked_topics(options.topics, self.tasks)
         self._with_statements = StatementMaker(self.tasks)
 
     @cached_property
     def origin(self) -> Origin:
-        name, digest = model_name(self.options.model), model_digest(self.config)
+        name, digest = model_name(self.options.model), model_digest(self.config)[:16]
         return Origin(tuple(self.tasks), name, digest, self.options.threshold, self.topics)
 
     def __call__(self, reviews: Iterable[Review]) -> Iterator[Review]:
@@ -87,17 +87,17 @@ class Finder:
 
 
 def with_progress(
-    chunks: Iterable[list[Review]], total: int | None, *, done: int = 0, doing: str = "Predicting"
+    chunks: Iterable[list[Review]], total: int | None, *, doing: str = "Predicting"
 ) -> Iterator[list[Review]]:
     """Shows a bar on standard error."""
     interval = 0.2 if sys.stderr.isatty() else 15
-    with tqdm(desc=doing, total=total, initial=done, unit="row", mininterval=interval) as bar:
+    with tqdm(desc=doing, total=total, unit="row", mininterval=interval) as bar:
         for chunk in chunks:
             yield chunk
             bar.update(len(chunk))
 
 
-def _chosen(tasks: Sequence[TaskConfig], names: Sequence[str]) -> list[TaskConfig]:
+def chosen_tasks(tasks: Sequence[TaskConfig], names: Sequence[str]) -> list[TaskConfig]:
     """With the tasks whose spans they describe, since a result holds them inside those spans."""
     parents = {task.name: task.parents for task in tasks}
     for name in names:

@@ -23,6 +23,7 @@ from data_scripts.tables import TABLE_EXTENSIONS
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.runtime.files import locked
 
+from ..intake import ReadOptions
 from .folder_tasks import (
     PART_NAME,
     ColumnTypes,
@@ -60,6 +61,7 @@ class Manifest:
     columns: ColumnTypes = field(default_factory=dict)
     is_one_table: bool = True  # False until the parts that were written before `columns` last grew are widened.
     files: dict[str, InputFile] = field(default_factory=dict)
+    version: int = 2
 
     @property
     def parts(self) -> list[str]:
@@ -117,7 +119,7 @@ def _tables_in(plan: Plan) -> dict[str, fs.FileInfo]:
         and not str(plan.source / name).startswith(f"{plan.output}/")
     }
     extensions = TABLE_EXTENSIONS.keys() - {".md"}  # A data set's README is no review.
-    tables = {n: info for n, info in visible.items() if plan.reading.get("format") or extension(Path(n)) in extensions}
+    tables = {n: info for n, info in visible.items() if plan.reading.format or extension(Path(n)) in extensions}
     if others := [name for name in visible if name not in tables]:
         logger.warning("Left out, since the extension names no table (see --format): %s.", _some(others))
     if not tables:
@@ -125,8 +127,17 @@ def _tables_in(plan: Plan) -> dict[str, fs.FileInfo]:
     return tables
 
 
+def _settings(plan: Plan) -> dict[str, Any]:
+    """By the names of their flags. One that was not given is left out."""
+    usual, origin = asdict(ReadOptions()), plan.origin
+    settings = {name: value for name, value in asdict(plan.reading).items() if value and value != usual[name]}
+    settings["text_column"] = ",".join(settings.pop("text_columns", ()))
+    settings |= {"model": origin.digest, "topics": origin.topics, "tasks": sorted(plan.model.tasks)}
+    return {name: value for name, value in settings.items() if value} | {"threshold": origin.threshold}
+
+
 def _open_manifest(plan: Plan) -> Manifest:
-    settings = {"model": plan.digest, "threshold": plan.options.get("threshold"), "topics": plan.topics} | plan.reading
+    settings = _settings(plan)
     present = plan.output.files().keys() - {_LOCK}
     if MANIFEST not in present:
         if present:
@@ -135,9 +146,9 @@ def _open_manifest(plan: Plan) -> Manifest:
             )
         return Manifest(settings)
     try:
-        manifest = Manifest(**json.loads(plan.output.read(MANIFEST)))
+        manifest = Manifest(**_upgraded(json.loads(plan.output.read(MANIFEST))))
         manifest.files = {name: InputFile(**file) for name, file in manifest.files.items()}  # type: ignore[arg-type]
-    except (TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise UsageError(f"{plan.output / MANIFEST} is damaged ({error}). Choose another --output.") from None
     differing = [name for name in manifest.settings | settings if manifest.settings.get(name) != settings.get(name)]
     if differing and not any(map(PART_NAME.fullmatch, present)):
@@ -146,6 +157,14 @@ def _open_manifest(plan: Plan) -> Manifest:
         what = "by another model" if "model" in differing else f"with another --{differing[0]}"
         raise UsageError(f"{plan.output} was written {what}, and results are not mixed. Choose another --output.")
     return manifest
+
+
+def _upgraded(saved: dict[str, Any]) -> dict[str, Any]:
+    """The first version's parts lack the columns that say what made them."""
+    if "version" in saved:
+        return saved
+    settings = {name: value for name, value in saved["settings"].items() if value not in ({}, "utf-8")}
+    return saved | {"settings": settings | {"model": settings["model"][:16]}, "is_one_table": False}
 
 
 def _save(plan: Plan, manifest: Manifest) -> None:
@@ -166,8 +185,10 @@ def _take_in(plan: Plan, manifest: Manifest, inputs: list[InputFile], workers: W
     logger.info("%d of %d input file(s) to read.", len(to_cut), len(inputs))
     if to_cut:
         plan.output.delete(SUCCESS)
-    errors = []
-    for cut in sorted(workers.map(partial(cut_file, plan), to_cut), key=lambda cut: cut.file.name):
+    errors, names = [], {file.name for file in inputs}
+    gone = {name: file for name, file in manifest.files.items() if name not in names}
+    sought = {row for file in gone.values() for row in file.sample}
+    for cut in sorted(workers.map(partial(cut_file, plan, sought), to_cut), key=lambda cut: cut.file.name):
         known, error = manifest.files.get(cut.file.name), cut.error
         if known and known.digest != cut.file.digest and not error:
             if known.folder != cut.file.folder:
@@ -183,13 +204,14 @@ def _take_in(plan: Plan, manifest: Manifest, inputs: list[InputFile], workers: W
         for note in cut.notes:
             logger.info("%s", note)
         manifest.files[cut.file.name] = cut.file
+        for name in [name for name, file in gone.items() if cut.succeeds(file)]:
+            logger.info("%s is now %s, whose rows replace its own.", name, cut.file.name)
+            del manifest.files[name], gone[name]
 
-    names = {file.name for file in inputs}
-    gone = [file for file in manifest.files.values() if file.name not in names]
-    if kept := [file.name for file in gone if not written.isdisjoint(file.parts)]:
+    if kept := [name for name, file in gone.items() if not written.isdisjoint(file.parts)]:
         logger.warning("No longer in the input, though their rows stay in the output: %s.", _some(kept))
-    for file in (file for file in gone if written.isdisjoint(file.parts)):
-        del manifest.files[file.name]
+    for name in gone.keys() - kept:
+        del manifest.files[name]
 
     columns = merged(manifest.columns, *(file.columns for file in manifest.files.values()))
     manifest.is_one_table &= not written or plan.layout(columns).schema == plan.layout(manifest.columns).schema

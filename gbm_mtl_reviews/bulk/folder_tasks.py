@@ -5,11 +5,12 @@ Each task writes whole files under names that its input decides, so it can be ki
 
 import gzip
 import hashlib
+import heapq
 import json
 import re
 import uuid
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,19 @@ import pyarrow
 from pyarrow import parquet
 
 from data_scripts.problems import DataError
+from modeling_gbm_mtl.model.annotations import Field
 from modeling_gbm_mtl.model.errors import UsageError
-from modeling_gbm_mtl.model.saved_config import SavedConfig
-from modeling_gbm_mtl.runtime.analyser import load
-from modeling_gbm_mtl.runtime.predictors import model_digest
+from modeling_gbm_mtl.model.task_config import TaskConfig
 
-from ..intake.inputs import Input, Item
-from .binary_files import ParquetLayout, column_types
+from ..intake import Reader, ReadOptions
+from ..reviews import Review
+from ..store import Origin
+from ..store.columns import dumped_marks, identity, is_telling, loaded_marks
+from .finder import Finder, ModelOptions
+from .parquet import ParquetLayout
+from .results import saved_result
 from .storage import Folder
+from .survey import Survey, changed, stamp
 
 WORK = "_work"  # Readers of Parquet folders skip names that start with an underscore.
 PART_NAME = re.compile(r"part-.*-[0-9a-f]{16}-\d+\.parquet")
@@ -32,6 +38,7 @@ PART_NAME = re.compile(r"part-.*-[0-9a-f]{16}-\d+\.parquet")
 _PARTS_OF_FILE = 64
 _LEAST_PART_BYTES, _MOST_PART_BYTES = 100_000, 8_000_000
 _MOST_ATTEMPTS = 4  # Ray would repeat for ever a part that kills its worker.
+_SAMPLED_ROWS = 20
 
 ColumnTypes = dict[str, list[str]]
 
@@ -40,12 +47,10 @@ ColumnTypes = dict[str, list[str]]
 class Plan:
     source: Folder
     output: Folder
-    model: str
-    config: SavedConfig
-    digest: str
-    reading: dict[str, Any] = field(default_factory=dict)  # The keywords of `Input`.
-    topics: dict[str, list[str]] | None = None
-    options: dict[str, Any] = field(default_factory=dict)  # The predictor's.
+    model: ModelOptions
+    origin: Origin
+    all_tasks: Sequence[TaskConfig]
+    reading: ReadOptions
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -55,7 +60,7 @@ class Plan:
     def layout(self, columns: ColumnTypes) -> ParquetLayout:
         first = [pyarrow.field("file", pyarrow.string()), pyarrow.field("row", pyarrow.int64())]
         types = {column: set(names) for column, names in columns.items()}
-        return ParquetLayout(self.config.task_configs, types, topics=self.topics is not None, first=first)
+        return ParquetLayout(self.origin.tasks, types, topics=self.origin.topics is not None, first=first)
 
 
 @dataclass
@@ -69,6 +74,8 @@ class InputFile:
     rows: int = 0
     parts: list[str] = field(default_factory=list)
     columns: ColumnTypes = field(default_factory=dict)
+    content: str = ""  # Like `digest`, but the same under any name.
+    sample: list[str] = field(default_factory=list)  # Hashes of some of its rows, by which it is known after an edit.
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,12 @@ class Cut:
     file: InputFile
     notes: list[str]
     error: str | None = None
+    met: frozenset[str] = frozenset()  # Those of the rows sought that it holds.
+
+    def succeeds(self, gone: InputFile) -> bool:
+        """Whether this is that file under a new name, perhaps edited or with more rows."""
+        is_same = gone.content == self.file.content if gone.content else gone.stamp == self.file.stamp
+        return is_same or len(self.met.intersection(gone.sample)) > 0.75 * len(gone.sample)
 
 
 @dataclass(frozen=True)
@@ -86,54 +99,70 @@ class Outcome:
 
 
 def waiting_name(part: str) -> str:
-    return f"{part.removesuffix('.parquet')}.json.gz"
+    return f"{part.removesuffix('.parquet')}.reviews.gz"
 
 
-def cut_file(plan: Plan, file: InputFile) -> Cut:
+def cut_file(plan: Plan, sought: Collection[str], file: InputFile) -> Cut:
     """Read a file as plain predict does, into parts that wait in the work folder."""
     place = read_from = str(plan.source / file.name)
     notes: list[str] = []
     try:
         with plan.source.local_file(file.name) as path:
-            read_from = str(path)
-            source = Input(path, say=lambda note: notes.append(note.replace(read_from, place)), **plan.reading)
-            return Cut(_cut(plan, file, source, path), notes)
+            read_from, before = str(path), stamp(path)
+            reader = Reader(path, plan.reading, tasks=plan.all_tasks, say=notes.append)
+            if reader.saved_tasks:
+                raise UsageError("it holds results already. To predict its texts again, give --results replace.")
+            cut, met = _cut(plan, file, reader, path, sought)
+            if stamp(path) != before:
+                raise changed(place)
+            return Cut(cut, [note.replace(read_from, place) for note in notes], met=met)
     except (UsageError, DataError, OSError) as error:
         message = str(error).replace(read_from, place)
         return Cut(file, [], message if place in message else f"{place}: {message}")
 
 
-def _cut(plan: Plan, file: InputFile, source: Input, path: Path) -> InputFile:
-    with path.open("rb") as stream:
-        digest = hashlib.file_digest(stream, lambda: hashlib.sha256(ascii(file.name).encode())).hexdigest()[:16]
-    cut = InputFile(file.name, file.folder, file.stamp, digest)
+def _cut(
+    plan: Plan, file: InputFile, reader: Reader, path: Path, sought: Collection[str]
+) -> tuple[InputFile, frozenset[str]]:
+    def digest(salt: str) -> str:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, lambda: hashlib.sha256(salt.encode())).hexdigest()[:16]
+
+    cut, met = InputFile(file.name, file.folder, file.stamp, digest(ascii(file.name)), content=digest("")), set()
     readable_name = re.sub(r"[^A-Za-z0-9]+", "_", file.name)[-60:]
     size = min(max(path.stat().st_size // _PARTS_OF_FILE, _LEAST_PART_BYTES), _MOST_PART_BYTES)
-    for items, lines in _in_parts(source.items(plan.config), size):
-        part = f"part-{readable_name}-{digest}-{len(cut.parts):05d}.parquet"
-        content = "\n".join([json.dumps(file.name), *lines]).encode()
+    for reviews, lines in _in_parts(reader, size):
+        part = f"part-{readable_name}-{cut.digest}-{len(cut.parts):05d}.parquet"
+        content = "\n".join([json.dumps([file.name, cut.rows + 1]), *lines]).encode()
         plan.work.write(waiting_name(part), gzip.compress(content, compresslevel=1), drafts=plan.work)
         cut.parts.append(part)
-        cut.rows += len(items)
-        cut.columns = merged(cut.columns, column_types(item.meta for item in items))
-    return cut
+        cut.rows += len(reviews)
+        cut.columns = merged(cut.columns, Survey.of(reviews).types)
+        rows = {identity(review).hex()[:16] for review in reviews if is_telling(review)}
+        cut.sample = heapq.nsmallest(_SAMPLED_ROWS, rows.union(cut.sample))
+        met |= rows.intersection(sought)
+    return cut, frozenset(met)
 
 
-def _in_parts(items: Iterable[Item], size: int) -> Iterator[tuple[list[Item], list[str]]]:
-    part: list[Item] = []
+def _in_parts(reviews: Iterable[Review], size: int) -> Iterator[tuple[list[Review], list[str]]]:
+    part: list[Review] = []
     lines, filled = [], 0
-    for item in items:
-        query = item.query
-        pair = {} if query.text_pair is None else {"text_pair": query.text_pair}
-        given = {task: [mark.span for mark in marks] for task, marks in query.marks.items()}
-        part.append(item)
-        lines.append(json.dumps([item.number, {"text": query.text, **pair, **given}, item.meta]))
+    for each in reviews:
+        part.append(each)
+        read = [each.source, each.row, each.text, each.fields, each.cells, each.skipped]
+        lines.append(json.dumps([*read, dumped_marks(each.marks), each.text_pair]))
         filled += len(lines[-1])
         if filled >= size:
             yield part, lines
             part, lines, filled = [], [], 0
     if part:
         yield part, lines
+
+
+def _review(line: list[Any]) -> Review:
+    source, row, text, fields, cells, skipped, given, pair = line
+    fields, skipped = [Field(*each) for each in fields], [(start, end) for start, end in skipped]
+    return Review(source, row, text, fields, cells, skipped, marks=loaded_marks(given), text_pair=pair)
 
 
 def merged(*all_columns: Any) -> ColumnTypes:
@@ -148,24 +177,22 @@ class PartPredictor:
     """Loads the model once, and then writes the Parquet file of each part that it is given."""
 
     def __init__(self, plan: Plan, columns: ColumnTypes, **runtime: Any) -> None:
-        if model_digest(plan.model) != plan.digest:
-            raise UsageError(f"{plan.model} is another model on this worker than where the run started.")
         self._plan, self._layout = plan, plan.layout(columns)
-        self._analyser = load(plan.model, topics=plan.topics, **runtime)
+        self._finder = Finder(replace(plan.model, **runtime))
+        if self._finder.origin != plan.origin:
+            raise UsageError(f"{plan.model.model} is another model on this worker than where the run started.")
+        self._finder.load()
 
     def __call__(self, part: str) -> Outcome:
-        name, *rows = map(json.loads, gzip.decompress(self._plan.work.read(waiting_name(part))).splitlines())
+        (name, first), *rows = map(json.loads, gzip.decompress(self._plan.work.read(waiting_name(part))).splitlines())
         try:
             self._count_attempt(part)
-            results = self._analyser([fields for _, fields, _ in rows], **self._plan.options)
+            found = enumerate(self._finder(map(_review, rows)), first)
             table = self._layout.table(
-                [
-                    each | {"file": name, "row": row, "meta": meta}
-                    for each, (row, _, meta) in zip(results, rows, strict=True)
-                ]
+                [saved_result(review, self._plan.origin) | {"file": name, "row": row} for row, review in found]
             )
         except Exception as error:  # The other files are not to wait for this one.
-            place = f"{self._plan.source / name}, rows {rows[0][0]:,} to {rows[-1][0]:,}"
+            place = f"{self._plan.source / name}, rows {first:,} to {first + len(rows) - 1:,}"
             return Outcome(part, error=f"{place}: {type(error).__name__}: {error}")
         _write_part(self._plan, part, table)
         return Outcome(part, len(rows))

@@ -6,32 +6,17 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray._private import node, ray_constants
 
 from modeling_gbm_mtl.model.errors import UsageError
 
+from .ray_loopback import NO_STATISTICS, environment, on_loopback
+
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
-_NO_STATISTICS = {"RAY_USAGE_STATS_ENABLED": "0"}
+_NICENESS = "RAY_worker_niceness"
 _OBJECT_STORE_BYTES = 200_000_000  # Only names pass through it. The rows go through the storage.
-
-
-@contextmanager
-def on_loopback() -> Iterator[None]:
-    """Within this, Ray listens on loopback alone and contacts no other address.
-
-    That takes more than its options. With the dashboard and the usage statistics off, Ray still starts its API server,
-    which asks the metadata services of three clouds where it is running. Nothing here needs that process.
-    """
-    with (
-        patch.dict(os.environ, _NO_STATISTICS | {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        patch.object(node.Node, "start_api_server"),
-    ):
-        yield
 
 
 @contextmanager
@@ -47,7 +32,7 @@ def connected(address: str | None) -> Iterator[None]:
         options["object_store_memory"] = _OBJECT_STORE_BYTES
     with ExitStack() as stack:
         # Ray lowers its workers' priority, and on a busy machine they then hardly run.
-        stack.enter_context(patch.dict(os.environ, {"RAY_worker_niceness": "0", **os.environ, **_NO_STATISTICS}))
+        stack.enter_context(environment(**{_NICENESS: os.environ.get(_NICENESS, "0")}, **NO_STATISTICS))
         if address is None or (address != "auto" and _reachable_host(address) in _LOOPBACK_NAMES):
             stack.enter_context(on_loopback())
         stack.callback(ray.shutdown)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import ray
 from ray import cloudpickle
 
+from modeling_gbm_mtl.model.deferred import torch
 from modeling_gbm_mtl.model.errors import UsageError
 
 from .folder_tasks import Outcome, PartPredictor
@@ -42,6 +43,13 @@ def share_out(node_cpus: Sequence[int], gpus: int, *, workers: int | None, threa
     return Share(workers, threads or most or 1, cpus, _fraction(gpus, workers))
 
 
+def usable_gpus(reported: int, device: str | None, *, is_local: bool) -> int:
+    """Ray reports any GPU that the machine has, also one that this build of PyTorch cannot use."""
+    if not reported or device == "cpu" or (is_local and not torch.accelerator.is_available()):
+        return 0
+    return reported
+
+
 def _fraction(devices: int, workers: int) -> float:
     """Rounded down, since Ray counts in ten-thousandths."""
     return devices and math.floor(1000 / math.ceil(workers / devices)) / 1000
@@ -67,11 +75,12 @@ class RayWorkers:
             return
         dataset = self._dataset(parts)
         node_cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
-        gpus = 0 if self.device == "cpu" else int(ray.cluster_resources().get("GPU", 0))
+        gpus = usable_gpus(int(ray.cluster_resources().get("GPU", 0)), self.device, is_local=self.address is None)
         wanted = share_out(node_cpus, gpus, workers=self.workers, threads=self.threads).workers
         share = share_out(node_cpus, gpus, workers=min(wanted, len(parts)), threads=self.threads)
         logger.info("%d worker(s) on %d node(s), with %d thread(s) each.", share.workers, len(node_cpus), share.threads)
-        device = "cuda" if share.gpus else self.device  # A worker sees its own GPU alone.
+        # A worker sees its own GPU alone. With no device named, it takes the one that its PyTorch can use.
+        device = self.device.partition(":")[0] if self.device and share.gpus else self.device
         predicted = dataset.map(
             _Actor,
             fn_constructor_args=[partial(make_predictor, device=device, dtype=self.dtype, threads=share.threads)],

@@ -1,17 +1,19 @@
 """A folder on any of pyarrow's file systems."""
 
 import os
-import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
 from pyarrow import ArrowException, fs
 
 from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.runtime.files import scratch_folder, writing
+
+_BLOCK_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,14 @@ class Folder:
         if self.is_local:
             yield Path(self.path(name))
             return
-        with TemporaryDirectory() as scratch:
-            copy = Path(scratch, PurePosixPath(name).name)
-            with self.system.open_input_stream(self.path(name), compression=None) as source, copy.open("wb") as target:
-                shutil.copyfileobj(source, target)
+        with scratch_folder(Path(gettempdir())) as scratch:
+            copy = scratch / PurePosixPath(name).name
+            with self.system.open_input_stream(self.path(name), compression=None) as source:
+                while block := source.read(_BLOCK_BYTES):
+                    with (
+                        writing(copy),
+                        copy.open("ab") as target,
+                    ):  # So that a full disk is told from a failed download.
+                        target.write(block)
+            copy.touch()
             yield copy

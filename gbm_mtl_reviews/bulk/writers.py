@@ -1,153 +1,129 @@
-"""Answers in each output format. Excel and Parquet are first saved as lines of JSON, so that a run can resume."""
+"""Reviews and their findings in each output format, a chunk at a time."""
 
 import csv
 import io
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import cycle
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.text import Text
 
 from data_scripts.formats.label_studio import labeling_config, pre_annotation
-from modeling_gbm_mtl.model.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, TaskConfig
-from modeling_gbm_mtl.runtime.finding_tables import Answer, FindingTable
+from modeling_gbm_mtl.model.annotations import Range
+from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.model.segmentation import Segmenter
+from modeling_gbm_mtl.runtime.answers import Answer
+from modeling_gbm_mtl.runtime.finding_tables import FindingTable
 
-from .binary_files import require_sheet_width, write_parquet, write_workbook
+from ..intake import example_of
+from ..reviews import Review
+from ..store import Origin
+from ..workbooks import MOST_CHARACTERS, MOST_COLUMNS, Column, new_workbook
+from .results import saved_result
+from .survey import Survey
+from .terminal import in_colour
+
+logger = logging.getLogger(__name__)
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-?\d+([.,]\d+)?\Z)[=+\-@]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_SPAN_COLOURS = ("bold cyan", "bold yellow", "bold magenta", "bold green", "bold blue")
-_POLARITY_COLOURS = {"positive": "green", "negative": "red", "neutral": "blue"}
+_WIDTHS = {"text": 60, "sentence": 40, "text_pair": 60, "statement": 50, "span": 20, "aspect": 20, "opinion": 24}
+_NARROW = ("row", "checked", "start", "end", "score")
+
+Chunks = Iterable[list[Review]]
 
 
 @dataclass
 class Writer:
-    """`opening`, then each answer's `text`, then `closing`."""
+    origin: Origin
+    survey: Survey | None  # None for a pipe whose columns cannot be known.
 
-    tasks: Sequence[TaskConfig]
-    columns: Sequence[str] | None  # The input's others, or None if they are unknown.
-    topics: bool = False
+    def save(self, chunks: Chunks, output_format: str, path: Path) -> None:
+        if output_format == "xlsx":
+            self._save_workbook(chunks, path)
+        elif output_format == "parquet":
+            from .parquet import ParquetLayout
 
-    opening = ""
-    closing = ""
-    starts_with_bom = False
+            layout = ParquetLayout(self.origin.tasks, (self.survey or Survey()).types, topics=self._has_topics)
+            layout.write(([saved_result(review, self.origin) for review in chunk] for chunk in chunks), path)
+        else:
+            # Without a byte-order mark, Excel garbles every accent.
+            encoding = "utf-8-sig" if output_format == "csv" else "utf-8"
+            with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+                file.writelines(self.texts(chunks, output_format))
 
-    def text(self, answer: Answer) -> str:
-        return _json_line(answer.result)
+    def texts(self, chunks: Chunks, output_format: str) -> Iterator[str]:
+        if output_format == "csv":
+            yield csv_lines([self._table.header])
+            for answers in self._answers(chunks):
+                yield csv_lines(row for answer in answers for row in self._table.rows(answer))
+        elif output_format == "text":
+            console = Console()
+            yield from ("".join(in_colour(each, console) for each in answers) for answers in self._answers(chunks))
+        elif output_format == "label_studio":
+            results = (saved_result(review, self.origin) for chunk in chunks for review in chunk)
+            yield "[\n"
+            yield from ("," * (n > 0) + _json_line(pre_annotation(r, self.origin.tasks)) for n, r in enumerate(results))
+            yield "]\n"
+        else:
+            yield from ("".join(_json_line(saved_result(each, self.origin)) for each in chunk) for chunk in chunks)
 
-    def side_files(self) -> dict[str, str]:
-        """Files to write beside the output, by their ending."""
-        return {}
+    def labeling_config(self) -> str:
+        tasks = self.origin.tasks
+        return labeling_config(tasks, {task.name: task.labels for task in tasks}, pairs=any(t.pair for t in tasks))
 
+    def _save_workbook(self, chunks: Chunks, path: Path) -> None:
+        header, typed = self._table.header, (self.survey or Survey()).typed
+        if len(header) > MOST_COLUMNS:
+            raise UsageError(f"Excel holds {MOST_COLUMNS:,} columns, not {len(header):,}. Write .jsonl or .parquet.")
+        columns = [Column(name, _WIDTHS.get(name, 9 if name.rpartition("_")[2] in _NARROW else 15)) for name in header]
+        answers = self._answers([replace(review, cells=typed(review.cells)) for review in chunk] for chunk in chunks)
+        with new_workbook(path) as book:
+            sheets = book.table("Findings", columns, (r for c in answers for each in c for r in self._table.rows(each)))
+        if len(sheets) > 1:
+            logger.warning("The findings are too many for one sheet, and fill %d.", len(sheets))
+        if book.cut_cells:
+            logger.warning("Cells cut to Excel's %s characters: %s.", f"{MOST_CHARACTERS:,}", f"{book.cut_cells:,}")
 
-class CsvWriter(Writer):
-    starts_with_bom = True  # Without it, Excel garbles every accent.
+    def _answers(self, chunks: Chunks) -> Iterator[list[Answer]]:
+        numbers, tasks = count(1), self.origin.tasks
+        for chunk in chunks:
+            yield [
+                Answer(
+                    next(numbers),
+                    example_of(each),
+                    self._sentences(each),
+                    tasks,
+                    each.source,
+                    each.row,
+                    each.is_checked,
+                )
+                for each in chunk
+            ]
 
-    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None, topics: bool = False) -> None:
-        super().__init__(tasks, columns, topics)
-        self._table = FindingTable(tasks, columns, topics=topics)
-        self.opening = csv_lines([self._table.header])
+    def _sentences(self, review: Review) -> Sequence[Range]:
+        if review.sentences or not any(review.marks.values()):
+            return review.sentences
+        return [(words[0][0], words[-1][1]) for words in self._split(review.text)]
 
-    def text(self, answer: Answer) -> str:
-        return csv_lines(self._table.rows(answer))
+    @cached_property
+    def _split(self) -> Segmenter:
+        return Segmenter()
 
+    @cached_property
+    def _table(self) -> FindingTable:
+        columns = list(self.survey.types) if self.survey else None
+        fields = self.survey is None or self.survey.has_headings
+        return FindingTable(self.origin.tasks, columns, topics=self._has_topics, fields=fields)
 
-class BinaryWriter(Writer):
-    def convert(self, lines: Path, output: Path) -> None:
-        """Turn the saved text into the file itself."""
-        raise NotImplementedError
-
-
-class ExcelWriter(BinaryWriter):
-    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None, topics: bool = False) -> None:
-        super().__init__(tasks, columns, topics)
-        self._table = FindingTable(tasks, columns, topics=topics)
-        require_sheet_width(len(self._table.header))
-        self.opening = _json_line(self._table.header)
-
-    def text(self, answer: Answer) -> str:
-        return "".join(_json_line(list(map(_flat, row))) for row in self._table.rows(answer))
-
-    def convert(self, lines: Path, output: Path) -> None:
-        write_workbook(lines, output)
-
-
-class ParquetWriter(BinaryWriter):
-    def convert(self, lines: Path, output: Path) -> None:
-        write_parquet(lines, output, self.tasks, topics=self.topics)
-
-
-class LabelStudioWriter(Writer):
-    opening, closing = "[\n", "]\n"
-
-    def text(self, answer: Answer) -> str:
-        return "," * (answer.number > 1) + _json_line(pre_annotation(answer.result, self.tasks))
-
-    def side_files(self) -> dict[str, str]:
-        labels = {task.name: task.labels for task in self.tasks}
-        return {".config.xml": labeling_config(self.tasks, labels, pairs=any(task.pair for task in self.tasks))}
-
-
-class TerminalWriter(Writer):
-    """The text with its findings in colour, and below it what is said of them."""
-
-    def __init__(self, tasks: Sequence[TaskConfig], columns: Sequence[str] | None, topics: bool = False) -> None:
-        super().__init__(tasks, columns, topics)
-        self._console = Console()
-
-    def text(self, answer: Answer) -> str:
-        shown = Text(_printable(answer.found.text))
-        has_tuples = any(task.shape is Shape.TUPLES for task in self.tasks)
-        notes = list(self._tuple_notes(answer, shown) if has_tuples else self._span_notes(answer, shown))
-        for task in (task for task in self.tasks if task.shape in TEXT_SHAPES):
-            notes.append(Text(_printable(f"  {task.name}: {answer.summary(task, answer.marks(task))[0]}")))
-        with self._console.capture() as captured:
-            self._console.print(shown, *notes, sep="\n", end="\n\n", soft_wrap=True)
-        return captured.get()
-
-    def _tuple_notes(self, answer: Answer, shown: Text) -> Iterator[Text]:
-        for mark in answer.tuples():
-            colour = _POLARITY_COLOURS.get((mark.label or "").lower(), "yellow")
-            for span, style in ((mark.target, colour), (mark.span, f"bold {colour}")):
-                if span:
-                    shown.stylize(style, *span)
-            stated = ": ".join(filter(None, map(answer.quote, (mark.span, mark.target))))
-            said = stated or (answer.sentence_around(mark.sentence) if mark.sentence else "the whole text")
-            details = [choice.label for choice in (mark.category, mark.topic) if choice and choice.label]
-            detail = _printable(f"({', '.join([*details, f'{mark.score:.2f}'])})")
-            yield Text.assemble(
-                "  ", (_printable(f"{mark.label or '':8}"), colour), "  ", _printable(said), "  ", (detail, "dim")
-            )
-
-    def _span_notes(self, answer: Answer, shown: Text) -> Iterator[Text]:
-        tasks = [task for task in self.tasks if task.shape in WORD_SHAPES]
-        # A task that labels every word, such as parts of speech, would colour everything.
-        sparse = [task for task in tasks if task.background or task.shape is Shape.SPANS]
-        for task, colour in zip(sparse or tasks, cycle(_SPAN_COLOURS)):
-            children = [(child, answer.marks_by_span(child)) for child in self.tasks if child.of == task.name]
-            described = []
-            for mark in answer.marks(task):
-                shown.stylize(colour, *mark.span or ())
-                details = [answer.summary(child, marks[mark.span])[0] for child, marks in children]
-                said = ": ".join(filter(None, [None if mark.label == task.name else mark.label, *details]))
-                described.append(f"{answer.quote(mark.span)}{f' ({said})' if said else ''}")
-            if described:
-                yield Text.assemble("  ", (task.name, colour), ": ", _printable(", ".join(described)))
-
-
-WRITERS: dict[str, type[Writer]] = {
-    "jsonl": Writer,
-    "csv": CsvWriter,
-    "xlsx": ExcelWriter,
-    "parquet": ParquetWriter,
-    "label_studio": LabelStudioWriter,
-    "text": TerminalWriter,
-}
+    @property
+    def _has_topics(self) -> bool:
+        return self.origin.topics is not None or bool(self.survey and self.survey.has_topics)
 
 
 def csv_lines(rows: Iterable[Sequence[Any]]) -> str:
@@ -160,15 +136,8 @@ def _json_line(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False) + "\n"
 
 
-def _flat(value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
-
-
 def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
     # An apostrophe makes a spreadsheet show as text what it would otherwise run.
-    return "'" + value if isinstance(value, str) and _FORMULA.match(value) else _flat(value)
-
-
-def _printable(text: str) -> str:
-    """With a space for each control character, which could otherwise command the terminal."""
-    return _CONTROL.sub(" ", text)
+    return "'" + value if isinstance(value, str) and _FORMULA.match(value) else value

@@ -45,3 +45,17 @@ def test_a_killed_run_does_not_block_the_next(tmp_path):
     with locked(tmp_path / "out"):
         pass
     assert not list(tmp_path.iterdir())
+
+
+def test_the_next_write_removes_a_killed_runs_draft_and_no_living_ones(tmp_path):
+    code = (
+        "import pathlib, sys; from modeling_gbm_mtl.runtime.files import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])) as draft: draft.write_text('text'); print(flush=True); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", code, tmp_path / "a"], stdin=-1, stdout=-1) as other:
+        other.stdout.readline()
+        write_atomically(tmp_path / "b", "")
+        other.kill()
+    assert len(list(tmp_path.glob("*/a"))) == 1
+    write_atomically(tmp_path / "b", "")
+    assert [each.name for each in tmp_path.iterdir()] == ["b"]

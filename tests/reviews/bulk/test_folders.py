@@ -3,23 +3,21 @@
 import gzip
 import json
 import os
-import re
-import shlex
 import shutil
 import sys
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
+from types import SimpleNamespace
 
 import fsspec
 import pandas
 import pyarrow
 import pytest
+import torch
 from pyarrow import fs, parquet
 
-from gbm_mtl_commands import flags
 from gbm_mtl_reviews.bulk import folder_tasks, ray_workers
-from gbm_mtl_reviews.bulk.ray_workers import Share, share_out
+from gbm_mtl_reviews.bulk.ray_workers import Share, share_out, usable_gpus
 from gbm_mtl_reviews.bulk.storage import Folder
 from modeling_gbm_mtl.runtime.files import locked
 
@@ -57,7 +55,7 @@ def workers(monkeypatch):
 @pytest.fixture
 def source(tmp_path):
     (folder := tmp_path / "in").joinpath("more").mkdir(parents=True)
-    (folder / "a.csv").write_text("\ufeffReview;id;row\r\n" + "the soup was cold.;007;x\r\n" * 29 + ";NA;y\r\n")
+    (folder / "a.csv").write_text("\ufeffReview;id;row\r\n" + "Cold soup.;007;x\r\n" * 29 + ";NA;y\r\n")
     (folder / "b.jsonl.gz").write_bytes(gzip.compress(b'{"text": "great pizza", "stars": 5}\n{"text": null}\n'))
     parquet.write_table(pyarrow.table({"text": ["it was awful."], "stars": [1]}), folder / "more/c.parquet")
     for name in ("README.md", ".hidden.csv", "_SUCCESS"):
@@ -71,8 +69,8 @@ def output(tmp_path):
 
 
 @pytest.fixture
-def predict(cli, workers, tuples_checkpoint, source, output):
-    def run(*words, model=tuples_checkpoint, source=source, output=output, code=0):
+def predict(cli, workers, ruled, source, output):
+    def run(*words, model=ruled, source=source, output=output, code=0):
         workers.parts.clear()
         return cli("predict", model, source, "--output", output, "--engine", "ray", *words, code=code).err
 
@@ -85,14 +83,14 @@ def assert_each_row_once(output, counts, **options):
     assert found == [(name, row) for name in sorted(counts) for row in range(1, counts[name] + 1)]
 
 
-def test_a_folder_gives_what_plain_predict_gives_for_each_file(predict, cli, tuples_checkpoint, source, output):
+def test_a_folder_gives_what_plain_predict_gives_for_each_file(predict, cli, ruled, source, output):
     assert "Left out, since the extension names no table (see --format): README.md." in predict()
     assert_each_row_once(output, ROWS)
     assert len(list(output.glob("part-a_csv-*"))) > 1
     assert {path.name for path in output.glob("_*")} == {"_manifest.json", "_SUCCESS"}
     rows = parquet.read_table(output).to_pylist()
     for name in ROWS:
-        cli("predict", tuples_checkpoint, source / name, "--output", plain := output.with_suffix(".parquet"))
+        cli("predict", ruled, source / name, "--output", plain := output.with_suffix(".parquet"))
         expected = parquet.read_table(plain).to_pylist()
         own = [row | {"row": row["meta.row"]} for row in rows if row["file"] == name]
         close = json.loads(json.dumps(expected), parse_float=lambda number: pytest.approx(float(number), abs=1e-4))
@@ -109,9 +107,9 @@ def test_report_reads_the_folder(predict, cli, output, encoder, monkeypatch):
     assert max(each["complaints"] for each in json.loads(output.with_suffix(".json").read_text())["topics"]) >= 29
 
 
-def test_given_spans_reach_the_workers(predict, source, output):
+def test_given_spans_reach_the_workers(predict, tuples_checkpoint, source, output):
     (source / "given.csv").write_text("text,aspect\ngreat pizza but the soup was cold.,soup\n")
-    predict("--given", "aspect", source=source / "given.csv")
+    predict("--given", "aspect", source=source / "given.csv", model=tuples_checkpoint)
     assert [each["text"] for each in parquet.read_table(output)["aspect"][0].as_py()] == ["soup"]
 
 
@@ -130,6 +128,35 @@ def test_a_second_run_does_only_what_is_new_changed_or_lost(predict, workers, so
     assert_each_row_once(output, ROWS | {"b.jsonl.gz": 1, "d.csv": 1})
 
 
+@pytest.mark.parametrize("added", ["", "A row that came in later and was added to it.\n"])
+def test_a_renamed_file_counts_once(predict, source, output, added):
+    rows = "".join(f"The soup was cold again on day {day} of our stay.\n" for day in range(40))
+    (source / "may.csv").write_text(f"text\n{rows}")
+    predict()
+    (source / "may.csv").unlink()
+    (source / "2025-05.csv").write_text(f"text\n{rows}{added}")
+    (source / "a.csv").rename(source / "more/a.csv")
+    predict()
+    counts = {"more/a.csv": 30, "2025-05.csv": 40 + bool(added), "b.jsonl.gz": 2, "more/c.parquet": 1}
+    assert_each_row_once(output, counts)
+
+
+def test_a_folder_of_the_first_version_is_added_to(predict, workers, source, output):
+    predict()
+    manifest = json.loads((output / "_manifest.json").read_text())
+    del manifest["version"]
+    manifest["settings"] |= {"model": manifest["settings"]["model"].ljust(64, "0"), "topics": None, "given": {}}
+    manifest["files"] = {name: file | {"content": "", "sample": []} for name, file in manifest["files"].items()}
+    (output / "_manifest.json").write_text(json.dumps(manifest))
+    for part in output.glob("part-*"):
+        parquet.write_table(parquet.read_table(part).drop_columns(["made_by", "checked", "fingerprint"]), part)
+    (source / "a.csv").rename(source / "z.csv")
+    predict()
+    assert {part.split("-")[1] for part in workers.parts} == {"z_csv"}
+    assert len({parquet.read_schema(part) for part in output.glob("part-*")}) == 1
+    assert_each_row_once(output, {"z.csv": 30, "b.jsonl.gz": 2, "more/c.parquet": 1})
+
+
 def test_later_columns_and_types_leave_the_folder_one_table(predict, source, output):
     predict()
     (source / "z.jsonl").write_text('{"text": "fine", "stars": 4.5, "shop": true}\n')
@@ -138,7 +165,6 @@ def test_later_columns_and_types_leave_the_folder_one_table(predict, source, out
     assert pandas.read_parquet(output)["stars"].dropna().tolist() == [5, 1, 4.5]
 
 
-@pytest.mark.slow
 def test_a_run_that_is_killed_at_any_write_is_finished_by_the_next(predict, source, output, monkeypatch):
     """The killed run replaces a file and widens a column, so it takes every kind of step."""
     (source / "a.csv").unlink()
@@ -208,10 +234,12 @@ def test_a_part_that_keeps_killing_its_worker_is_given_up(predict, workers, sour
     assert "4 workers died on these rows" in predict(source=source / "b.jsonl.gz", code=2)
 
 
-def test_results_are_never_mixed_or_overwritten(predict, checkpoint, source, output):
+def test_results_are_never_mixed_or_overwritten(predict, ruled, source, output):
     predict()
     before = {path: path.read_bytes() for path in output.glob("part-*")}
-    assert "written by another model" in predict(model=checkpoint, code=2)
+    (shutil.copytree(ruled.folder, output.with_name("retrained")) / "model.safetensors").write_bytes(b"other")
+    assert "written by another model" in predict(model=output.with_name("retrained"), code=2)
+    assert "with another --tasks" in predict("--tasks", "statements", code=2)
     assert "with another --threshold" in predict("--threshold", 0.9, code=2)
     assert "is the input" in predict(output=source, code=2)
     assert "holds other files" in predict(output=source / "more", code=2)
@@ -240,18 +268,6 @@ def test_storage_need_not_be_local(predict, source, monkeypatch):
     memory.rm("/bucket", recursive=True)
 
 
-@pytest.mark.slow
-def test_the_page_runs_as_it_stands(cli, workers, source, tuples_checkpoint, encoder, monkeypatch):
-    monkeypatch.chdir(source.rename(source.with_name("reviews")).parent)
-    monkeypatch.setattr(flags, "DEFAULT_MODEL", str(tuples_checkpoint))
-    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
-    page = (Path(__file__).parents[3] / "docs/ray.md").read_text()
-    for line in re.findall(r"^gbm-mtl ((?!.*://).*)$", page, re.MULTILINE):
-        cli(*shlex.split(line))
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
-    assert len(names["reviews"]) == sum(ROWS.values()) and "<html" in Path("report.html").read_text()
-
-
 def test_mistaken_flags_are_named(cli, predict, source, monkeypatch):
     assert "go with --engine ray" in cli("predict", source, "--workers", 2, code=2).err
     assert "with --output" in cli("predict", source, "--engine", "ray", code=2).err
@@ -275,3 +291,20 @@ def test_mistaken_flags_are_named(cli, predict, source, monkeypatch):
 )
 def test_workers_get_shares_that_fit_the_nodes(node_cpus, gpus, workers, threads, share):
     assert share_out(node_cpus, gpus, workers=workers, threads=threads) == share
+
+
+@pytest.mark.parametrize(("is_local", "is_usable", "gpus"), [(True, False, 0), (True, True, 2), (False, False, 2)])
+def test_a_gpu_counts_only_if_pytorch_can_use_it(monkeypatch, is_local, is_usable, gpus):
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: is_usable)
+    assert usable_gpus(2, None, is_local=is_local) == gpus
+
+
+@pytest.mark.parametrize(("named", "device"), [(None, None), ("cuda:1", "cuda"), ("mps", "mps")])
+def test_a_reported_gpu_is_not_taken_for_cuda(monkeypatch, named, device):
+    dataset = SimpleNamespace(map=lambda _, fn_constructor_args, **__: [fn_constructor_args[0]()])
+    monkeypatch.setattr(ray_workers.RayWorkers, "_dataset", lambda *_: dataset)
+    monkeypatch.setattr(ray_workers, "_outcomes", iter)
+    monkeypatch.setattr(ray_workers.ray, "nodes", lambda: [{"Alive": True, "Resources": {"CPU": 8}}])
+    monkeypatch.setattr(ray_workers.ray, "cluster_resources", lambda: {"GPU": 1})
+    (runtime,) = ray_workers.RayWorkers(None, "auto", device=named).predict(dict, ["part"])
+    assert runtime["device"] == device

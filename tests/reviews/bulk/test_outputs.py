@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import pyarrow
@@ -8,15 +9,17 @@ import pytest
 import tiny
 from openpyxl import load_workbook
 from pyarrow.parquet import read_table
+from rich.console import Console
 
 from data_scripts.formats import read_file
-from data_scripts.tables import read_rows
-from gbm_mtl_reviews.bulk import binary_files
-from gbm_mtl_reviews.bulk.writers import CsvWriter, TerminalWriter
+from gbm_mtl_reviews import workbooks
+from gbm_mtl_reviews.bulk.terminal import in_colour
+from gbm_mtl_reviews.bulk.writers import csv_lines
 from modeling_gbm_mtl import TaskConfig
 from modeling_gbm_mtl.model.annotations import Choice, Example, Mark
 from modeling_gbm_mtl.model.task_config import SHAPE_OF_KIND, Shape
-from modeling_gbm_mtl.runtime.finding_tables import Answer
+from modeling_gbm_mtl.runtime.answers import Answer
+from modeling_gbm_mtl.runtime.finding_tables import FindingTable
 
 TASKS = [TaskConfig("aspect", "spans"), TaskConfig("polarity", "span_label", of="aspect"), tiny.TUPLES]
 TEXT = "It broke. The soup was cold."
@@ -27,12 +30,12 @@ TUPLES = [
 
 
 def answer(text=TEXT, sentences=((0, 9), (10, 28)), tasks=TASKS, **marks):
-    return Answer(1, 2, Example(text, marks, meta={"topic": "x"}), sentences, tasks)
+    return Answer(1, Example(text, marks, meta={"topic": "x"}), sentences, tasks, "in.csv", 2, is_checked=True)
 
 
 def table(*answers, topics=False):
-    writer = CsvWriter(answers[0].tasks, ["topic"], topics)
-    return writer.opening + "".join(map(writer.text, answers))
+    layout = FindingTable(answers[0].tasks, ["topic"], topics=topics)
+    return csv_lines([layout.header, *(row for each in answers for row in layout.rows(each))])
 
 
 def rows(text):
@@ -43,12 +46,12 @@ def test_csv_has_a_row_for_each_tuple_and_reads_back(tmp_path):
     written = table(
         answer(opinion_tuples=TUPLES), replace(answer("We came.", opinion_tuples=[]), number=2), topics=True
     )
-    assert written.splitlines() == [
+    assert re.sub("fp[0-9a-f]+", "fp", written).splitlines() == [
         "row,text,aspect,aspect_start,aspect_end,opinion,opinion_start,opinion_end,polarity,category,topic,score,"
-        "sentence,meta.topic",
-        f"1,{TEXT},,,,broke,3,8,negative,place,,0.5,It broke.,x",
-        f"1,{TEXT},soup,14,18,cold,23,27,negative,food,heat,0.75,The soup was cold.,x",
-        "2,We came.,,,,,,,,,,,,x",
+        "sentence,checked,unknown_language,source_file,source_row,fingerprint,meta.topic",
+        f"1,{TEXT},,,,broke,3,8,negative,place,,0.5,It broke.,x,,in.csv,2,fp,x",
+        f"1,{TEXT},soup,14,18,cold,23,27,negative,food,heat,0.75,The soup was cold.,x,,in.csv,2,fp,x",
+        "2,We came.,,,,,,,,,,,,x,,in.csv,2,fp,x",
     ]
     (tmp_path / "a.csv").write_text(written)
     found, nothing = (
@@ -73,7 +76,7 @@ def test_a_long_text_is_cut_into_passages_that_lose_nothing(is_one_sentence):
     sentences = [(0, len(text))] if is_one_sentence else [(start, start + 23) for start in starts]
     found = rows(table(answer(text, sentences, opinion_tuples=tuples)))
     assert "".join(dict.fromkeys(row["text"] for row in found)) == text
-    assert max(len(row["text"]) for row in found) < 2100
+    assert max(len(row["text"]) for row in found) < 600
     spans = [row["text"][int(row["aspect_start"]) : int(row["opinion_end"])] for row in found if row["aspect"]]
     assert spans == ["soup was cold"] * 1500
 
@@ -81,32 +84,28 @@ def test_a_long_text_is_cut_into_passages_that_lose_nothing(is_one_sentence):
 def test_a_new_kind_is_written_by_its_shape(monkeypatch):
     monkeypatch.setitem(SHAPE_OF_KIND, "toy", Shape.SPANS)
     toy = answer(tasks=[TaskConfig("dish", "toy")], dish=[Mark("starter", (14, 18), score=0.5)])
-    assert table(toy).splitlines()[1] == "1,dish,soup,14,18,starter,0.5,The soup was cold.,x"
+    assert table(toy).splitlines()[1].startswith("1,dish,soup,14,18,starter,0.5,The soup was cold.,")
 
 
 def test_the_terminal_colours_tuples_by_polarity(monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    printed = TerminalWriter(TASKS, None).text(answer(opinion_tuples=[replace(TUPLES[0], label="positive"), TUPLES[1]]))
+    printed = in_colour(answer(opinion_tuples=[replace(TUPLES[0], label="positive"), TUPLES[1]]), Console())
     assert "\x1b[32mbroke\x1b[0m" in printed and "\x1b[1;31msoup\x1b[0m was \x1b[31mcold" in printed
     assert "soup: cold" in printed and "(food, heat, 0.75)" in printed
 
 
-def test_excel_keeps_text_as_text_within_its_limits(tuples_checkpoint, cli, tmp_path, write_jsonl, monkeypatch):
-    cells = ["=1+1", "#N/A", "007", "<r>a</r>", "_x0041_", "a\x07b\r\nc", 10**17, "😀" * 20_000, 4]
+def test_excel_keeps_text_as_text_within_its_limits(ruled, cli, tmp_path, write_jsonl, monkeypatch):
+    cells = ["=1+1", "#N/A", "007", "a\x07b\r\nc", 10**17, 4, "😀" * 20_000]
     path = write_jsonl(tmp_path / "in.jsonl", [{"text": "", "=note": cell} for cell in cells])
-    monkeypatch.setattr(binary_files, "_SHEET_ROWS", 6)
-    said = cli("predict", tuples_checkpoint, path, "--text_column", "text", "--output", tmp_path / "out.xlsx").err
-    assert "next one" in said and "32,767" in said
+    monkeypatch.setattr(workbooks, "MOST_ROWS", 5)
+    said = cli("predict", ruled, path, "--text_column", "text", "--output", tmp_path / "out.xlsx").err
+    assert "fill 2" in said and "32,767" in said
     book = load_workbook(tmp_path / "out.xlsx")
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
-    read = [
-        row.get("=note")
-        for name in book.sheetnames
-        for row in read_rows(tmp_path / "out.xlsx", sheet=name, text_column="text")
-    ]
-    assert read == [*cells[:5], "a b \nc", str(10**17), "😀" * 16_383 + "…", 4]
+    *read, cut = [row[-1] for sheet in book for row in list(sheet.values)[1:]]
+    assert read == [*cells[:3], "a b \nc", str(10**17), 4] and cut.endswith("😀" + workbooks.CUT_MARK)
     assert {each.name for each in tmp_path.iterdir()} == {"in.jsonl", "out.xlsx"}
 
 
@@ -122,13 +121,6 @@ def test_parquet_is_typed_and_converts_back(tuples_checkpoint, cli, tmp_path, wr
         for words in ([path], [output, "--results", "keep"])
     )
     assert saved["opinion_tuples"].to_pylist() == direct == kept and direct[1]
-
-
-@pytest.mark.parametrize("name", ["out.xlsx", "out.parquet"])
-def test_no_rows_give_a_file_with_columns(tuples_checkpoint, cli, tmp_path, name):
-    (tmp_path / "in.csv").write_text("text\n")
-    assert "no rows" in cli("predict", tuples_checkpoint, tmp_path / "in.csv", "--output", tmp_path / name).err
-    assert list(read_rows(tmp_path / name)) == []
 
 
 def test_topics_reach_the_tuples(tuples_checkpoint, checkpoint, encoder, cli, tmp_path, monkeypatch):

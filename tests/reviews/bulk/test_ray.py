@@ -18,7 +18,7 @@ ROWS = 4000
 TWO_NODES = """
 import sys
 from ray.cluster_utils import Cluster
-from gbm_mtl_reviews.bulk.ray_cluster import on_loopback
+from gbm_mtl_reviews.bulk.ray_loopback import on_loopback
 
 with on_loopback():
     cluster = Cluster()
