@@ -15,7 +15,7 @@ from data_scripts.lines import Record, placed_lines
 from data_scripts.problems import DataError, Problem
 from modeling_gbm_mtl.model.annotations import Example
 from modeling_gbm_mtl.model.errors import suggest
-from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
+from modeling_gbm_mtl.model.task_config import STATEMENTS_KIND, Shape, TaskConfig
 
 # The kind that is inferred for each shape, where no recipe names one.
 DEFAULT_KINDS = {
@@ -223,7 +223,8 @@ def read_by_line(path: Path, request: Request, parse: Callable[[str], Example | 
 
 
 def inferred_task(name: str, shape: Shape, **settings: Any) -> TaskConfig:
-    return TaskConfig(name, DEFAULT_KINDS[shape], **settings)
+    is_statements = fold(name) == "statements" and shape is Shape.SPANS
+    return TaskConfig(name, STATEMENTS_KIND if is_statements else DEFAULT_KINDS[shape], **settings)
 
 
 def renamed(inferred: TaskConfig, request: Request) -> TaskConfig:
