@@ -148,7 +148,7 @@ def _delimiter(head: Sequence[str], preferred: str, text_column: str | None) -> 
         named = named_header(rows, text_column)
         cells = len(rows[find_header(rows, text_column) or 0])
         if named is None:
-            return False, sum(len(row) == cells > 1 for row in rows), 0
+            return False, sum(len(row) == cells > 1 for row in rows), cells
         return named == 0, sum(len(row) == cells for row in rows[named:]) if named else 0, cells
 
     return max((preferred, ",", "\t", ";", "|"), key=fit)

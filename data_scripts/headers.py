@@ -14,7 +14,8 @@ TOKEN_NAMES = ("tokens", "words")
 _TEXT_LIKE = re.compile(
     r"((full|customer|user)[ _.-]?)?(text|review|comment|feedback|message|verbatim)s?([ _./-]?(text|body|content))?"
 )
-_FIGURES = re.compile(r"[-+−]?\d[\d.,:/ TZ+-]*")
+_OPEN_ANSWER = "Open-Ended Response"  # In SurveyMonkey's second row.
+_FIGURES = re.compile(r"[-+−]?\d[\d.,:/ TZeE+-]*")
 _REQUEST = re.compile(
     r"(q?\d+\W+)?(please|tell|describe|share|explain|let us|give|what|why|how|any|if)\b", re.IGNORECASE
 )
@@ -128,9 +129,12 @@ def find_header(rows: Sequence[Sequence[Any]], text_column: str | None) -> int |
         return None
     usual = median_low(filter(None, widths))
     first = next(index for index, cells in enumerate(widths) if cells >= min(2, usual))
-    # A title may fill two cells, as in "Exported on", "4 March".
-    full = next(index for index, cells in enumerate(widths) if cells >= usual)
-    return full if usual > 2 and not is_data(rows[full], rows[full + 1 :]) else first
+    # A title may fill two cells, as in "Exported on", "4 March", and a few names of groups may span the columns.
+    filled = [sum(not is_blank(cell) for cell in row) for row in rows]
+    full = next((index for index, cells in enumerate(filled) if cells >= usual), first)
+    is_sparse = all(widths[index] < usual or 2 * filled[index] <= usual for index in range(first, full))
+    is_header = usual > 2 and is_sparse and _OPEN_ANSWER not in rows[full] and not is_data(rows[full], rows[full + 1 :])
+    return full if is_header else first
 
 
 def is_data(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
@@ -138,17 +142,19 @@ def is_data(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
     texts = [cell_text(cell).strip() for cell in row]
     if any(map(is_named_like_text, texts)):
         return False
-    said = [text for text in texts if " " in text and "?" not in text and not _REQUEST.match(text)]
-    under = [cell_text(cell).strip() for each in below[:1] for cell in each]
-    figures = sum(is_number(text) and is_number(other) for text, other in zip(texts, under, strict=False))
-    has_name = any(re.fullmatch(r"[a-z]+(_[a-z]+)*", text) for text in texts)
-    if any(is_number(other) and text and not is_number(text) for text, other in zip(texts, under, strict=False)):
+    pairs = list(zip(texts, (cell_text(cell).strip() for each in below[:1] for cell in each), strict=False))
+    said = {text for text in texts if " " in text and "?" not in text and not _REQUEST.match(text)}
+    if any(text in said and _is_sentence(text) and _is_sentence(under) and text[-1] in ".!" for text, under in pairs):
+        return True
+    if any(is_number(under) and text and not is_number(text) for text, under in pairs):
         return False
-    return (figures > 0 and (bool(said) or not has_name)) or any(_is_sentence(text) for text in said)
+    has_figures = any(is_number(text) and is_number(under) for text, under in pairs)
+    has_name = any(re.fullmatch(r"[a-z]+(_[a-z]+)*", text) for text in texts)
+    return (has_figures and (bool(said) or not has_name)) or any(map(_is_sentence, said))
 
 
 def _is_sentence(text: str) -> bool:
-    return (text[-1] in ".!" and len(text.split()[-1]) > 3) or len(text.split()) > 6
+    return (text.endswith((".", "!")) and len(text.split()[-1]) > 3) or len(text.split()) > 6
 
 
 def column_names(header: Sequence[Any]) -> list[str]:
@@ -169,4 +175,4 @@ def question_rows(first_rows: Sequence[Mapping[str, Any]]) -> int:
             return count
     first = first_rows[0] if first_rows else {}
     echoes = sum(fold(cell_text(cell)).replace(" ", "") == fold(name).replace(" ", "") for name, cell in first.items())
-    return int("Open-Ended Response" in first.values() or echoes > 1)
+    return int(_OPEN_ANSWER in first.values() or echoes > 1)

@@ -58,7 +58,7 @@ def rating_rank(heading: str, cells: Sequence[str], order: Sequence[str]) -> int
     if not is_named:
         if "level" in words:
             return None
-        is_bare = all(re.fullmatch(r"[\d.,]+|.*(?:star|[★⭐/]).*", cell) for cell in cells)
+        is_bare = all(re.fullmatch(r"[\d.,eE+]+|.*(?:star|[★⭐/]).*", cell) for cell in cells)
         is_counter = len(values) == len(cells) > 2 and list(ratings.values) == sorted(values)
         fits = any(values <= {*scale} for scale in (range(1, 6), range(10, 51, 10))) and len(values) > 2
         if fits and is_bare and not is_counter and (is_unnamed(heading) or len(cells) >= 20):

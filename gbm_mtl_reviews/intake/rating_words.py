@@ -1,6 +1,7 @@
 """Ratings in words and symbols: yes or no, and the answers of Likert scales."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from modeling_gbm_mtl.runtime.non_answers import is_non_answer
@@ -26,7 +27,9 @@ _LEANINGS = (
 
 def plain(cell: str) -> str:
     """Without case, punctuation, skin tones, and what a help desk adds to a rating."""
-    words = " ".join(re.sub("[-_.!,\ufe0f\U0001f3fb-\U0001f3ff]", " ", cell.casefold()).split())
+    words = " ".join(
+        re.sub("[-_.!,\ufe0f\U0001f3fb-\U0001f3ff]", " ", unicodedata.normalize("NFKC", cell).casefold()).split()
+    )
     return re.sub(r" with(out)? (a )?comment$", "", words)
 
 

@@ -106,7 +106,7 @@ def _words(column: str, counts: Counter[str], order: Sequence[str]) -> tuple[dic
 
 def _figures(cell: str) -> tuple[float, float | None] | None:
     """The rating, and the top of its scale if the cell gives it."""
-    if len(cell) > 60:
+    if len(cell) > 60 or cell.startswith("#"):  # A spreadsheet's error, such as #DIV/0!.
         return None
     text = re.sub("[−–—‐‑]", "-", unicodedata.normalize("NFKC", cell.replace("½", " ½" if "★" in cell else ".5")))
     if stars := _STARS.fullmatch(re.sub("[\ufe0f ]", "", text)):

@@ -1,17 +1,20 @@
 """An export, a folder of exports or saved results, read as reviews. Every command reads through here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from data_scripts.formats.saved_tables import is_saved_table
 from data_scripts.grids import GridOptions
 from data_scripts.lines import extension, source_name
 from data_scripts.problems import DataError
 from data_scripts.tables import TABLE_EXTENSIONS, Table, open_table
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.model.task_config import TaskConfig
+from modeling_gbm_mtl.runtime.files import is_own_output
 
 from ..reviews import Note, Review
 from .exports import Export
@@ -127,6 +130,7 @@ class Reader:
             for file in sorted(folder.rglob("*"))
             if file.is_file() and not any(part.startswith((".", "_", "~$")) for part in file.relative_to(folder).parts)
         ]
+        files = [file for file in files if not self._is_report(file)]
         if self.options.format:
             return files
         known = [file for file in files if extension(file) in TABLE_EXTENSIONS]
@@ -135,6 +139,15 @@ class Reader:
             listed = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
             self._omit(f"{folder.name}: left out what is no table of reviews: {listed}.")
         return tables
+
+    def _is_report(self, file: Path) -> bool:
+        """One that an earlier run wrote beside the exports."""
+        if file.suffix.lower() not in (".html", ".json", ".xlsx", ".yaml") or not is_own_output(file):
+            return False
+        with suppress(DataError):
+            head = open_table(file, options=GridOptions(_unsaid, _unsaid)).head
+            return not (head and is_saved_table(head[0].cells))
+        return True
 
     def _table(self, file: Path | None) -> Table:
         def named(tell: Callable[[str], None]) -> Callable[[str], None]:

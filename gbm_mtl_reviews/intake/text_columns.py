@@ -18,16 +18,16 @@ from .headings import COMPANY, REPLY, REVIEW, Names, is_unnamed, words_of
 
 _FEWEST_TO_JUDGE = 20
 _TEXT = Names(
-    "text review comment feedback body content message verbatim sentence snippet tweet opinion remark testimonial "
+    "text review comment feedback body content message verbatim sentence snippet tweet opinion testimonial "
     "narrative complaint suggestion advice pro con liked disliked like dislike positive negative improvement "
     "kommentar commentaire avis comentario resena texto testo commento recensione ulasan komentar отзыв комментарий "
     "内容 评论 评价 本文 コメント レビュー 리뷰 내용"
 )
-_VAGUE = Names("description detail note reason answer response experience why issue problem")
+_VAGUE = Names("description detail note remark reason answer response experience why issue problem")
 _TITLE_MAY_HAVE = Names("ticket post short im title headline heading summary subject text line of the data field")
 _NO_TEXT = Names(
-    "id name url uri link href address location city country email phone date time at count number num type kind status "
-    "category subcategory label tag topic theme sentiment language lang source author user username bio image "
+    "id name url uri link href address location city country email phone date time at count number num type kind "
+    "status category subcategory label tag topic theme sentiment language lang source author user username bio image "
     "photo avatar code rating score star length version device agent 名称 时间 地址"
 )
 _THING = Names("product item listing vehicle employee job hotel app book movie place business company author parent")

@@ -113,6 +113,12 @@ def require_replaceable(path: Path, *, overwrite: bool = False) -> None:
     raise UsageError(f"{path} {why}. Name another file, or give --overwrite to replace it.")
 
 
+def is_own_output(path: Path) -> bool:
+    with suppress(OSError):
+        return _receipt(path).read_bytes() == _digest(path)
+    return False
+
+
 def record_written(path: Path) -> None:
     with suppress(OSError):  # Without its receipt, the file is only the better guarded.
         _receipt(path).parent.mkdir(parents=True, exist_ok=True)

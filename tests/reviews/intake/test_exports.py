@@ -11,6 +11,7 @@ from gbm_mtl_reviews.intake import ColumnOptions, Reader, ReadOptions, screen
 from gbm_mtl_reviews.intake.columns import read_columns
 from gbm_mtl_reviews.reviews import LeftOut, Reason, Review
 from modeling_gbm_mtl.model.task_config import TaskConfig
+from modeling_gbm_mtl.runtime.files import record_written
 from modeling_gbm_mtl.runtime.own_words import own_words
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -131,6 +132,7 @@ def test_a_folder_is_one_input_with_its_file_names_as_a_column(tmp_path):
     written(tmp_path, "shop,staff\n1,2\n", "shops.csv")
     written(tmp_path, "text\n", "empty.csv")
     written(tmp_path, "locked", "~$us.xlsx")
+    record_written(written(tmp_path, json.dumps({"summary": [{"text": "Most complain of the soup."}]}), "report.json"))
     reader = Reader(tmp_path)
     reviews = list(reader)
     assert [(each.cells["file"], each.row, each.text) for each in reviews] == [

@@ -188,6 +188,8 @@ ARRAY = [{"text": "Great pizza."}, {"text": "Cold soup."}]
         ("a.csv.gz", gzip.compress(b"text\nGreat pizza.\nCold soup.\n"), "read 2 rows"),
         ("a.csv", "Review,Review Text\n1,Great pizza.\n2,Cold soup.\n", "in 'Review Text'"),
         ("a.csv", "Review,review_body\nR_1,Great pizza.\nR_2,Cold soup.\n", "in 'review_body'"),
+        ("a.csv", "Who,,,\nid,shop,Said,n\n1,a,Great pizza.,1\n2,b,Cold soup.,2\n", "starts at line 2"),
+        ("a.csv", "March 4, 2024;5;Great pizza.\nMay 5, 2024;1;Cold soup.\n", "no header"),
         ("a.csv", "Review,Said\n1,Great pizza.\n2,Cold soup.\n", "in 'Said'"),
         ("a.csv", "Exported,4 March\nid,Said,n\n1,Great pizza.,1\n2,Cold soup.,2\n", "starts at line 2"),
         ("a.jsonl", "\n".join(json.dumps({"page": 1, "reviews": [each]}) for each in ARRAY), "read 2 rows"),
