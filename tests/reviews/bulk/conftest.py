@@ -68,3 +68,29 @@ def export(tmp_path):
         encoding="utf-8",
     )
     return tmp_path / "in.csv"
+
+
+class InProcess:
+    """Does every part twice, as Ray may after a worker's death."""
+
+    def __init__(self):
+        self.parts = []
+
+    def map(self, task, arguments):
+        return map(task, reversed(arguments))
+
+    def predict(self, make_predictor, parts):
+        predict = make_predictor() if parts else None
+        for part in parts:
+            self.parts.append(part)
+            predict(part)
+            yield predict(part)
+
+
+@pytest.fixture
+def workers(monkeypatch):
+    from gbm_mtl_reviews.bulk import folder_tasks, ray_workers
+
+    monkeypatch.setattr(ray_workers, "RayWorkers", lambda *_, **__: workers)
+    monkeypatch.setattr(folder_tasks, "_LEAST_PART_BYTES", 600)
+    return (workers := InProcess())

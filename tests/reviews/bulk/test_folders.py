@@ -28,30 +28,6 @@ class Killed(BaseException):
     pass
 
 
-class InProcess:
-    """Does every part twice, as Ray may after a worker's death."""
-
-    def __init__(self):
-        self.parts = []
-
-    def map(self, task, arguments):
-        return map(task, reversed(arguments))
-
-    def predict(self, make_predictor, parts):
-        predict = make_predictor() if parts else None
-        for part in parts:
-            self.parts.append(part)
-            predict(part)
-            yield predict(part)
-
-
-@pytest.fixture
-def workers(monkeypatch):
-    monkeypatch.setattr(ray_workers, "RayWorkers", lambda *_, **__: workers)
-    monkeypatch.setattr(folder_tasks, "_LEAST_PART_BYTES", 600)
-    return (workers := InProcess())
-
-
 @pytest.fixture
 def source(tmp_path):
     (folder := tmp_path / "in").joinpath("more").mkdir(parents=True)

@@ -3,9 +3,12 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas
 import pytest
 
 from gbm_mtl_commands import flags
+from gbm_mtl_reviews.bulk import finder
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 PAGE = (Path(__file__).parents[3] / "docs" / "prediction.md").read_text()
 
@@ -15,14 +18,21 @@ def blocks(language):
 
 
 @pytest.mark.slow
-def test_the_page_runs_as_it_stands(checkpoint, tuples_checkpoint, encoder, cli, tmp_path, monkeypatch):
+def test_the_page_runs_as_it_stands(checkpoint, ruled, workers, encoder, cli, tmp_path, monkeypatch):
+    def opened(config, **options):
+        return ruled if config.folder == ruled.folder else open_predictor(config, **options)
+
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(flags, "DEFAULT_MODEL", str(tuples_checkpoint))
+    monkeypatch.setattr(flags, "DEFAULT_MODEL", str(ruled))
+    monkeypatch.setattr(finder, "open_predictor", opened)
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
     Path("restaurants").symlink_to(checkpoint)
-    Path("reviews.csv").write_text('text,product\n"Great pizza, cold soup.",a\nWe came by bus.,b\n')
-    for line in blocks("bash").splitlines():
+    Path("reviews").mkdir()
+    for name in ("reviews.csv", "later.csv", "reviews/may.csv"):
+        Path(name).write_text(f'text,product\n"Great pizza, cold soup.",a\nWe came by bus.,{name}\n')
+    for line in (line for line in blocks("bash").splitlines() if "://" not in line):
         cli(*shlex.split(line)[1:])
     assert ",topic," in Path("found.csv").read_text() and "pizza" in Path("corrected.csv").read_text()
     assert json.loads(Path("found.jsonl").read_text().splitlines()[0])["aspect"][0]["text"] == "pizza"
+    assert pandas.read_parquet("results")["row"].tolist() == [1, 2]
     exec(blocks("python"), {})
