@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import pipeline
 
+from data_scripts.formats.checked import BOOKKEEPING
 from modeling_gbm_mtl.studies import runs
 
 STORED = Path(__file__).with_name("release_de0ac89")
@@ -28,14 +29,20 @@ def roughly(value):
 
 def cells(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
-        return [[float(c) if c.replace(".", "", 1).isdigit() else c for c in row] for row in csv.reader(file)]
+        rows = list(map(without_additions, csv.DictReader(file)))
+    return [[[name, float(c) if c.replace(".", "", 1).isdigit() else c] for name, c in row.items()] for row in rows]
+
+
+def without_additions(result):
+    return {key: value for key, value in result.items() if key not in BOOKKEEPING}
 
 
 @pytest.mark.parametrize("model", ["checkpoint", "export"])
 def test_predict_writes_what_the_release_wrote(model, cli, tmp_path):
     for name in ("found.jsonl", "found.csv"):
         cli("predict", STORED / model, STORED / "texts.jsonl", "--output", tmp_path / name)
-    assert [json.loads(line) for line in (tmp_path / "found.jsonl").read_text().splitlines()] == roughly(EXPECTED)
+    found = map(json.loads, (tmp_path / "found.jsonl").read_text().splitlines())
+    assert list(map(without_additions, found)) == roughly(EXPECTED)
     assert cells(tmp_path / "found.csv") == roughly(cells(STORED / "predictions.csv"))
 
 
