@@ -1,59 +1,61 @@
-"""Say what reviews complain of, what it costs, and where: as a page, a workbook or JSON."""
+"""Say what goes wrong, for how many, and what people ask for: as a page, a workbook or JSON."""
 
 import argparse
-import re
-import sys
+import logging
+from functools import cache
 from pathlib import Path
 
-from .flags import add_flag, add_input_flags, add_topics_flag
+from .flags import add_column_flags, add_flag, add_input_flags, add_overwrite_flag, add_topics_flag, given
+
+logger = logging.getLogger("gbm_mtl_reviews.report")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_flags(parser)
     add_flag(parser, "output", type=Path, required=True, metavar="FILE", help="F.html, F.xlsx or F.json")
+    add_overwrite_flag(parser)
     add_topics_flag(parser)
     add_flag(
         parser, "save_topics", type=Path, metavar="F.yaml", help="write the topics as the file that --topics reads"
     )
-    add_flag(parser, "rating", metavar="COLUMN", help="estimate what each complaint costs in this rating")
-    add_flag(parser, "rating_scale", type=_scale, metavar="LOW-HIGH", help="such as 1-7 (default: told by the values)")
-    add_flag(parser, "date", metavar="COLUMN", help="show complaints over time")
-    add_flag(parser, "date_order", choices=["dmy", "mdy"], help="for dates such as 03/04/2025")
-    add_flag(parser, "by", action="append", default=[], metavar="COLUMN", help="compare its groups; may be repeated")
-    add_flag(parser, "language", metavar="CODE", help="leave out reviews in any other (default: the model's; xx: none)")
-    add_flag(parser, "keep_repeats", action="store_true", help="count a repeated review each time")
+    add_column_flags(parser)
+    add_flag(parser, "focus", type=_focus, metavar="COLUMN=VALUE", help="report on one group, beside the rest")
+    add_flag(parser, "language", metavar="CODE", help="keep only this language (default: all that the model knows)")
     add_flag(parser, "title", help="default: the input's name")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from gbm_mtl_reviews.report import check_output, write_report
-    from modeling_gbm_mtl.model.errors import UsageError
-    from modeling_gbm_mtl.runtime.files import locked, write_atomically
-    from modeling_gbm_mtl.runtime.topics.lists import topics_as_yaml
+    from gbm_mtl_reviews.pipeline import ModelOptions, make_report
+    from gbm_mtl_reviews.report.output import check_output, check_topics_output, save_topics, write_report
+    from gbm_mtl_reviews.report.summary import notes_of
 
-    from .jobs import input_of, require_apart
-    from .report_input import report_of
+    from .jobs import column_options, input_path, read_options, require_apart
 
-    source, topics_file = input_of(arguments), arguments.save_topics
-    check_output(arguments.output)
-    require_apart(topics_file, source.path)
-    if topics_file and topics_file.suffix.lower() not in (".yaml", ".yml"):
-        raise UsageError(f"--save_topics {topics_file} should end in .yaml.")
-    with locked(arguments.output):
-        report = report_of(arguments, source)
-        write_report(report, arguments.output)
-    for note in report.figures["notes"]:
-        print(note, file=sys.stderr)
-    print(f"The report is in {arguments.output}", file=sys.stderr)
-    if topics_file:
-        if not (report.findings and report.findings.topics):
-            raise UsageError("--save_topics: there are no topics to save, since no opinions were found.")
-        write_atomically(topics_file, topics_as_yaml(report.findings.topics))
+    path, output, overwrite = input_path(arguments), arguments.output, arguments.overwrite
+    check_output(output, overwrite=overwrite)
+    if arguments.save_topics:
+        require_apart(arguments.save_topics, path)
+        check_topics_output(arguments.save_topics, overwrite=overwrite)
+    say = cache(lambda text: logger.info("%s", text))  # Each note once.
+    report = make_report(
+        path,
+        model=ModelOptions(**given(arguments, "model", "threshold", "batch_size", "device", "dtype", "threads")),
+        read=read_options(arguments),
+        columns=column_options(arguments),
+        say=say,
+        **given(arguments, "topics", "focus", "title", "language", "keep_repeats"),
+    )
+    write_report(report, output, overwrite=overwrite)
+    for note in notes_of(report):
+        say(note.text)
+    say(f"The report is in {output}")
+    if arguments.save_topics:
+        save_topics(report, arguments.save_topics, overwrite=overwrite)
     return 0
 
 
-def _scale(text: str) -> tuple[float, float]:
-    match = re.fullmatch(r"(-?\d+)(?:-|\.\.|,)(-?\d+)", text)
-    if not match or int(match[1]) >= int(match[2]):
-        raise argparse.ArgumentTypeError(f"expected the lowest and the highest rating, such as 1-7, found '{text}'")
-    return int(match[1]), int(match[2])
+def _focus(text: str) -> tuple[str, str]:
+    column, _, value = text.partition("=")
+    if not column.strip() or not value.strip():
+        raise argparse.ArgumentTypeError(f"expected a column and a value, such as branch=Harbour, found '{text}'")
+    return column.strip(), value

@@ -1,70 +1,79 @@
-"""From the input's rows to a report's content, in one pass."""
+"""From reviews and their grouping to a report. It needs no model and no file."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from modeling_gbm_mtl.model.annotations import Example
-from modeling_gbm_mtl.model.errors import UsageError
+import numpy as np
+from statsmodels.stats.weightstats import DescrStatsW
+
 from modeling_gbm_mtl.model.task_config import TaskConfig
 
-from ..intake.screening import Screen, base_language
-from .figures import figures_of
-from .findings import FindingCollector, Findings
-from .mentions import Section
-from .opinions import opinion_source
-from .request import Request
-from .reviews import Reviews
-from .sections import Collector, Split, plan_sections
-from .summary import notes, statements
-from .topic_figures import Figures
+from ..intake.columns import Columns
+from ..intake.ratings import RatingKind, Ratings
+from ..problems.grouping import Grouping
+from ..reviews import LeftOut, Note, Review
+from .figures import Figures, Interval, Part, Report
+from .findings import Tally
+from .focus import compared_groups, read_focus
+from .other_tasks import task_figures
+from .periods import periods_of
+from .statement_table import StatementTable
 
-Predict = Callable[[Sequence[int]], Iterable[Example]]  # Takes the places, from 0, of the rows to analyse.
-
-
-@dataclass(frozen=True)
-class Report:
-    figures: Figures
-    reviews: Reviews
-    findings: Findings | None
-    sections: list[Section]  # Of the other tasks.
+_LEAST_FOR_NPS_INTERVAL = 30
+_PROMOTES_FROM, _DETRACTS_BELOW = 9, 7
 
 
-def analyse(
-    numbered: Iterable[tuple[int, Example]],
-    tasks: Sequence[TaskConfig],
-    request: Request,
+def build_report(
+    reviews: Sequence[Review],
+    grouping: Grouping | None,
+    columns: Columns,
     *,
-    predict: Predict | None = None,
-    split: Split | None = None,
+    title: str = "Report",
+    focus: tuple[str, str] | None = None,
+    left_out: Sequence[LeftOut] = (),
+    notes: Sequence[Note] = (),
+    other_tasks: Sequence[TaskConfig] = (),
 ) -> Report:
-    """`numbered` are the rows with their numbers. They have their marks already, or get them from `predict`."""
-    source = opinion_source(tasks)
-    if request.topics and not source:
-        raise UsageError("--topics needs a model that finds opinions: tuples, or aspects with a polarity.")
-    reviews = Reviews(request, Screen(request.language, keep_repeats=request.keep_repeats) if source else None)
-    opinions = source and FindingCollector(source, request.topics)
-    others = plan_sections(tasks, source, is_english=base_language(request.language) == "en", split=split)
-    collectors: Sequence[Collector | FindingCollector] = [*others, opinions] if opinions else others
+    """`grouping` and `columns` are of these reviews. `focus` is a column and a value."""
+    focused = read_focus(reviews, *focus) if focus else None
+    is_counted = focused.is_inside if focused else np.ones(len(reviews), dtype=bool)
+    ratings, dates = columns.ratings, columns.dates
 
-    examples: Iterable[Example] = reviews.keep(numbered)
-    if predict:
-        kept = [len(reviews) + reviews.left_out.total() - 1 for _ in examples]
-        _ = reviews.columns  # A bad column is refused before the model's work.
-        examples = predict(kept)
-    for review, example in enumerate(examples):
-        for collector in collectors:
-            collector.add(review, reviews.texts[review], example)
-    _ = reviews.columns
+    def parts(names: Sequence[str], code_of: np.ndarray) -> list[Part]:
+        return [_part(name, code_of == code, ratings) for code, name in enumerate(names)]
 
-    findings = opinions.finish(reviews.texts) if opinions else None
-    sections = [collector.finish() for collector in others]
-    figures = figures_of(reviews, findings, sections)
-    figures |= {"summary": statements(figures), "notes": notes(figures, reviews.column_names)}
-    return Report(figures, reviews, findings, sections)
+    figures = Figures(
+        title=title,
+        overall=_part(title, is_counted, ratings),
+        nps=_nps_interval(_promotion(ratings, is_counted)),
+        periods=periods_of(dates) if dates else [],
+        by_period=parts(dates.periods, np.where(is_counted, dates.period_of, -1)) if dates else [],
+        by_group={by.column: parts(by.names, compared_groups(by, focused)) for by in columns.groups},
+        findings=Tally(StatementTable(reviews, grouping), columns, focused).findings() if grouping else None,
+        tasks=task_figures(reviews, np.flatnonzero(is_counted).tolist(), other_tasks),
+    )
+    return Report(figures, reviews, grouping, columns, focused, left_out, [*notes, *columns.notes])
 
 
-def tasks_shown(tasks: Sequence[TaskConfig]) -> list[TaskConfig]:
-    """Those that a report reads, so that a large file's others need not be parsed."""
-    source = opinion_source(tasks)
-    needed = {name for each in plan_sections(tasks, source, is_english=False, split=None) for name in each.reads}
-    return [task for task in tasks if task.name in needed | (source.reads if source else set())]
+def _part(name: str, is_chosen: np.ndarray, ratings: Ratings | None) -> Part:
+    means = (
+        float(each.mean()) if len(each) else None
+        for each in (_rated(ratings, is_chosen), _promotion(ratings, is_chosen))
+    )
+    return Part(name, int(is_chosen.sum()), *means)
+
+
+def _rated(ratings: Ratings | None, is_chosen: np.ndarray) -> np.ndarray:
+    return ratings.values[is_chosen & ~np.isnan(ratings.values)] if ratings else np.empty(0)
+
+
+def _promotion(ratings: Ratings | None, is_chosen: np.ndarray) -> np.ndarray:
+    """100 for a promoter, -100 for a detractor and 0 for the others, so that the mean is the Net Promoter Score."""
+    values = _rated(ratings if ratings and ratings.kind is RatingKind.NPS else None, is_chosen)
+    return 100.0 * (values >= _PROMOTES_FROM) - 100.0 * (values < _DETRACTS_BELOW)
+
+
+def _nps_interval(promotion: np.ndarray) -> Interval | None:
+    if len(promotion) < _LEAST_FOR_NPS_INTERVAL or not promotion.std():
+        return None
+    low, high = np.clip(DescrStatsW(promotion).tconfint_mean(), -100, 100).tolist()
+    return Interval(float(promotion.mean()), low, high)

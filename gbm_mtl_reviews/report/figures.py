@@ -1,83 +1,233 @@
-"""Every figure of a report, as the JSON that the page and the workbook are made from. docs/report.md lists the keys."""
+"""What a report holds. Every count is of reviews, unless its name says statements."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
 
 import numpy as np
 
-from ..intake.screening import REASONS
-from .findings import Findings
-from .mentions import Section
-from .reviews import Reviews
-from .topic_figures import Figures, topic_figures
+from ..intake.columns import Columns
+from ..problems.grouping import Grouping
+from ..reviews import Label, LeftOut, Note, Review
 
-MADE_WITH = "gbm-mtl report"
-_MOST_BARS = 200
+FEW = 10  # Reviews. A count below it is marked as small, and gets no cost and no trend.
 
 
-def figures_of(reviews: Reviews, findings: Findings | None, sections: Sequence[Section]) -> Figures:
-    figures = {
-        "made_with": MADE_WITH,
-        "title": reviews.request.title,
-        "reviews": len(reviews),
-        "rows": len(reviews) + reviews.left_out.total(),
-        "left_out": {reason: reviews.left_out[reason] for reason in REASONS},
-        **_columns(reviews),
-    }
-    topics = topic_figures(reviews, findings) if findings else {"topics": [], "differences": []}
-    return figures | topics | {"tasks": list(map(_task, sections))}
+class Trend(StrEnum):
+    RISING = "rising"
+    FALLING = "falling"
+    STEADY = "steady"  # A large change is ruled out.
+    UNCLEAR = "unclear"  # The data cannot tell.
 
 
-def _columns(reviews: Reviews) -> Figures:
-    ratings, dates, groups = reviews.columns
+@dataclass(frozen=True)
+class Interval:
+    """An estimate with its 95% interval."""
 
-    def mean_rating(chosen: np.ndarray | slice) -> float | None:
-        values = ratings.values[chosen] if ratings else np.array([])
-        return None if np.isnan(values).all() else round(float(np.nanmean(values)), 4)
-
-    def parts(names: list[str], code_of: np.ndarray) -> list[Figures]:
-        members = ((name, code_of == code) for code, name in enumerate(names))
-        return [{"name": name, "reviews": int(its.sum()), "mean_rating": mean_rating(its)} for name, its in members]
-
-    def faults(cells: Counter[str]) -> Figures:
-        return {"reviews": cells.total(), "examples": [cell[:40] for cell, _ in cells.most_common(5)]}
-
-    figures: Figures = {"rating": None, "date": None}
-    if ratings:
-        figures["rating"] = {
-            "column": ratings.column,
-            "scale": list(ratings.scale),
-            "reviews": int((~np.isnan(ratings.values)).sum()),
-            "mean": mean_rating(slice(None)),
-            "off_scale": faults(ratings.off_scale),
-            "unreadable": faults(ratings.unreadable),
-        }
-    if dates:
-        days = dates.days[dates.period_of >= 0]
-        figures["date"] = {
-            "column": dates.column,
-            "reviews": len(days),
-            "first": str(days.min()) if len(days) else None,
-            "last": str(days.max()) if len(days) else None,
-            "unreadable": faults(dates.unreadable),
-            "unit": dates.unit,
-            "periods": parts(dates.periods, dates.period_of),
-        }
-    return figures | {"by": [{"column": by.column, "groups": parts(by.names, by.group_of)} for by in groups]}
+    estimate: float
+    low: float
+    high: float
 
 
-def _task(section: Section) -> Figures:
-    counts: dict[int, Counter[str]] = {}
-    columns = (section.bar_of, section.mentions["label"], section.mentions["weight"])
-    for bar, label, weight in zip(*(column.tolist() for column in columns), strict=True):
-        counts.setdefault(bar, Counter())[section.labels[label]] += weight
-    order = sorted(counts, key=lambda bar: -counts[bar].total() if section.view == "phrases" else bar)
-    bars = [{"name": section.bars[bar], "count": counts[bar].total(), "labels": dict(counts[bar])} for bar in order]
-    return {
-        "title": section.title,
-        "count": int(section.mentions["weight"].sum()),
-        "unit": section.unit,
-        "units": sum(section.units),
-        "mean": float(np.mean(section.values)) if section.values else None,
-        "bars": bars[:_MOST_BARS],
-    }
+@dataclass(frozen=True)
+class Comparison:
+    """The share of some reviews that say a thing, beside the share of others."""
+
+    count: int
+    reviews: int
+    other_count: int
+    other_reviews: int
+    difference: Interval | None  # None where there is too little data.
+    p_value: float | None = None  # Corrected for the number of tests; None if it was not tested.
+
+    @property
+    def share(self) -> float:
+        return self.count / max(self.reviews, 1)
+
+    @property
+    def other_share(self) -> float:
+        return self.other_count / max(self.other_reviews, 1)
+
+
+@dataclass(frozen=True)
+class Quotation:
+    text: str
+    source: str
+    row: int
+    statement: int  # Its number in the grouping.
+
+
+@dataclass(frozen=True)
+class Change:
+    """The slow trend, with the later half of the dated reviews beside the earlier."""
+
+    trend: Trend = Trend.UNCLEAR
+    halves: Comparison | None = None
+
+
+@dataclass(frozen=True)
+class Burden:
+    """How the complaints of a problem or a topic weigh. Each part needs its column."""
+
+    cost: Interval | None = None  # In rating points, for a review that has the complaint.
+    points_lost: float | None = None  # Off the mean rating.
+    trend: Trend | None = None  # That of `change`, or rising after an alert.
+    change: Change | None = None
+    by_period: Sequence[int] | None = None
+    by_group: Mapping[str, Sequence[int]] | None = None
+
+
+@dataclass(frozen=True)
+class GroupFigures:
+    """A problem, a strength or a request."""
+
+    place: int  # In the grouping.
+    name: str
+    label: Label
+    topic: str | None
+    members: np.ndarray  # Places in the report's reviews.
+    quotations: Sequence[Quotation]
+    is_new: bool  # It is not among the saved groups.
+    rest: Comparison | None  # With a focus.
+    burden: Burden
+
+    @property
+    def reviews(self) -> int:
+        return len(self.members)
+
+
+@dataclass(frozen=True)
+class TopicFigures:
+    place: int  # In the grouping. Bare verdicts, and then what has no topic, follow its topics.
+    name: str
+    counts: Mapping[Label, int]
+    quotations: Mapping[Label, Quotation | None]
+    rest: Comparison | None
+    burden: Burden
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Where the complaints went, in statements."""
+
+    in_a_problem: int
+    in_no_problem: int
+    bare_verdicts: int
+    reviews_in_no_problem: int  # The reviews that hold those of `in_no_problem`.
+
+
+@dataclass(frozen=True)
+class Period:
+    name: str
+    first: date
+    last: date
+
+
+@dataclass(frozen=True)
+class Alert:
+    kind: str  # "spike" or "new".
+    topic: str | None
+    problem: str | None  # None for a whole topic.
+    period: Period  # Its name is as in "2025-12".
+    shares: Comparison  # In the period, and before it.
+    quotation: Quotation | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A complaint that is more common, or less, in one group of reviews than in the others."""
+
+    column: str
+    group: str
+    topic: str | None
+    problem: str | None
+    shares: Comparison
+    quotation: Quotation | None
+
+
+@dataclass(frozen=True)
+class Part:
+    """The reviews of one period or one group."""
+
+    name: str
+    reviews: int
+    mean_rating: float | None
+    nps: float | None
+
+
+@dataclass(frozen=True)
+class Focus:
+    column: str
+    value: str
+    is_inside: np.ndarray  # For each review.
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    count: int
+    labels: Mapping[str, int]
+    example: int | None  # A place in the report's reviews.
+
+
+@dataclass(frozen=True)
+class TaskFigures:
+    """A task that finds neither statements nor opinions. It counts marks."""
+
+    title: str
+    count: int
+    unit: str  # "text" or "word": what a rate is taken of.
+    units: int
+    mean: float | None
+    bars: Sequence[Bar]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the reviews say. Each list is in the order of rank."""
+
+    reviews_with: Mapping[Label, int]
+    problems: Sequence[GroupFigures]
+    requests: Sequence[GroupFigures]
+    strengths: Sequence[GroupFigures]
+    topics: Sequence[TopicFigures]
+    verdicts: TopicFigures
+    no_topic: TopicFigures
+    coverage: Coverage
+    alerts: Sequence[Alert]
+    differences: Sequence[Difference]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """With a focus, they are those of its reviews."""
+
+    title: str
+    overall: Part
+    nps: Interval | None
+    periods: Sequence[Period]
+    by_period: Sequence[Part]
+    by_group: Mapping[str, Sequence[Part]]
+    findings: Findings | None  # None if the model finds neither statements nor opinions.
+    tasks: Sequence[TaskFigures]
+
+
+@dataclass(frozen=True)
+class Report:
+    figures: Figures
+    reviews: Sequence[Review]
+    grouping: Grouping | None
+    columns: Columns
+    focus: Focus | None
+    left_out: Sequence[LeftOut]
+    notes: Sequence[Note]
+
+    @property
+    def is_counted(self) -> np.ndarray:
+        return self.focus.is_inside if self.focus else np.ones(len(self.reviews), dtype=bool)
+
+    @property
+    def sources(self) -> list[str]:
+        reviews = (*self.reviews, *(each.review for each in self.left_out))
+        return list(dict.fromkeys(review.source for review in reviews))

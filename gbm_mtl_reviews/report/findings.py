@@ -1,126 +1,189 @@
-"""The opinions of all reviews, gathered and given topics."""
+"""From grouped statements to the figures of each problem, request, strength and topic."""
 
-import logging
-from array import array
-from collections import Counter
-from dataclasses import dataclass
-from itertools import compress
-from sys import intern
+from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
-from modeling_gbm_mtl.model.annotations import Choice, Example
-from modeling_gbm_mtl.runtime.topics import TopicAssigner, Topics
-from modeling_gbm_mtl.runtime.topics.encoder import EncoderUnavailable, PhraseEncoder
-from modeling_gbm_mtl.runtime.topics.lists import GENERAL
-from modeling_gbm_mtl.runtime.topics.wording import Wording, plain, wording_of
+from ..intake.columns import Columns
+from ..problems.grouping import NONE
+from ..reviews import Label
+from .changes import Jump, jumps, trends
+from .costs import ranked, rating_costs
+from .figures import (
+    Alert,
+    Burden,
+    Change,
+    Comparison,
+    Coverage,
+    Difference,
+    Findings,
+    Focus,
+    GroupFigures,
+    Interval,
+    Quotation,
+    TopicFigures,
+    Trend,
+)
+from .focus import compared_groups
+from .periods import latest_periods
+from .shares import compare, counts_by, unlike_groups
+from .statement_table import StatementTable
 
-from ..problems.abridgement import MOST_IN_CONTEXT, abridged
-from ..problems.discovery import MOST_TOPICS, discover_topics
-from .grouping import group_spellings
-from .mentions import Mentions, Section, passage_around
-from .opinions import LabelledSpans, tone, with_negation
-
-logger = logging.getLogger(__name__)
-
-COMPLAINT, NEUTRAL, PRAISE = range(3)
-POLARITIES = ["complaint", "neutral", "praise"]
-NO_TOPIC = "no topic"
-_TEXTS_FOR_DISCOVERY = 5000
-
-
-@dataclass(frozen=True)
-class Findings:
-    section: Section  # Its bars are the topics, then general verdicts, then no topic.
-    topics: Topics
-    origin: str  # Of the topics: "found", "given", "saved" or "words".
-
-
-class FindingCollector:
-    def __init__(self, source: LabelledSpans, topics: Topics | None) -> None:
-        self._source, self._given = source, topics
-        self._encode = PhraseEncoder() if topics else None  # Now, rather than fail after hours of predicting.
-        self._mentions, self._scores = Mentions(), array("f")
-        self._saved: list[str | None] = []
-        self._wordings: list[Wording] = []  # Of the first findings, and of those without spans.
-        self._worded: list[int] = []
-
-    def add(self, review: int, text: str, example: Example) -> None:
-        for mark in self._source(example):
-            leaning = tone(mark.label)
-            word = mark.target and with_negation(text, mark.target)
-            spans = [span for span in (mark.span, word) if span]
-            polarity = NEUTRAL + (leaning > 0) - (leaning < 0)
-            passage = passage_around(text, spans, mark.sentence)
-            self._mentions.add(review, text, polarity, span=mark.span, word=word, passage=passage)
-            if len(self._saved) < MOST_IN_CONTEXT or not spans:
-                self._worded.append(len(self._saved))
-                self._wordings.append(wording_of(text, mark))
-            self._saved.append(intern(mark.topic.label) if mark.topic and mark.topic.label else None)
-            self._scores.append(mark.score * mark.label_score)
-
-    def finish(self, texts: list[str]) -> Findings:
-        topics, origin, choices = self._topics(texts)
-        names = [name for name in topics if name.casefold() != GENERAL]
-        index = dict.fromkeys(topics, len(names)) | {name: place for place, name in enumerate(names)}
-        bar_of = np.array([index.get(choice.label or "", len(names) + 1) for choice in choices], dtype=int)
-        mentions, phrases = self._mentions.table(), list(self._mentions.phrases)
-        clarity = np.array(self._scores) * [choice.score for choice in choices] * _readability(mentions)
-        clarity[bar_of >= len(names)] /= 2
-        note = "Each aspect is shown with the nearest opinion in its clause." if self._source.neighbour else ""
-        bars = [*names, GENERAL, NO_TOPIC]
-        section = Section("Topics", "topics", bars, POLARITIES, mentions, bar_of, phrases, clarity=clarity, note=note)
-        return Findings(section, topics, origin)
-
-    def _topics(self, texts: list[str]) -> tuple[Topics, str, list[Choice]]:
-        saved = {label: Choice(label) for label in dict.fromkeys(self._saved)}
-        if self._given:
-            if any(saved):
-                logger.info("Saved topics that --topics names stand as they are. The other findings get one anew.")
-            chosen = self._assigned(self._given, self._all_wordings())
-            pairs = zip(self._saved, chosen, strict=True)
-            return self._given, "given", [saved[label] if label in self._given else new for label, new in pairs]
-        if any(saved) or not saved:
-            return {label: [] for label in saved if label}, "saved", [saved[label] for label in self._saved]
-        wordings = self._all_wordings()
-        try:
-            self._encode = PhraseEncoder()
-        except EncoderUnavailable as error:
-            logger.warning("%s Without it, findings are grouped by their aspect's spelling.", error)
-            return _by_spelling(wordings)
-        logger.info("Grouping %s findings into topics.", f"{len(wordings):,}")
-        # Complaints count double, since they are what a reader can act on.
-        complaints = list(compress(wordings, self._mentions.table()["label"] == COMPLAINT))
-        topics = discover_topics(wordings + complaints, texts[:: len(texts) // _TEXTS_FOR_DISCOVERY + 1], self._encode)
-        return topics, "found", self._assigned(topics, wordings)
-
-    def _all_wordings(self) -> list[Wording]:
-        if len(self._saved) <= MOST_IN_CONTEXT:
-            return self._wordings
-        phrases, table = list(map(plain, self._mentions.phrases)), self._mentions.table()
-        pairs, pair_of = np.unique(table["term"].astype(np.int64) * len(phrases) + table["word"], return_inverse=True)
-        distinct = [Wording(phrases[pair // len(phrases)], phrases[pair % len(phrases)], "") for pair in pairs.tolist()]
-        wordings = [distinct[pair] for pair in pair_of.tolist()]
-        for place, wording in zip(self._worded, self._wordings, strict=True):
-            if not (wording.aspect or wording.opinion):
-                wordings[place] = wording
-        return wordings
-
-    def _assigned(self, topics: Topics, wordings: list[Wording]) -> list[Choice]:
-        shortened = abridged(wordings) if len(wordings) > MOST_IN_CONTEXT else wordings
-        distinct = list(dict.fromkeys(shortened))
-        choices = dict(zip(distinct, TopicAssigner(topics, encode=self._encode).choose(distinct), strict=True))
-        return [choices[wording] for wording in shortened]
+_QUOTATIONS = 3
+_MOST_QUOTED_DIFFERENCES = 100
 
 
-def _by_spelling(wordings: list[Wording]) -> tuple[Topics, str, list[Choice]]:
-    counts = Counter(wording.aspect for wording in wordings if wording.aspect)
-    groups = group_spellings(counts, english_plurals=len(counts) > 1)
-    groups = sorted(groups, key=lambda group: -sum(counts[member] for member in group.members))[:MOST_TOPICS]
-    choices = {member: Choice(group.name) for group in groups for member in group.members}
-    return dict(groups), "words", [choices.get(wording.aspect, Choice(None)) for wording in wordings]
+class Tally:
+    """Its subjects are what can be complained of: the problems, then the topics. They are tested together."""
+
+    def __init__(self, table: StatementTable, columns: Columns, focus: Focus | None) -> None:
+        self._table, self._columns, self._focus = table, columns, focus
+        self._is_counted = focus.is_inside if focus else np.ones(len(table.reviews), dtype=bool)
+        self._groups = table.grouping.groups
+        self._problems = [place for place, group in enumerate(self._groups) if group.label is Label.COMPLAINT]
+        self._of_groups = table.group_flags()
+        self._of_topics = {label: table.topic_flags(table.has(label)) for label in Label}
+        self._flags = sparse.hstack([self._of_groups[:, self._problems], self._of_topics[Label.COMPLAINT]], "csc")
+        self._tested = self._flags[:, :-2]  # Not bare verdicts, nor what has no topic.
+        self._days = columns.dates and np.where(self._is_counted, columns.dates.days, np.datetime64("NaT", "D"))
+
+    def findings(self) -> Findings:
+        dates = self._columns.dates
+        jumped = jumps(self._days, latest_periods(self._days, dates.unit), self._tested) if dates else []
+        burdens = self._burdens({jump.subject for jump in jumped})
+        of_problems = dict(zip(self._problems, burdens, strict=False))
+        groups = [self._group(place, of_problems.get(place, Burden())) for place in range(len(self._groups))]
+        groups = sorted((group for group in groups if group.reviews), key=lambda group: -group.reviews)
+        problems, strengths, requests = ([group for group in groups if group.label is label] for label in Label)
+        *topics, verdicts, no_topic = map(self._topic, range(len(self._table.topics)), burdens[len(self._problems) :])
+        topics.sort(key=lambda topic: -topic.counts[Label.PRAISE])
+        topic_order = ranked([each.counts[Label.COMPLAINT] for each in topics], [each.burden.cost for each in topics])
+        order = ranked([each.reviews for each in problems], [each.burden.cost for each in problems])
+        return Findings(
+            reviews_with={label: self._reviews_with(self._table.has(label)) for label in Label},
+            problems=[problems[place] for place in order],
+            requests=requests,
+            strengths=strengths,
+            topics=[topics[place] for place in topic_order],
+            verdicts=verdicts,
+            no_topic=no_topic,
+            coverage=self._coverage(),
+            alerts=self._alerts(jumped),
+            differences=self._differences(),
+        )
+
+    def _group(self, place: int, burden: Burden) -> GroupFigures:
+        group, members = self._groups[place], _members(self._of_groups, place)
+        quotations = self._table.quotations(self._table.group_of == place, self._is_counted, _QUOTATIONS)
+        counted, topic = members[self._is_counted[members]], self._topic_name(group.topic)
+        rest = self._beside_rest(members)
+        return GroupFigures(place, group.name, group.label, topic, counted, quotations, group.is_new, rest, burden)
+
+    def _topic(self, place: int, burden: Burden) -> TopicFigures:
+        members = {label: _members(self._of_topics[label], place) for label in Label}
+        counts = {label: int(self._is_counted[members[label]].sum()) for label in Label}
+        is_its = self._table.topic_of == place
+        quotations = {label: self._quotation(is_its & self._table.has(label), self._is_counted) for label in Label}
+        rest = self._beside_rest(members[Label.COMPLAINT])
+        return TopicFigures(place, self._table.topics[place], counts, quotations, rest, burden)
+
+    def _burdens(self, jumped: set[int]) -> list[Burden]:
+        dates, costs = self._columns.dates, self._costs()
+        changes: Sequence[Change | None] = [None] * len(costs)
+        by_period = None
+        if dates:
+            changes = [*trends(self._days, self._tested), None, None]
+            by_period = counts_by(np.where(self._is_counted, dates.period_of, -1), len(dates.periods), self._flags)
+        by_group = {
+            by.column: counts_by(compared_groups(by, self._focus), len(by.names), self._flags)
+            for by in self._columns.groups
+        }
+        shares = self._is_counted @ self._flags / max(self._is_counted.sum(), 1)
+        return [
+            Burden(
+                cost=cost,
+                points_lost=cost.estimate * float(shares[subject]) if cost else None,
+                trend=Trend.RISING if subject in jumped else change.trend if change else None,
+                change=change,
+                by_period=None if by_period is None else by_period[:, subject].tolist(),
+                by_group={column: counts[:, subject].tolist() for column, counts in by_group.items()},
+            )
+            for subject, (cost, change) in enumerate(zip(costs, changes, strict=True))
+        ]
+
+    def _costs(self) -> list[Interval | None]:
+        if not self._columns.ratings:
+            return [None] * self._flags.shape[1]
+        ratings, table = np.where(self._is_counted, self._columns.ratings.values, np.nan), self._table
+        # A bare verdict is the rating in other words. Held fixed, it would hide what the complaints cost.
+        held = [*range(len(table.topics) - 2), len(table.topics) - 1]
+        praise = self._of_topics[Label.PRAISE][:, held]
+        unfitted = table.topic_flags(table.has(Label.COMPLAINT) & (table.group_of == NONE))[:, held]
+        of_problems = rating_costs(ratings, self._of_groups[:, self._problems], sparse.hstack([unfitted, praise]))
+        of_topics = rating_costs(ratings, self._of_topics[Label.COMPLAINT][:, held], praise)
+        return [*of_problems, *of_topics[:-1], None, None]
+
+    def _coverage(self) -> Coverage:
+        table = self._table
+        is_complaint = table.has(Label.COMPLAINT) & self._is_counted[table.review_of]
+        is_loose = is_complaint & (table.group_of == NONE)
+        is_unfitted = is_loose & ~table.grouping.is_verdict
+        counts = (int(each.sum()) for each in (is_complaint & ~is_loose, is_unfitted, is_loose & ~is_unfitted))
+        return Coverage(*counts, reviews_in_no_problem=self._reviews_with(is_unfitted))  # type: ignore[misc]
+
+    def _alerts(self, jumped: Sequence[Jump]) -> list[Alert]:
+        """A topic has none where one of its problems has."""
+        alerts = []
+        for jump in jumped:
+            is_recent = (self._days >= np.datetime64(jump.period.first)) & (
+                self._days <= np.datetime64(jump.period.last)
+            )
+            quotation = self._quotation(self._statements_of(jump.subject), is_recent)
+            topic, problem = self._names(jump.subject)
+            alerts.append(Alert("new" if jump.is_new else "spike", topic, problem, jump.period, jump.shares, quotation))
+        explained = {alert.topic for alert in alerts if alert.problem}
+        return [alert for alert in alerts if alert.problem or alert.topic not in explained]
+
+    def _differences(self) -> list[Difference]:
+        groups, found = self._columns.groups, []
+        columns = [(compared_groups(by, self._focus), by.named) for by in groups]
+        for rank, (column, group, subject, shares) in enumerate(unlike_groups(columns, self._tested)):
+            is_quoted = rank < _MOST_QUOTED_DIFFERENCES and shares.share > shares.other_share
+            quotation = (
+                self._quotation(self._statements_of(subject), columns[column][0] == group) if is_quoted else None
+            )
+            by, (topic, problem) = groups[column], self._names(subject)
+            found.append(Difference(by.column, by.names[group], topic, problem, shares, quotation))
+        return found
+
+    def _beside_rest(self, members: np.ndarray) -> Comparison | None:
+        if not self._focus:
+            return None
+        count, size = self._is_counted[members].sum(), self._is_counted.sum()
+        return compare(count, size, len(members) - count, len(self._is_counted) - size)
+
+    def _reviews_with(self, is_chosen: np.ndarray) -> int:
+        return int(self._is_counted[np.unique(self._table.review_of[is_chosen])].sum())
+
+    def _quotation(self, is_chosen: np.ndarray, among: np.ndarray) -> Quotation | None:
+        return next(iter(self._table.quotations(is_chosen, among)), None)
+
+    def _statements_of(self, subject: int) -> np.ndarray:
+        if subject < len(self._problems):
+            return self._table.group_of == self._problems[subject]
+        return (self._table.topic_of == subject - len(self._problems)) & self._table.has(Label.COMPLAINT)
+
+    def _names(self, subject: int) -> tuple[str | None, str | None]:
+        """Its topic, and its problem."""
+        if subject >= len(self._problems):
+            return self._table.topics[subject - len(self._problems)], None
+        group = self._groups[self._problems[subject]]
+        return self._topic_name(group.topic), group.name
+
+    def _topic_name(self, place: int) -> str | None:
+        return None if place == NONE else self._table.topics[place]
 
 
-def _readability(mentions: np.ndarray) -> np.ndarray:
-    """1 for a sentence that reads well as a quotation, and less for a very short or a long one."""
-    return np.interp(mentions["last"] - mentions["first"], [0, 35, 120, 400], [0.5, 1, 1, 0.4])
+def _members(flags: sparse.csc_array, column: int) -> np.ndarray:
+    return np.sort(flags.indices[flags.indptr[column] : flags.indptr[column + 1]])

@@ -1,21 +1,23 @@
-"""The file that a report goes to."""
+"""The files that a report goes to. Each is written whole or not at all, and never over someone's work."""
 
 import json
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
 from modeling_gbm_mtl.model.errors import UsageError
-from modeling_gbm_mtl.runtime.files import replacing
+from modeling_gbm_mtl.runtime.files import locked, output_file, require_replaceable
+from modeling_gbm_mtl.runtime.topics import topics_as_yaml
 
-from .analysis import Report
-from .figures import MADE_WITH
+from .figures import Report
+from .json_form import as_json
 from .page import write_page
 from .workbook import write_workbook
 
 
 def _write_json(report: Report, path: Path) -> None:
-    path.write_bytes(json.dumps(report.figures, ensure_ascii=False, indent=1).encode(errors="replace") + b"\n")
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        json.dump(as_json(report), file, ensure_ascii=False, indent=1, allow_nan=False)
+        file.write("\n")
 
 
 _WRITERS: dict[str, Callable[[Report, Path], None]] = {
@@ -27,27 +29,34 @@ _WRITERS: dict[str, Callable[[Report, Path], None]] = {
 }
 
 
-def check_output(path: Path) -> None:
+def check_output(path: Path, *, overwrite: bool = False) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise UsageError(f"--output {path} should end in .html, .xlsx or .json.")
-    if path.is_file() and _holds_data(path):
-        raise UsageError(f"{path} exists, and is not an earlier report. Remove it, or choose another --output.")
+    _require_writable(path, overwrite)
 
 
-def write_report(report: Report, path: Path) -> None:
-    """In the format that the extension names, and whole or not at all."""
-    check_output(path)
-    with replacing(path) as draft:
+def write_report(report: Report, path: str | Path, *, overwrite: bool = False) -> None:
+    """In the format that the extension names."""
+    path = Path(path)
+    check_output(path, overwrite=overwrite)
+    with output_file(path, overwrite=overwrite) as draft:
         _WRITERS[path.suffix.lower()](report, draft)
 
 
-def _holds_data(path: Path) -> bool:
-    """Reviews come as workbooks and JSON too."""
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            properties = "docProps/core.xml"
-            return properties not in archive.namelist() or MADE_WITH.encode() not in archive.read(properties)
-    with path.open("rb") as file:
-        head = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
-    is_page = head.lower().startswith((b"<!doctype html", b"<html"))
-    return bool(head) and path.suffix.lower() in (".json", ".xlsx", "") and not (is_page or MADE_WITH.encode() in head)
+def check_topics_output(path: Path, *, overwrite: bool = False) -> None:
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise UsageError(f"--save_topics {path} should end in .yaml.")
+    _require_writable(path, overwrite)
+
+
+def save_topics(report: Report, path: Path, *, overwrite: bool = False) -> None:
+    if not (report.grouping and report.grouping.saved):
+        raise UsageError("--save_topics: there are no topics to save, since none were found.")
+    with output_file(path, overwrite=overwrite) as draft:
+        draft.write_bytes(topics_as_yaml(report.grouping.saved).encode(errors="replace"))
+
+
+def _require_writable(path: Path, overwrite: bool) -> None:
+    """Takes the file's lock for a moment, which shows that its folder can be written to."""
+    with locked(path):
+        require_replaceable(path, overwrite=overwrite)

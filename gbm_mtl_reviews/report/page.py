@@ -1,52 +1,78 @@
 """A report as one HTML file that needs nothing else."""
 
 import base64
-import gzip
 import hashlib
 import json
+import zlib
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from ..intake.screening import REASONS
-from .analysis import Report
+from .figures import Report
 from .page_data import page_data
-from .summary import HEADINGS, percent
+from .summary import HEADINGS
 
-MOST_CHARACTERS = 8_000_000  # Of quoted reviews. Past it, the page quotes a sample.
-_MOST_BYTES = 24_000_000
-_PACKED_FROM = 4_000_000
-_SCRIPTS = ("elements", "view", "counts", "topics", "breakdowns", "tasks", "passages", "downloads", "report")
+_PACKED_FROM = 2_000_000  # Characters of JSON.
+_REVIEWS_IN_A_BLOCK = 10_000
+_SCRIPTS = (
+    "elements",
+    "search",
+    "corpus",
+    "view",
+    "filters",
+    "measures",
+    "overview",
+    "chart",
+    "breakdowns",
+    "reviews",
+    "panel",
+    "about",
+    "downloads",
+    "page",
+)
+
+
+def page_style() -> str:
+    return "\n".join(_asset(f"{name}.css") for name in ("base", "report", "panel", "print"))
+
+
+def page_script() -> str:
+    """It defines `reportPage`, and nothing else outside its block."""
+    return "\n".join(['"use strict";', "{", *(_asset(f"{name}.js") for name in _SCRIPTS), "}"])
 
 
 def write_page(report: Report, path: Path) -> None:
-    data = _data(report, MOST_CHARACTERS)
-    if len(data) > _MOST_BYTES:
-        data = _data(report, MOST_CHARACTERS // 8)
-    style, script = _asset("report.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    data, style, script = page_data(report), page_style(), f"{page_script()}\n{_asset('start.js')}"
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"whole": "{:,}".format, "percent": percent}
-    page = environment.from_string(_asset("report.html.jinja")).render(
-        figures=report.figures,
-        row_name=report.reviews.request.row_name,
-        left_out={REASONS[reason]: rows for reason, rows in report.reviews.listed.items()},
-        has_topics=report.findings is not None,
+    page = environment.from_string(_asset("report.html.jinja")).generate(
+        figures=data["figures"],
         headings=HEADINGS,
-        data=data,
+        blocks=map(_block, _parts(data)),
         style=style,
         script=script,
         policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
     )
-    path.write_bytes(page.encode(errors="replace"))
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(page)
 
 
-def _data(report: Report, most_characters: int) -> str:
-    """JSON that is safe inside a script element, or, if it is large, a JSON string of its gzip in Base64."""
-    written = json.dumps(page_data(report, most_characters), separators=(",", ":"))
+def _parts(data: dict[str, Any]) -> Iterator[Any]:
+    """The data without its texts and cells, and then those in blocks, since a browser's strings have a limit."""
+    reviews = data["reviews"]
+    yield data | {"reviews": reviews | {"text": [], "cells": []}}
+    for start in range(0, len(reviews["text"]), _REVIEWS_IN_A_BLOCK):
+        yield {name: reviews[name][start : start + _REVIEWS_IN_A_BLOCK] for name in ("text", "cells")}
+
+
+def _block(part: Any) -> str:
+    """JSON that is safe inside a script element, or, if it is large, a JSON string of it compressed, in Base64."""
+    written = json.dumps(part, separators=(",", ":"), allow_nan=False)
     if len(written) < _PACKED_FROM:
         return written.replace("<", "\\u003c")
-    return f'"{base64.b64encode(gzip.compress(written.encode(), 5, mtime=0)).decode()}"'
+    return f'"{base64.b64encode(zlib.compress(written.encode(), 5)).decode()}"'
 
 
 def _asset(name: str) -> str:

@@ -1,93 +1,117 @@
-"""What the page's script counts from: every mention, and the texts of all reviews or of a sample."""
+"""What the page's script counts from: every review and every statement, as columns."""
 
+import html
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from modeling_gbm_mtl.runtime.topics.lists import topics_as_yaml
+from data_scripts.headers import cell_text, is_blank
+from modeling_gbm_mtl.runtime.topics import topics_as_yaml
 
-from .analysis import Report
-from .findings import COMPLAINT
-from .mentions import Section
-from .opinions import tone
-from .quotations import fitting_words
-from .reviews import Reviews
-from .statistics import FEW
+from ..reviews import Review
+from .figures import FEW, Report
+from .json_form import Json, figures_as_json
+from .statement_table import LABELS, StatementTable, plain_text
+from .summary import REASONS
 
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-_PLACES = ["first", "last", "start", "end", "word_start", "word_end"]
-_FIRST_OF_A_BAR = 15
-_CHARACTERS_OF_A_MENTION = 20  # What quoting it adds to the page.
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{2,31});")
+_EMAIL_ADDRESS = re.compile(r"[^\s@]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_LEFT_OUT_CHARACTERS = 300
 
 
-def page_data(report: Report, most_characters: int) -> dict[str, Any]:
-    reviews, (ratings, dates, groups) = report.reviews, report.reviews.columns
-    sections = [report.findings.section, *report.sections] if report.findings else report.sections
-    held = _held(reviews, sections, most_characters)
+def page_data(report: Report) -> Json:
+    return review_data(report) | finding_data(report)
+
+
+def review_data(report: Report) -> Json:
+    """The part that stays as it is when findings are corrected."""
+    reviews, ratings, dates = report.reviews, report.columns.ratings, report.columns.dates
+    sources = {name: place for place, name in enumerate(report.sources)}
+    texts = [review.text + (f"\n\n{review.text_pair}" if review.text_pair else "") for review in reviews]
+    has_headings = len({field.name for review in reviews for field in review.fields}) > 1
     return {
-        "figures": report.figures,
         "few": FEW,
-        "language": reviews.request.language,
-        "rowName": reviews.request.row_name,
-        "rowSteps": _steps(np.array(reviews.rows, dtype=int)),
-        "ratings": ratings and [None if np.isnan(each) else each for each in ratings.values.tolist()],
-        "periods": dates and dates.period_of.tolist(),
-        "groups": [by.group_of.tolist() for by in groups],
-        "held": held.tolist(),
-        "texts": [reviews.texts[review] for review in held],
-        "days": dates and ["" if np.isnat(day) else str(day) for day in dates.days[held]],
-        "topicsYaml": report.findings and topics_as_yaml(report.findings.topics),
-        "sections": [_section(section, reviews, held) for section in sections],
+        "sources": list(sources),
+        "entities": [
+            [each, html.unescape(each)] for each in sorted({e for text in texts for e in _ENTITY.findall(text)})
+        ],
+        "reviews": {
+            "text": texts,
+            "source": [sources[review.source] for review in reviews],
+            "row": [review.row for review in reviews],
+            "fields": [review.fields if has_headings else () for review in reviews],
+            "skipped": [review.skipped for review in reviews],
+            "rating": ratings and [None if np.isnan(each) else each for each in ratings.values.tolist()],
+            "day": dates and [day and str(day) for day in dates.days.tolist()],
+            "period": dates and dates.period_of.tolist(),
+            "groups": [by.group_of.tolist() for by in report.columns.groups],
+            "inFocus": report.focus and report.focus.is_inside.astype(int).tolist(),
+            **_cells(reviews),
+        },
+        "leftOut": [
+            {
+                "source": each.review.source,
+                "row": each.review.row,
+                "reason": REASONS[each.reason],
+                "repeats": each.repeats,
+                "text": _opening(each.review),
+            }
+            for each in report.left_out
+        ],
     }
 
 
-def _held(reviews: Reviews, sections: Sequence[Section], most_characters: int) -> np.ndarray:
-    """The reviews to quote: a few for every bar, and then a seeded sample."""
-    priority = np.random.default_rng(0).random(len(reviews))
-    sizes = np.array(list(map(len, reviews.texts)), dtype=int)
-    boost = np.zeros(len(reviews))
-    for section in sections:
-        review_of = section.mentions["review"]
-        sizes += _CHARACTERS_OF_A_MENTION * np.bincount(review_of, minlength=len(reviews))
-        cell = section.bar_of * len(section.labels) + section.mentions["label"]
-        order = np.lexsort((priority[review_of], cell))
-        is_first = np.arange(len(order)) - np.searchsorted(cell[order], cell[order]) < _FIRST_OF_A_BAR
-        is_common = np.bincount(cell)[cell[order]] > len(cell) // 1000
-        boost[review_of[order[is_first & (is_common | (section.view != "phrases"))]]] = 1
-    order = np.argsort(priority - boost)
-    return np.sort(order[sizes[order].cumsum() <= most_characters])
-
-
-def _section(section: Section, reviews: Reviews, held: np.ndarray) -> dict[str, Any]:
-    mentions = section.mentions
-    quoted = np.flatnonzero(np.isin(mentions["review"], held))
-    if section.clarity is not None:
-        quoted = quoted[np.lexsort((-section.clarity[quoted], mentions["label"][quoted] != COMPLAINT))]
-    places = np.stack([mentions[name][quoted] for name in _PLACES], axis=1)
-    # JavaScript counts a character such as an emoji twice.
-    astral = {review: [found.start() for found in _ASTRAL.finditer(reviews.texts[review])] for review in held.tolist()}
-    for place, review in zip(places, mentions["review"][quoted].tolist(), strict=True):
-        if astral[review]:
-            place += np.searchsorted(astral[review], place)
-    return {
-        **{name: getattr(section, name) for name in ("title", "view", "bars", "labels", "phrases", "unit", "note")},
-        "tones": [tone(label) for label in section.labels],
-        "units": section.units,
-        "values": section.values,
-        "reviewSteps": _steps(mentions["review"]),
-        "bar": section.bar_of.tolist(),
-        **{name: mentions[name].tolist() for name in ("label", "term", "word")},
-        "weight": mentions["weight"].tolist() if section.unit == "word" else None,
-        "misfits": _steps(np.flatnonzero((mentions["word"] > 0) & ~fitting_words(section)))
-        if section.view == "topics"
-        else [],
-        "quoted": quoted.tolist(),
-        "places": places.ravel().tolist(),
+def finding_data(report: Report) -> Json:
+    """Groups, topics and statements are in the grouping's order, so that a place here is a place there."""
+    data = {
+        "figures": figures_as_json(report),
+        "examples": [[bar.example for bar in task.bars] for task in report.figures.tasks],
+    }
+    if report.grouping is None:
+        return data | {"statements": None, "groups": [], "topics": []}
+    table = StatementTable(report.reviews, report.grouping)
+    columns = {
+        "review": table.review_of,
+        "place": report.grouping.place_of,
+        "start": table.spans[:, 0],
+        "end": table.spans[:, 1],
+        "label": table.label_of,
+        "group": table.group_of,
+        "topic": table.topic_of,
+        "merit": (1000 * table.merit).astype(int),
+    }
+    return data | {
+        "labels": LABELS,
+        "statements": {name: column.tolist() for name, column in columns.items()},
+        "groups": [{"name": each.name, "label": each.label, "topic": each.topic} for each in report.grouping.groups],
+        "topics": table.topics,
+        "topicsYaml": topics_as_yaml(report.grouping.saved) if report.grouping.saved else None,
     }
 
 
-def _steps(rising: np.ndarray) -> list[int]:
-    """Differences, which compress far better."""
-    return np.diff(rising, prepend=0).tolist()
+def _cells(reviews: Sequence[Review]) -> Json:
+    """Each review's, as a column's number and its text in turn. A page is sent around, so it has no email column."""
+    written = [
+        [(name, _written(cell)) for name, cell in review.cells.items() if not is_blank(cell)] for review in reviews
+    ]
+    hidden = {
+        name for cells in written for name, text in cells if "@" in text and _EMAIL_ADDRESS.fullmatch(text.strip())
+    }
+    names: dict[str, int] = {}
+    cells = [
+        [part for name, text in its if name not in hidden for part in (names.setdefault(name, len(names)), text)]
+        for its in written
+    ]
+    return {"cells": cells, "columns": list(names), "hiddenColumns": sorted(hidden)}
+
+
+def _written(cell: Any) -> str:
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell_text(cell)
+
+
+def _opening(review: Review) -> str:
+    text = plain_text(review, (0, len(review.text))) or " ".join(review.text.split())
+    return text if len(text) <= _LEFT_OUT_CHARACTERS else text[:_LEFT_OUT_CHARACTERS].rsplit(" ", 1)[0] + " …"

@@ -1,120 +1,164 @@
-"""The figures in plain words."""
+"""The figures in plain sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
-from data_scripts.headers import fold
+import numpy as np
 
-from ..intake.screening import REASONS
-from .topic_figures import Figures
+from ..intake.ratings import RatingKind
+from ..reviews import Label, Note, Reason
+from .figures import FEW, Comparison, Findings, GroupFigures, Period, Quotation, Report, Trend
 
 HEADINGS = {
     "fix": "What to fix first",
-    "trend": "What is changing",
+    "request": "What people ask for",
+    "trend": "What changed",
     "group": "Where it differs",
     "praise": "What people like",
 }
-_MOST = {"fix": 3, "trend": 3, "group": 3, "praise": 2}
-_USUAL_COLUMNS = {"rating": ("rating", "stars", "score"), "date": ("date", "time")}
+REASONS = {
+    Reason.EMPTY: "empty",
+    Reason.NO_ANSWER: "with no answer",
+    Reason.REPEATED: "repeated",
+    Reason.OTHER_LANGUAGE: "in another language",
+}
+_MOST = {"fix": 5, "request": 3, "trend": 5, "group": 3, "praise": 3}
 
 
-def statements(figures: Figures) -> list[Figures]:
-    """Each has a `kind` among HEADINGS, a `topic`, a `text`, and a `quotation` if a review backs it."""
-    kinds = {"fix": _fixes, "trend": _trends, "group": _differences, "praise": _praise}
-    return [{"kind": kind} | each for kind, say in kinds.items() for each in islice(say(figures), _MOST[kind])]
+@dataclass(frozen=True)
+class Sentence:
+    kind: str  # A key of HEADINGS.
+    text: str
+    topic: str | None = None
+    problem: str | None = None
+    quotation: Quotation | None = None
+    column: str | None = None
+    group: str | None = None
 
 
-def notes(figures: Figures, column_names: Iterable[str]) -> list[str]:
-    """What was left out of the figures, and what a further flag would add."""
+def summary_of(report: Report) -> list[Sentence]:
+    findings = report.figures.findings
+    if findings is None:
+        return []
+    kinds = {
+        "fix": (_said(report, "fix", group) for group in findings.problems),
+        "request": (_said(report, "request", group) for group in findings.requests),
+        "trend": _changes(findings) if report.columns.dates else (),
+        "group": _differences(findings) if report.columns.groups else (),
+        "praise": (_said(report, "praise", group) for group in findings.strengths),
+    }
+    return [sentence for kind, said in kinds.items() for sentence in islice(said, _MOST[kind])]
+
+
+def notes_of(report: Report) -> list[Note]:
+    """What is missing from the report, what is missing from its figures, and how the input was read."""
     said = []
-    if left_out := [f"{count:,} {REASONS[reason]}" for reason, count in figures["left_out"].items() if count]:
-        said.append(f"Of {figures['rows']:,} rows, these were not analysed: {_listed(left_out)}.")
-    if figures["left_out"]["other_language"] > figures["reviews"]:
-        said.append("If the model does know that language, give --language with its code, or xx to keep every row.")
-    rating, date = figures["rating"], figures["date"]
-    if rating and rating["off_scale"]["reviews"]:
-        low, high = rating["scale"]
-        said.append(
-            f"Ratings off the scale of {low:g} to {high:g} are left out of the costs: {_cases(rating['off_scale'])}. "
-            "--rating_scale sets another scale."
-        )
-    for column, what, use in ((rating, "Ratings", "costs"), (date, "Dates", "trends")):
-        if column and column["unreadable"]["reviews"]:
-            said.append(f"{what} that cannot be read are left out of the {use}: {_cases(column['unreadable'])}.")
-    if figures.get("topics_origin") == "words":
-        said.append("The sentence encoder could not be loaded, so each topic is one aspect word.")
-    for flag, gain in (("rating", "what each complaint costs"), ("date", "what is changing")):
-        likely = [name for name in column_names if any(word in fold(name) for word in _USUAL_COLUMNS[flag])]
-        if figures["topics"] and not figures[flag] and likely:
-            name = f'"{likely[0]}"' if " " in likely[0] else likely[0]
-            said.append(f"To see {gain}, run the report again with --{flag} {name}.")
-    return said
+    if left_out := left_out_in_words(Counter(each.reason for each in report.left_out)):
+        said.append(f"Of {len(report.reviews) + len(report.left_out):,} rows, these were not analysed: {left_out}.")
+    ratings, dates = report.columns.ratings, report.columns.dates
+    if ratings and (unrated := int((np.isnan(ratings.values) & report.is_counted).sum())):
+        said.append(f"The mean rating and the costs leave out {_reviews(unrated)} with no usable rating.")
+        if ratings.off_scale:
+            said.append(f"Ratings off the scale: {_cases(ratings.off_scale)}. --rating_scale sets another scale.")
+        if ratings.unreadable:
+            said.append(f"Ratings that cannot be read: {_cases(ratings.unreadable)}.")
+    if dates and (undated := int(((dates.period_of < 0) & report.is_counted).sum())):
+        said.append(f"The trends leave out {_reviews(undated)} with no usable date.")
+        if dates.unreadable:
+            said.append(f"Dates that cannot be read: {_cases(dates.unreadable)}.")
+    return sorted(dict.fromkeys([*map(Note, said), *report.notes]), key=lambda note: not note.is_omission)
+
+
+def left_out_in_words(reasons: Counter[Reason]) -> str:
+    return _listed([f"{reasons[reason]:,} {words}" for reason, words in REASONS.items() if reasons[reason]])
 
 
 def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
 
 
-def _fixes(figures: Figures) -> Iterator[Figures]:
-    criticised = [topic for topic in figures["topics"] if topic["complaints"]]
-    for topic in sorted(criticised, key=lambda topic: topic["few"]):
-        text = f"{_reviews(topic['complaints'], figures, 'complain')} about {topic['name']}."
-        if (cost := topic["rating_cost"]) and cost["low"] > 0:
-            text += (
-                f" Such a review gives {cost['estimate']:.2f} points less ({cost['low']:.2f} to {cost['high']:.2f})"
-                " than one that is otherwise alike."
-            )
-        elif cost:
-            text += " No link to the rating is clear."
-        if topic["few"]:
-            text += " That is too few to be sure of."
-        yield {"topic": topic["name"], "text": text, "quotation": topic["complaint_quotation"]}
+def period_in_words(period: Period) -> str:
+    days = (period.last - period.first).days + 1
+    if days <= 7:
+        return f"{'the week from ' * (days > 1)}{period.first.day} {period.first:%B %Y}"
+    if days <= 31:
+        return f"{period.first:%B %Y}"
+    return f"{period.first:%B} to {period.last:%B %Y}" if days <= 92 else str(period.first.year)
 
 
-def _trends(figures: Figures) -> Iterator[Figures]:
-    moving = [topic for topic in figures["topics"] if topic["trend"] in ("rising", "falling")]
-    for topic in sorted(moving, key=lambda topic: (topic["trend"] != "rising", topic["change"]["p_value"])):
-        earlier, later = (percent(topic["change"][half]) for half in ("earlier", "later"))
+def _said(report: Report, kind: str, group: GroupFigures) -> Sentence:
+    text = f"{group.name}: {_reviews(group.reviews)} ({percent(group.reviews / report.figures.overall.reviews)})"
+    text += f", against {percent(group.rest.other_share)} of the rest." if group.rest else "."
+    cost, ratings = group.burden.cost, report.columns.ratings
+    if cost and ratings and cost.low > 0:
+        if ratings.kind is RatingKind.YES_NO:
+            size = f"is {100 * cost.estimate:.0f} percentage points less likely to say yes"
+            text += f" Such a review {size} ({100 * cost.low:.0f} to {100 * cost.high:.0f})"
+        else:
+            text += f" Such a review gives {cost.estimate:.2f} points less ({cost.low:.2f} to {cost.high:.2f})"
+        text += " than one that is otherwise alike."
+    elif cost:
+        text += " No cost in the rating is clear."
+    if group.label is Label.COMPLAINT and group.reviews < FEW:
+        text += " That is too few to be sure of."
+    problem = group.name if group.label is Label.COMPLAINT else None
+    return Sentence(kind, text, group.topic, problem, next(iter(group.quotations), None))
+
+
+def _changes(findings: Findings) -> list[Sentence]:
+    said = []
+    for alert in findings.alerts:
+        shares, verb = alert.shares, "is new" if alert.kind == "new" else "jumped"
         text = (
-            f"Complaints about {topic['name']} are {topic['trend']}: {earlier} of the earlier half of the reviews, "
-            f"and {later} of the later."
+            f"{_subject(alert.topic, alert.problem)} {verb} in {period_in_words(alert.period)}: {shares.count:,} of "
+            f"{_reviews(shares.reviews)} ({percent(shares.share)}), against {percent(shares.other_share)} before"
         )
-        yield {"topic": topic["name"], "text": text, "quotation": topic["change"]["quotation"]}
-    if figures["topics"] and figures["date"] and not moving:
-        yield {"topic": None, "text": "No complaint is rising or falling beyond chance.", "quotation": None}
+        said.append(Sentence("trend", f"{text}{_gap(shares)}.", alert.topic, alert.problem, alert.quotation))
+    told = {(alert.topic, alert.problem) for alert in findings.alerts}
+    subjects = [(each.topic, each.name, each.burden.change) for each in findings.problems]
+    for topic, problem, change in [*subjects, *((each.name, None, each.burden.change) for each in findings.topics)]:
+        if change and change.halves and change.trend in (Trend.RISING, Trend.FALLING):
+            if (topic, problem) not in told and (problem or topic not in {each.topic for each in said}):
+                earlier, later = percent(change.halves.other_share), percent(change.halves.share)
+                text = f"{_subject(topic, problem)} is {change.trend}: {earlier} of the earlier half of the reviews"
+                said.append(
+                    Sentence("trend", f"{text}, and {later} of the later{_gap(change.halves)}.", topic, problem)
+                )
+    return said or [Sentence("trend", "No change stands out from chance. A small one could go unseen.")]
 
 
-def _differences(figures: Figures) -> Iterator[Figures]:
-    more = [each for each in figures["differences"] if each["share"] > each["share_elsewhere"]]
+def _differences(findings: Findings) -> Iterator[Sentence]:
     # Where one group has more, that the others have fewer is no news.
-    told = {(each["column"], each["topic"]) for each in more}
-    for each in more + [each for each in figures["differences"] if (each["column"], each["topic"]) not in told]:
+    more = [each for each in findings.differences if each.shares.share > each.shares.other_share]
+    for each in sorted(more, key=lambda each: each.problem is None) or findings.differences:
+        shares = each.shares
         text = (
-            f"{each['group']} has {'more' if each['share'] > each['share_elsewhere'] else 'fewer'} complaints about "
-            f"{each['topic']}: {percent(each['share'])} of its reviews, against {percent(each['share_elsewhere'])} "
-            "elsewhere."
+            f"{_subject(each.topic, each.problem)} is {'more' if more else 'less'} common in {each.group}: "
+            f"{percent(shares.share)} of its reviews, against {percent(shares.other_share)} of the rest."
         )
-        yield {key: each[key] for key in ("topic", "column", "group", "quotation")} | {"text": text}
-    if figures["topics"] and figures["by"] and not figures["differences"]:
-        columns = " or ".join(by["column"] for by in figures["by"])
-        yield {"topic": None, "text": f"No complaint differs by {columns} beyond chance.", "quotation": None}
+        yield Sentence("group", text, each.topic, each.problem, each.quotation, each.column, each.group)
+    if not findings.differences:
+        yield Sentence("group", "No difference between the groups stands out from chance.")
 
 
-def _praise(figures: Figures) -> Iterator[Figures]:
-    liked = [topic for topic in figures["topics"] if topic["praise"] > topic["complaints"]]
-    for topic in sorted(liked, key=lambda topic: topic["complaints"] - topic["praise"]):
-        text = f"{_reviews(topic['praise'], figures, 'praise')} {topic['name']}."
-        yield {"topic": topic["name"], "text": text, "quotation": topic["praise_quotation"]}
+def _subject(topic: str | None, problem: str | None) -> str:
+    return f"“{problem}”" if problem else f"Criticism of {topic}"
 
 
-def _reviews(count: int, figures: Figures, verb: str) -> str:
-    share = percent(count / figures["reviews"])
-    return f"1 review ({share}) {verb}s" if count == 1 else f"{count:,} reviews ({share}) {verb}"
+def _gap(shares: Comparison) -> str:
+    gap = shares.difference
+    return f" (a change of {100 * gap.low:+.1f} to {100 * gap.high:+.1f} percentage points)" if gap else ""
 
 
-def _cases(faults: Figures) -> str:
-    return f"{faults['reviews']:,}, such as {_listed([f'“{cell}”' for cell in faults['examples'][:3]])}"
+def _reviews(count: int) -> str:
+    return "1 review" if count == 1 else f"{count:,} reviews"
 
 
-def _listed(items: list[str]) -> str:
+def _cases(cells: Counter[str]) -> str:
+    return f"{cells.total():,}, such as {_listed([f'“{cell[:40]}”' for cell, _ in cells.most_common(3)])}"
+
+
+def _listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

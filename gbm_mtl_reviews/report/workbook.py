@@ -1,210 +1,273 @@
 """A report as an Excel workbook, with filters and charts."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
-from itertools import islice
+import html
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
 
-from ..intake.screening import REASONS
-from .analysis import Report
-from .figures import MADE_WITH
-from .mentions import Section
-from .summary import HEADINGS
-from .topic_figures import Figures
+from ..problems.grouping import NONE
+from ..reviews import Label, Review, Statement
+from ..workbooks import Book, Column, new_workbook
+from .figures import FEW, Burden, Comparison, Findings, GroupFigures, Interval, Report, Trend
+from .statement_table import StatementTable
+from .summary import HEADINGS, REASONS, notes_of, period_in_words, summary_of
+from .topic_words import topic_words
 
-MOST_ROWS = 1_048_575  # Below a sheet's header.
-_ORANGE, _GREY, _BLUE = "#D9661F", "#B4BCC6", "#2B7BBA"
-_CHARTED_TOPICS = 5
-_FORMATS = {"count": "#,##0", "share": "0.0%", "points": "0.00", "small": "0.000", "date": "yyyy-mm-dd"}
-_RICH_TEXT = re.compile(r"<r>.*</r>", re.DOTALL)
-
-
-class Column(NamedTuple):
-    name: str
-    width: int = 13
-    format: str | None = None  # A key of _FORMATS, or "wrapped".
+_ORANGE, _BLUE = {"fill": {"color": "#C8541A"}, "gap": 50}, {"fill": {"color": "#2B7BBA"}}
+_CHARTED_BARS, _CHARTED_LINES = 15, 5
+_REACH = 500  # Characters of a long review that stand on each side of a statement. The sheet of reviews has it whole.
+_TRENDS = {None: None, **{trend: trend.value for trend in Trend}, Trend.UNCLEAR: "cannot tell"}
+_GAP = [Column(f"Difference, {end}", format="share") for end in ("low", "high")]
 
 
 def write_workbook(report: Report, path: Path) -> None:
-    book, figures = Book(path), report.figures
-    _summary(book, figures)
-    if report.findings:
-        _topics(book, figures)
-        if figures["by"]:
-            _groups(book, figures)
-        if figures["date"]:
-            _trend(book, figures)
-        _mentions(book, "Findings", report, report.findings.section)
-    if figures["tasks"]:
-        columns = [Column("Section", 36), Column("Item", 28), Column("Label", 18), Column("Count", format="count")]
-        bars = ((task["title"], bar) for task in figures["tasks"] for bar in task["bars"])
-        book.table("Tasks", columns, ([t, bar["name"], *count] for t, bar in bars for count in bar["labels"].items()))
-    for number, section in enumerate(report.sections, 1):
-        _mentions(book, f"Task {number}", report, section)
-    if listed := report.reviews.listed:
-        columns = [Column(report.reviews.request.row_name), Column("Why", 22), Column("Text", 100)]
-        book.table("Left out", columns, ([row, REASONS[why], text] for why in listed for row, text in listed[why]))
-    book.close()
+    with new_workbook(path) as book:
+        _summary(book, report)
+        if findings := report.figures.findings:
+            _said(book, report, "Problems", findings.problems)
+            _said(book, report, "Requests", findings.requests)
+            _said(book, report, "Strengths", findings.strengths)
+            _topics(book, report, findings)
+            if report.columns.dates:
+                _changes(book, findings)
+                _trend(book, report, findings)
+            if report.columns.groups:
+                _groups(book, report, findings)
+            _statements(book, report)
+        if tasks := report.figures.tasks:
+            columns = [Column("Section", 36), Column("Item", 28), Column("Label", 18), Column("Count", format="count")]
+            bars = ((task.title, bar.name, bar.labels or {"": bar.count}) for task in tasks for bar in task.bars)
+            book.table("Tasks", columns, ([*names, *each] for *names, labels in bars for each in labels.items()))
+        _reviews(book, report)
+        if report.left_out:
+            _left_out(book, report)
 
 
-class Book:
-    """Writes each string as a string, so that no text becomes a formula, a link or a number."""
-
-    def __init__(self, path: Path) -> None:
-        self._book = Workbook(path, {"constant_memory": True, "use_zip64": True})
-        self._book.set_properties({"comments": MADE_WITH})
-        self._formats = {name: self._book.add_format({"num_format": code}) for name, code in _FORMATS.items()}
-        self._formats["wrapped"] = self._book.add_format({"text_wrap": True, "valign": "top"})
-        heading = {"bold": True, "bg_color": "#EEF1F5", "bottom": 1, "text_wrap": True, "valign": "top"}
-        self._heading = self._book.add_format(heading)
-
-    def table(self, name: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> Any:
-        sheet, last = self._book.add_worksheet(name), 0
-        for place, column in enumerate(columns):
-            sheet.set_column(place, place, column.width, self._formats.get(column.format or ""))
-            sheet.write_string(0, place, _as_text(column.name), self._heading)
-        for last, row in enumerate(rows, 1):
-            for place, cell in enumerate(row):
-                if isinstance(cell, str):
-                    if cell:
-                        sheet.write_string(last, place, _as_text(cell))
-                elif isinstance(cell, date):
-                    sheet.write_datetime(last, place, cell, self._formats["date"])
-                elif cell is not None and cell == cell:  # Not NaN.
-                    sheet.write_number(last, place, cell)
-        sheet.autofilter(0, 0, last, len(columns) - 1)
-        sheet.freeze_panes(1, 0)
-        return sheet
-
-    def chart(self, sheet: Any, kind: str, title: str, series: dict[int, dict[str, Any]], rows: int, at: int) -> Any:
-        """Of the columns in `series` against the first, placed below the table and `at` columns from the left."""
-        chart = self._book.add_chart({"type": kind})
-        for column, options in series.items():
-            ranges = {"categories": [sheet.name, 1, 0, rows, 0], "values": [sheet.name, 1, column, rows, column]}
-            chart.add_series({"name": [sheet.name, 0, column], **ranges, **options})
-        chart.set_title({"name": title, "name_font": {"size": 13}})
-        chart.set_legend({"position": "bottom", "none": len(series) == 1})
-        chart.set_size({"width": 680, "height": 140 + 24 * rows if kind == "bar" else 380})
-        if kind == "bar":
-            chart.set_y_axis({"reverse": True, "label_position": "low"})
-        sheet.insert_chart(rows + 5, at, chart)
-        return chart
-
-    def close(self) -> None:
-        try:
-            self._book.close()
-        except FileCreateError as error:
-            raise OSError(str(error)) from error
-
-
-def _as_text(cell: str) -> str:
-    return cell + " " if _RICH_TEXT.fullmatch(cell) else cell  # XlsxWriter would take it for its own XML.
-
-
-def _summary(book: Book, figures: Figures) -> None:
-    rows = [["Report", figures["title"]], ["Reviews analysed", f"{figures['reviews']:,}"]]
-    for said in figures["summary"]:
-        quotation = said["quotation"] or {}
-        rows.append([HEADINGS[said["kind"]], said["text"], quotation.get("text"), quotation.get("row")])
-    rows += [["Note", note] for note in figures["notes"]]
-    rows.append(["Note", "The findings are a model's predictions, and some are wrong. Counts are of reviews."])
-    if figures["rating"]:
-        rows.append(["Note", "A cost is an association, with the other topics held fixed, and not proof of a cause."])
+def _summary(book: Book, report: Report) -> None:
+    figures, findings = report.figures, report.figures.findings
+    rows: list[list[Any]] = [["Report", figures.title], ["Reviews analysed", f"{figures.overall.reviews:,}"]]
+    if focus := report.focus:
+        rest = len(report.reviews) - figures.overall.reviews
+        rows.append(["Focus", f"{focus.column}: {focus.value}. The other {rest:,} reviews are the benchmark."])
+    notes = notes_of(report)
+    rows += [["Not complete", note.text] for note in notes if note.is_omission]
+    if figures.overall.nps is not None:
+        rows.append(["Net Promoter Score", f"{figures.overall.nps:+.0f}"])
+    for said in summary_of(report):
+        rows.append(
+            [HEADINGS[said.kind], said.text, *([said.quotation.text, said.quotation.row] if said.quotation else [])]
+        )
+    if findings:
+        went = findings.coverage
+        text = (
+            f"{went.in_a_problem:,} are in a problem, {went.in_no_problem:,} fit no problem, and {went.bare_verdicts:,}"
+        )
+        rows.append(["Complaints", f"{text} are bare verdicts."])
+    rows += [["Note", note.text] for note in notes if not note.is_omission]
+    rows.append(["Note", "The findings are a model's predictions, and some are wrong."])
+    if report.columns.ratings and findings:
+        rows.append(
+            ["Note", "A cost is an association, with the other complaints held fixed, and not proof of a cause."]
+        )
     columns = [Column("Heading", 20, "wrapped"), Column("Finding", 80, "wrapped"), Column("Quotation", 70, "wrapped")]
     book.table("Summary", [*columns, Column("Row", 8, "wrapped")], rows)
 
 
-def _topics(book: Book, figures: Figures) -> None:
-    columns = [Column("Topic", 26), *(Column(name, format="count") for name in ("Complaints", "Neutral", "Praise"))]
-    columns += [Column("Share that complains", format="share")]
-    columns += [Column(name, format="points") for name in ("Cost in points", "Cost, low", "Cost, high")]
-    columns += [Column("Points lost overall", format="small"), Column("Trend"), Column("Small count")]
+def _said(book: Book, report: Report, name: str, groups: Sequence[GroupFigures]) -> None:
+    are_problems = name == "Problems"
+    columns = [Column(name.removesuffix("s"), 48), Column("Topic", 20), Column("Reviews", format="count")]
+    columns += [Column("Share", format="share"), *_measure_columns(report, are_problems), Column("Small count")]
+    columns += [Column(f"Quotation {number}", 50) for number in (1, 2, 3)]
+
+    def row(group: GroupFigures) -> list[Any]:
+        counted = [group.name, group.topic, group.reviews, group.reviews / report.figures.overall.reviews]
+        measures = _measures(report, group.rest, group.burden if are_problems else None)
+        return [*counted, *measures, "yes" * (group.reviews < FEW), *(each.text for each in group.quotations)]
+
+    (sheet, *_) = book.table(name, columns, map(row, groups))
+    if are_problems and groups:
+        book.chart(
+            sheet, "bar", "What to fix first", {2: _ORANGE}, min(len(groups), _CHARTED_BARS), (1, len(columns) + 1)
+        )
+
+
+def _topics(book: Book, report: Report, findings: Findings) -> None:
+    columns = [Column("Topic", 26), *(Column(name, format="count") for name in ("Complaints", "Praise", "Requests"))]
+    columns += [Column("Share that complains", format="share"), *_measure_columns(report, True)]
     columns += [Column("Words of complaint", 44), Column("Words of praise", 44)]
-
-    def row(topic: Figures) -> list[Any]:
-        cost = (topic["rating_cost"] or {}).values() or [None] * 3
-        share = topic["complaints"] / max(figures["reviews"], 1)
-        words = (", ".join(each["text"] for each in topic[f"{side}_words"][:5]) for side in ("complaint", "praise"))
-        counts = (topic[key] for key in ("name", "complaints", "neutral", "praise"))
-        return [*counts, share, *cost, topic["points_lost"], topic["trend"], "yes" * topic["few"], *words]
-
-    topics = figures["topics"]
-    sheet = book.table("Topics", columns, map(row, [*topics, figures["general_verdicts"], figures["no_topic"]]))
-    if topics:
-        sides: dict[int, dict[str, Any]] = {1: {"fill": {"color": _ORANGE}, "gap": 50}, 3: {"fill": {"color": _BLUE}}}
-        book.chart(sheet, "bar", "Reviews that complain, and that praise", sides, len(topics), 0)
-    if topics and figures["rating"]:
-        costs = [topic["rating_cost"] for topic in topics]
-        margins = [round(cost["high"] - cost["estimate"], 4) if cost else 0 for cost in costs]
-        errors = {"type": "custom", "plus_values": margins, "minus_values": margins}
-        series = {5: {"fill": {"color": _GREY}, "gap": 50, "x_error_bars": errors}}
-        book.chart(sheet, "bar", "Points that a complaint costs, with 95% intervals", series, len(topics), 7)
-
-
-def _groups(book: Book, figures: Figures) -> None:
-    differing = {(each["column"], each["group"], each["topic"]): each for each in figures["differences"]}
-
-    def rows() -> Iterator[list[Any]]:
-        for topic in figures["topics"]:
-            for by in figures["by"]:
-                for group, count in zip(by["groups"], topic["complaints_by_group"][by["column"]], strict=True):
-                    found = differing.get((by["column"], group["name"], topic["name"]))
-                    verdict = found and ("more" if found["share"] > found["share_elsewhere"] else "fewer")
-                    named = [topic["name"], by["column"], group["name"]]
-                    yield [*named, group["reviews"], count, count / group["reviews"], verdict, group["mean_rating"]]
-
-    columns = [Column("Topic", 26), Column("Column", 18), Column("Group", 28), Column("Reviews", format="count")]
-    columns += [Column("Complaints", format="count"), Column("Share", format="share")]
-    book.table("Topic by group", [*columns, Column("Beyond chance"), Column("Mean rating", format="points")], rows())
-
-
-def _trend(book: Book, figures: Figures) -> None:
-    topics, periods = figures["topics"], figures["date"]["periods"]
-    columns = [Column(figures["date"]["unit"].capitalize(), 16), Column("Reviews", format="count")]
-    columns += [Column("Mean rating", format="points"), *(Column(t["name"], format="share") for t in topics)]
+    words, topics = topic_words(report), [*findings.topics, findings.verdicts, findings.no_topic]
     rows = (
-        [*period.values(), *(t["complaints_by_period"][place] / (period["reviews"] or np.nan) for t in topics)]
-        for place, period in enumerate(periods)
+        [
+            topic.name,
+            *(topic.counts[label] for label in Label),
+            topic.counts[Label.COMPLAINT] / max(report.figures.overall.reviews, 1),
+            *_measures(report, topic.rest, topic.burden),
+            *(
+                ", ".join(word for word, _ in words[topic.place].words[side])
+                for side in (Label.COMPLAINT, Label.PRAISE)
+            ),
+        ]
+        for topic in topics
     )
-    sheet = book.table("Trend", columns, rows)
-    charted = sorted(range(len(topics)), key=lambda place: topics[place]["trend"] == "steady")[:_CHARTED_TOPICS]
-    if charted and periods:
-        series: dict[int, dict[str, Any]] = {3 + place: {"line": {"width": 1.75}} for place in charted}
-        book.chart(sheet, "line", "Share of reviews that complain", series, len(periods), 0)
+    (sheet, *_) = book.table("Topics", columns, rows)
+    if findings.topics:
+        title, charted = "Reviews that complain, and that praise", min(len(findings.topics), _CHARTED_BARS)
+        book.chart(sheet, "bar", title, {1: _ORANGE, 2: _BLUE}, charted, (len(topics) + 3, 0))
 
 
-def _mentions(book: Book, name: str, report: Report, section: Section) -> None:
-    reviews, (ratings, dates, groups) = report.reviews, report.reviews.columns
-    own = (
-        ("Topic", "Polarity", "Aspect", "Opinion")
-        if section.view == "topics"
-        else (section.title, "Label", "Span", "Words")
+def _measure_columns(report: Report, of_complaints: bool) -> list[Column]:
+    columns = [Column("Share of the rest", format="share"), *_GAP] if report.focus else []
+    if of_complaints and report.columns.ratings:
+        columns += [Column(name, format="points") for name in ("Cost in points", "Cost, low", "Cost, high")]
+        columns.append(Column("Points lost overall", format="small"))
+    return [*columns, Column("Trend")] if of_complaints and report.columns.dates else columns
+
+
+def _measures(report: Report, rest: Comparison | None, burden: Burden | None) -> list[Any]:
+    cells: list[Any] = [rest.other_share, *_ends(rest.difference)] if rest else []
+    if burden and report.columns.ratings:
+        cells += [burden.cost and burden.cost.estimate, *_ends(burden.cost), burden.points_lost]
+    return [*cells, _TRENDS[burden.trend]] if burden and report.columns.dates else cells
+
+
+def _ends(interval: Interval | None) -> list[float | None]:
+    return [interval.low, interval.high] if interval else [None, None]
+
+
+def _burdens(findings: Findings) -> list[tuple[str | None, str | None, Burden]]:
+    """Of each problem and each topic, after the names of both."""
+    problems = [(each.topic, each.name, each.burden) for each in findings.problems]
+    return [*problems, *((each.name, None, each.burden) for each in findings.topics)]
+
+
+def _changes(book: Book, findings: Findings) -> None:
+    found = [
+        (each.kind, each.topic, each.problem, period_in_words(each.period), each.shares) for each in findings.alerts
+    ]
+    for topic, problem, burden in _burdens(findings):
+        if burden.change and burden.change.halves:
+            found.append((_TRENDS[burden.change.trend] or "", topic, problem, "the later half", burden.change.halves))
+    columns = [Column("Change"), Column("Topic", 20), Column("Problem", 48), Column("Period", 24)]
+    columns += [Column("Complaints", format="count"), Column("Reviews", format="count")]
+    columns += [Column("Share", format="share"), Column("Share before", format="share"), *_GAP]
+    rows = ([*named, it.count, it.reviews, it.share, it.other_share, *_ends(it.difference)] for *named, it in found)
+    book.table("Changes", columns, rows)
+
+
+def _trend(book: Book, report: Report, findings: Findings) -> None:
+    burdens, periods = _burdens(findings), report.figures.by_period
+    columns = [Column("Period", 16), Column("Reviews", format="count"), Column("Mean rating", format="points")]
+    columns += [Column(problem or f"Topic: {topic}", 18, "share") for topic, problem, _ in burdens]
+    counts = np.array([burden.by_period for *_, burden in burdens]).reshape(len(burdens), len(periods)).T
+    rows = (
+        [part.name, part.reviews, part.mean_rating, *(its / part.reviews if part.reviews else [])]
+        for part, its in zip(periods, counts, strict=True)
     )
-    columns = [Column(reviews.request.row_name, 8), *(Column(each, 20) for each in own), Column("Sentence", 70)]
-    carried: list[Sequence[Any]] = []
-    if ratings:
-        columns.append(Column(ratings.column))
-        carried.append(ratings.values.tolist())
-    if dates:
-        columns.append(Column(dates.column))
-        carried.append(dates.days.tolist())
-    for by in groups:
-        columns.append(Column(by.column, 20))
-        carried.append([by.names[group] for group in by.group_of])
+    (sheet, *_) = book.table("Trend", columns, rows)
+    if burdens and periods:
+        series = {3 + place: {"line": {"width": 1.75}} for place in range(min(len(burdens), _CHARTED_LINES))}
+        book.chart(sheet, "line", "Share of reviews that complain", series, len(periods), (len(periods) + 3, 0))
+
+
+def _groups(book: Book, report: Report, findings: Findings) -> None:
+    differing = {(each.column, each.group, each.topic, each.problem): each.shares for each in findings.differences}
+
+    def rows(of_problems: bool) -> Iterator[list[Any]]:
+        for topic, problem, burden in _burdens(findings):
+            for column, counts in (burden.by_group or {}).items() if bool(problem) == of_problems else ():
+                parts = report.figures.by_group[column]
+                total, flagged = sum(part.reviews for part in parts), sum(counts)
+                for part, count in zip(parts, counts, strict=True):
+                    found = differing.get((column, part.name, topic, problem))
+                    verdict = found and ("more" if found.share > found.other_share else "fewer")
+                    shares = count / (part.reviews or np.nan), (flagged - count) / (total - part.reviews or np.nan)
+                    yield [problem or topic, column, part.name, part.reviews, count, *shares, verdict, part.mean_rating]
+
+    columns = [
+        Column("Column", 18),
+        Column("Group", 28),
+        *(Column(n, format="count") for n in ("Reviews", "Complaints")),
+    ]
+    columns += [Column("Share", format="share"), Column("Share of the rest", format="share"), Column("Beyond chance")]
+    for name in ("Problem", "Topic"):
+        named = [Column(name, 40), *columns, Column("Mean rating", format="points")]
+        book.table(f"{name} by group", named, rows(name == "Problem"))
+
+
+def _statements(book: Book, report: Report) -> None:
+    if report.grouping is None:
+        return
+    table, groups = StatementTable(report.reviews, report.grouping), report.grouping.groups
+    carried, cells = _carried(report)
+    columns = [Column("Row", 8), Column("Topic", 20), Column("Label"), Column("Problem, strength or request", 40)]
+    columns += [Column("Statement", 70), *carried, Column("Review", 90)]
 
     def rows() -> Iterator[list[Any]]:
-        for bar, mention in zip(section.bar_of, section.mentions, strict=True):
-            review, label, term, word, _, first, last, *_ = mention.item()
-            said = [section.bars[bar], section.labels[label], section.phrases[term], section.phrases[word]]
-            text = reviews.texts[review]
-            yield [reviews.rows[review], *said, text[first:last], *(cells[review] for cells in carried), text]
+        for number, statement in enumerate(table.statements):
+            place, group = table.review_of[number], table.group_of[number]
+            named = [
+                table.topics[table.topic_of[number]],
+                statement.label.value,
+                groups[group].name if group != NONE else "",
+            ]
+            review = report.reviews[place]
+            yield [review.row, *named, table.text(number), *(each[place] for each in cells), _around(review, statement)]
 
-    remaining = rows()
-    for number in range(1, max(len(section.mentions) - 1, 0) // MOST_ROWS + 2):
-        book.table(name + f" ({number})" * (number > 1), [*columns, Column("Review", 90)], islice(remaining, MOST_ROWS))
+    book.table("Findings", columns, rows())
+
+
+def _carried(report: Report) -> tuple[list[Column], list[Sequence[Any]]]:
+    """The columns that the figures rest on, and each one's cells as they were read."""
+    ratings, dates, focus = report.columns.ratings, report.columns.dates, report.focus
+    carried: list[tuple[str, Sequence[Any]]] = []
+    if len(report.sources) > 1:
+        carried.append(("Source", [review.source for review in report.reviews]))
+    if focus:
+        carried.append(("In the focus", focus.is_inside.tolist()))
+    if ratings:
+        carried.append((ratings.column, ratings.values.tolist()))
+    if dates:
+        carried.append((dates.column, dates.days.tolist()))
+    carried += [(by.column, by.values) for by in report.columns.groups]
+    return [Column(name, 16) for name, _ in carried], [cells for _, cells in carried]
+
+
+def _around(review: Review, statement: Statement) -> str:
+    """A long review is not repeated whole, or the sheet would grow with the square of its length."""
+    text, start, end = review.text, statement.span[0] - _REACH, statement.span[1] + _REACH
+    if len(text) > 2 * _REACH:
+        before = "" if start <= 0 else "… "
+        start = text.find(" ", start, statement.span[0]) + 1 or start if start > 0 else 0
+        end = max(text.rfind(" ", statement.span[1], end), statement.span[1]) if end < len(text) else len(text)
+        text = before + text[start:end] + " …" * (end < len(text))
+    return html.unescape(text)
+
+
+def _reviews(book: Book, report: Report) -> None:
+    names = list(dict.fromkeys(name for review in report.reviews for name in review.cells))
+    columns = [Column("Row", 8), Column("Source", 18), Column("Review", 90), *(Column(name, 16) for name in names)]
+    rows = ([each.row, each.source, each.text, *map(each.cells.get, names)] for each in report.reviews)
+    book.table("Reviews", columns, rows)
+
+
+def _left_out(book: Book, report: Report) -> None:
+    columns = [
+        Column("Row", 8),
+        Column("Source", 18),
+        Column("Why", 24),
+        Column("Repeats row"),
+        Column("Of source", 18),
+    ]
+    rows = (
+        [
+            each.review.row,
+            each.review.source,
+            REASONS[each.reason],
+            *(each.repeats or (None, None))[::-1],
+            each.review.text,
+        ]
+        for each in report.left_out
+    )
+    book.table("Left out", [*columns, Column("Text", 100)], rows)

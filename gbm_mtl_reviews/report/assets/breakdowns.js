@@ -1,142 +1,98 @@
-// Complaints over time, and by group.
+// The reviews by topic, by group and over time.
 
-function subject(section, filter) {
-  const topic = section.chosenBar < 0 ? "" : `: ${section.bars[section.chosenBar]}`;
-  return [["Complaints", "Neutral remarks", "Praise"][measured(filter)], topic];
+function topicsSection({ filter, tally, rest }) {
+  const sum = (topic) => corpus.data.labels.reduce((total, label) => total + tally.topic(topic, label), 0);
+  const named = corpus.ranked.topic.filter(sum);
+  if (!named.length) return null;
+  if (filter.narrows) named.sort((a, b) => tally.topic(b, "complaint") - tally.topic(a, "complaint"));
+  const topics = [...named, ...[corpus.topics[corpus.noTopic], corpus.topics[corpus.verdicts]].filter(sum)];
+  const most = largest(topics.flatMap((topic) => ["complaint", "praise"].map((label) => tally.topic(topic, label))));
+  const hasCosts = !filter.narrows && named.some(({ figures }) => figures.rating_cost);
+  const hasTrends = !filter.narrows && named.some(({ figures }) => figures.change?.difference);
+  const hasRequests = tally.with("request") > 0;
+  const cellsOf = (topic) => {
+    const show = { [corpus.verdicts]: "verdicts", [corpus.noTopic]: "loose" }[topic.place];
+    const keys = (label) => ({ ...(show ? { show } : keysOf(topic)), label });
+    const count = (label) => (tally.topic(topic, label) ? quietLink(keys(label), whole(tally.topic(topic, label))) : "0");
+    const bar = (label) => cell(`side ${label}`, block("", span("number", count(label)), block("track", filled(label, tally.topic(topic, label), most))));
+    const first = corpus.data.labels.find((label) => tally.topic(topic, label));
+    return [
+      [link(keys(first), isolated(show ? SHOWN[show] : capital(topic.name))), !show && hooks.topic?.(topic, "list")],
+      bar("complaint"),
+      bar("praise"),
+      hasRequests && cell("", count("request")),
+      rest && cell("", restLink(keys("complaint"), rest.topic(topic, "complaint"), rest), element("small", {}, `${percent(tally.topic(topic, "complaint"), tally.reviews)} here`)),
+      hasCosts && cell("", !show && costMeasure(topic.figures)),
+      hasTrends && cell("", !show && trendMeasure(topic)),
+    ];
+  };
+  const headings = ["Topic", "Complain", "Praise", hasRequests && "Ask", rest && "The rest complain", hasCosts && "Cost", hasTrends && "Trend"];
+  return section(
+    "topics",
+    "Topics",
+    note("What the problems, strengths and requests are about. A review can both complain of a topic and praise it."),
+    table(headings, "topics", topics, 16, cellsOf),
+  );
 }
 
-function timeChart(section, filter) {
-  const [names, side, unit] = [periodNames(), measured(filter), report.figures.date.unit];
-  const sizes = section.sizes(report.periods, names.length);
-  const byLabel = section.remembered(`periods ${section.chosenBar}`, () =>
-    section.count(section.chosen, section.label, 3, report.periods, names.length),
-  );
-  const counts = names.map((_, period) => byLabel[3 * period + side]);
-  const [first, last] = filter.periods ?? [0, names.length - 1];
-  const shown = indices(names.length).slice(first, last + 1);
-  const share = (period) => counts[period] / (sizes[period] || 1);
-  const sure = shown.filter((period) => sizes[period] >= report.few);
-  const top = Math.min(1, Math.ceil(10 * largest((sure.length ? sure : shown).map(share))) / 10) || 0.1;
-  const column = (period) => {
-    const title = `${names[period]}: ${whole(counts[period])} of ${counted(sizes[period], "review")}`;
-    const style = { height: width(Math.min(share(period), top), top), background: section.colours[side] };
-    const onclick = () => go({ from: names[period], to: names[period] });
-    // The keyboard has From and To for this.
-    const attributes = { title, "aria-label": title, tabindex: -1 };
-    return button(
-      sizes[period] < report.few ? "faint" : "",
-      `period-${period}`,
-      onclick,
-      attributes,
-      element("i", { style }),
-    );
-  };
-  const step = Math.ceil(shown.length / 6);
-  const ticks = shown.map((period, place) => span("", place % step === 0 && span("", names[period])));
-  const [what, topic] = subject(section, filter);
-  return block(
-    "breakdown",
-    heading(`${what} over time${topic}`),
-    note(
-      `The share of each ${unit}'s reviews that ${MEASURES[side]}. A pale bar has fewer than ${report.few} reviews.`,
-    ),
-    block(
-      "time",
-      block(
-        "scale",
-        [top, top / 2, 0].map((each) => span("", percent(each, 1))),
+function differences() {
+  const { problem_differences: ofProblems, differences: ofTopics } = corpus.figures;
+  const isMore = (each) => each.share > each.share_elsewhere;
+  const told = new Set(ofProblems.filter(isMore).map(({ column, group, topic }) => JSON.stringify([column, group, topic])));
+  const found = [...ofProblems, ...ofTopics.filter(({ column, group, topic }) => !told.has(JSON.stringify([column, group, topic])))];
+  // Where one group has more, that the others have fewer is no news.
+  const shown = found.some(isMore) ? found.filter(isMore) : found;
+  if (!shown.length) return paragraph("empty", "No difference between the groups stands out from chance.");
+  const row = (each) => {
+    const subject = each.problem ? corpus.named("problem", each.problem) : corpus.named("topic", each.topic);
+    const keys = { ...keysOf(subject), column: each.column, group: each.group };
+    return item(
+      "change",
+      element("h3", {}, span("tag", isolated(each.group)), link(keys, isolated(capital(subject.name)))),
+      note(
+        quietLink(keys, `${whole(each.complaints)} of ${counted(each.reviews, "review")}`),
+        ` (${percent(each.share)}), against `,
+        quietLink({ ...keys, side: "rest" }, percent(each.share_elsewhere)),
+        ` of the rest. 95% interval of the gap: ${gapRange(each.difference)}.`,
       ),
-      block("periods", shown.map(column)),
-      block("ticks", ticks),
-    ),
+    );
+  };
+  return paged(element("ul", { class: "cards" }), "differences", shown, 6, row);
+}
+
+function groupTable(filter, by, column) {
+  const { inside } = corpus.scope(inGroup(filter, column, -1));
+  const tallies = corpus.tallies(inside, corpus.reviews.groups[column], by.groups.length);
+  const present = indices(by.groups.length).filter((group) => tallies[group].reviews);
+  const cellsOf = (group) => {
+    const [tally, within] = [tallies[group], { column: by.column, group: by.groups[group].name }];
+    const commonest = corpus.ranked.problem.reduce((best, each) => (tally.group(each) > (best ? tally.group(best) : 0) ? each : best), null);
+    const problem = commonest && link({ ...keysOf(commonest), ...within }, isolated(commonest.name), ` (${whole(tally.group(commonest))})`);
+    return [
+      isolated(within.group),
+      cell("", link({ show: "all", ...within }, whole(tally.reviews))),
+      corpus.figures.rating && cell("", ratingOf(tally)),
+      corpus.statements && cell("", quietLink({ show: "complaint", ...within }, percent(tally.with("complaint"), tally.reviews))),
+      corpus.statements && cell("words", problem || "–"),
+    ];
+  };
+  const headings = [capital(by.column), capital(`${corpus.noun}s`), corpus.figures.rating && ratingName()];
+  return table([...headings, ...(corpus.statements ? ["With a complaint", "Commonest problem"] : [])], `groups ${column}`, present, 10, cellsOf);
+}
+
+function groupsSection({ filter }) {
+  const { by } = corpus.figures;
+  if (!by.length) return null;
+  return section(
+    "groups",
+    corpus.statements ? "Where it differs" : "Groups",
+    corpus.statements && !filter.narrows && differences(),
+    by.map((each, column) => groupTable(filter, each, column)),
   );
 }
 
-function meanRatings(section, codes, size) {
-  const [totals, counts] = [new Float64Array(size), new Int32Array(size)];
-  const [{ ratings }, { reviews }] = [report, section];
-  for (let review = 0; review < ratings.length; review++) {
-    if (!reviews[review] || Number.isNaN(ratings[review])) continue;
-    totals[codes[review]] += ratings[review];
-    counts[codes[review]]++;
-  }
-  return (code) => (counts[code] ? points(totals[code] / counts[code]) : "–");
-}
-
-function groupTable(section, filter, by, column) {
-  const [names, codes, side] = [groupNames(by), report.groups[column], measured(filter)];
-  const sizes = section.sizes(codes, names.length);
-  const countsOf = section.byBarAndLabel(codes, names.length);
-  // The tests were made on all reviews, so they do not hold for a part of them.
-  const isTested =
-    side === COMPLAINT && !filter.query && !filter.periods && filter.groups.every((g, c) => g < 0 || c === column);
-  const found = isTested ? report.figures.differences.filter((each) => each.column === by.column) : [];
-  const ranked = section.order.filter((each) => !section.isApart(each));
-  const differing = ranked.filter((each) => found.some(({ topic }) => topic === section.bars[each]));
-  const kept = new Set([...ranked.slice(0, 3), ...differing, ...ranked]);
-  const [topics, moreTopics] = paged(
-    `topics-${column}`,
-    section.chosenBar < 0 ? [...kept] : [section.chosenBar],
-    7,
-    "More topics",
-  );
-  topics.sort((a, b) => section.order.indexOf(a) - section.order.indexOf(b));
-  const differs = (group) => found.some((each) => each.group === names[group]);
-  const present = indices(names.length).filter((group) => sizes[group]);
-  if (present.length > 12) present.sort((a, b) => differs(b) - differs(a) || sizes[b] - sizes[a]);
-  const [groups, moreGroups] = paged(`groups-${column}`, present, 12, "More groups");
-  const share = (group, topic) => countsOf(topic, group)[side] / sizes[group];
-  const full = largest(
-    groups.flatMap((group) => topics.map((topic) => (sizes[group] >= report.few) * share(group, topic))),
-  );
-  const meanRating = report.ratings && meanRatings(section, codes, names.length);
-
-  const cell = (group, topic) => {
-    const difference = found.find((each) => each.group === names[group] && each.topic === section.bars[topic]);
-    const sign = difference ? (difference.share > difference.share_elsewhere ? " ▲" : " ▼") : "";
-    const depth = sizes[group] < report.few ? 0 : (0.6 * share(group, topic)) / (full || 1);
-    const attributes = {
-      class: difference ? "differs" : null,
-      title: `${whole(countsOf(topic, group)[side])} of ${counted(sizes[group], "review")}`,
-      style: { background: tint(section.colours[side], depth) },
-    };
-    return element("td", attributes, percent(share(group, topic), 1) + sign);
-  };
-  const row = (group) => {
-    const pressed = { "aria-pressed": filter.groups[column] === group };
-    const name = button(
-      "link",
-      `group-${column}-${group}`,
-      () => toggle(`by.${by.column}`, names[group]),
-      pressed,
-      names[group],
-    );
-    const isFew = sizes[group] < report.few;
-    return element(
-      "tr",
-      { class: isFew ? "faint" : null },
-      element("th", { scope: "row" }, name),
-      element("td", {}, whole(sizes[group]), isFew && span("few", " few")),
-      meanRating && element("td", {}, meanRating(group)),
-      topics.map((topic) => cell(group, topic)),
-    );
-  };
-  const title = by.column.replaceAll("_", " ");
-  const headings = [title, "Reviews", meanRating && "Rating", ...topics.map((topic) => section.bars[topic])].filter(
-    Boolean,
-  );
-  const head = element(
-    "tr",
-    {},
-    headings.map((text) => element("th", { scope: "col", class: "named" }, text)),
-  );
-  const [what, topic] = subject(section, filter);
-  const signs = isTested ? " ▲ and ▼ differ from the other reviews beyond chance." : "";
-  return block(
-    "breakdown",
-    heading(`${what} by ${title}${topic}`),
-    note(`The share of each group's reviews that ${MEASURES[side]}.${signs}`),
-    block("scrolls", element("table", {}, element("thead", {}, head), element("tbody", {}, groups.map(row)))),
-    block("actions", moreGroups, moreTopics),
-  );
+function timeSection({ filter }) {
+  const test = corpus.statements && ((at) => corpus.statements.label[at] === 0);
+  const chart = timeChart("page", filter, { test, keys: { show: test ? "complaint" : "all" }, label: test && "complaint" });
+  return chart && section("time", test ? "Reviews with a complaint, over time" : "Texts over time", chart);
 }

@@ -1,13 +1,13 @@
-// The current view as CSV, and the topics as the YAML that --topics reads.
+// What is on the page, as CSV. Each row names the filter that it was counted under.
 
 function download(name, type, content) {
-  const address = URL.createObjectURL(new Blob([content], { type }));
-  element("a", { href: address, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 function csvCell(value) {
-  if (typeof value !== "string") return Number.isNaN(value) ? "" : (value ?? "");
+  if (typeof value !== "string") return value ?? "";
   // An apostrophe makes a spreadsheet show as text what it would otherwise run.
   return `"${(/^([\t\r]|\s*[=+\-@])/.test(value) ? `'${value}` : value).replaceAll('"', '""')}"`;
 }
@@ -16,50 +16,38 @@ function csvCell(value) {
 const downloadCsv = (name, rows) =>
   download(name, "text/csv", `\ufeff${rows.map((row) => `${row.map(csvCell).join(",")}\r\n`).join("")}`);
 
-function saveCounts(section) {
-  const countsOf = section.byBarAndLabel();
-  const bars = (section.order ?? indices(section.bars.length)).filter((bar) => sum(countsOf(bar)));
-  const estimated = section.isTopics ? ["cost", "cost_low", "cost_high", "trend"] : [];
-  const row = (bar) => {
-    const { rating_cost: cost, trend } = section.figures?.[bar] ?? {};
-    return [
-      section.bars[bar],
-      ...countsOf(bar),
-      ...(section.isTopics ? [cost?.estimate, cost?.low, cost?.high, trend] : []),
-    ];
+const filterCell = (filter) => filterInWords(filter).join("; ") || "none";
+
+/** Costs and trends are of the unfiltered reviews, so under a filter they are left out. */
+function saveCounts(shown) {
+  const { filter, tally } = shown;
+  const estimated = filter.narrows ? [] : ["cost", "cost_low", "cost_high", "trend"];
+  const row = (subject, label, topic, count) => {
+    const { rating_cost: cost, trend } = (label === "complaint" && subject.figures) || {};
+    const estimates = [cost?.estimate, cost?.low, cost?.high, trend].slice(0, estimated.length);
+    return [subject.kind, subject.name, topic, label, count, tally.reviews, ...estimates, filterCell(filter)];
   };
-  downloadCsv("counts.csv", [[section.isTopics ? "topic" : "item", ...section.labels, ...estimated], ...bars.map(row)]);
+  const groups = ["problem", "request", "strength"].flatMap((kind) => listed(kind, shown));
+  downloadCsv("counts.csv", [
+    ["kind", "name", "topic", "label", "reviews", "out_of", ...estimated, "filter"],
+    ...groups.map((group) => row(group, group.label, corpus.topics[group.topic]?.name, tally.group(group))),
+    ...corpus.ranked.topic.flatMap((topic) => corpus.data.labels.map((label) => row(topic, label, topic.name, tally.topic(topic, label)))),
+  ]);
 }
 
-function saveFindings(section) {
-  const quoteOf = new Map(section.quoted.map((mention, quote) => [mention, quote]));
-  const { by, rating, date } = report.figures;
-  const own = section.isTopics ? ["topic", "polarity", "aspect", "opinion"] : ["item", "label", "span", "words"];
-  const carried = [rating?.column, date?.unit, ...by.map((each) => each.column)].filter(Boolean);
-  const row = (mention) => {
-    const review = section.review[mention];
-    return [
-      report.rows[review],
-      section.bars[section.bar[mention]],
-      section.labels[section.label[mention]],
-      section.phrases[section.term[mention]],
-      section.phrases[section.word[mention]],
-      quoteOf.has(mention) ? section.passage(quoteOf.get(mention)) : "",
-      ...(rating ? [report.ratings[review]] : []),
-      ...(date ? [date.periods[report.periods[review]]?.name] : []),
-      ...by.map((each, column) => each.groups[report.groups[column][review]].name),
+function saveMembers(members, filter, side = "inside") {
+  const [{ by, rating, date }, { reviews }] = [corpus.figures, corpus];
+  const named = `${side === "rest" ? "the rest, beside " : ""}${filterCell(filter)}`;
+  const rows = members.toSorted((a, b) => a[0] - b[0]).flatMap(([review, numbers]) => {
+    const { source, row } = reviewOf(review);
+    const carried = [
+      ...(rating ? [reviews.rating[review]] : []),
+      ...(date ? [reviews.day[review]] : []),
+      ...by.map((each, column) => each.groups[reviews.groups[column][review]].name),
     ];
-  };
-  const header = [report.rowName.toLowerCase(), ...own, "sentence", ...carried];
-  downloadCsv("findings.csv", [header, ...Array.from(section.chosen, row)]);
-}
-
-function downloads(section) {
-  const saveTopics = () => download("topics.yaml", "text/yaml", report.topicsYaml);
-  return block(
-    "actions",
-    action(`counts-${section.index}`, "Save counts (CSV)", () => saveCounts(section)),
-    action(`findings-${section.index}`, "Save findings (CSV)", () => saveFindings(section)),
-    section.isTopics && action("yaml", "Save topics (YAML)", saveTopics),
-  );
+    const said = numbers.map((number) => corpus.statement(number)).map((it) => [it.topic.name, it.label, it.group?.name, it.text]);
+    return (said.length ? said : [["", "", "", corpus.plain(review)]]).map((cells) => [source, row, ...cells, ...carried, named]);
+  });
+  const carried = [rating, date, ...by].filter(Boolean).map((each) => each.column);
+  downloadCsv("findings.csv", [["source", "row", "topic", "label", "name", "text", ...carried, "filter"], ...rows]);
 }

@@ -1,0 +1,96 @@
+"""What changed: jumps in the latest period, and slow trends. `flags` is as in shares.py."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from statsmodels.stats.contingency_tables import Table
+
+from .figures import FEW, Change, Comparison, Period, Trend
+from .shares import chances_of_counts, compare, corrected, counts_by
+
+# Together, the most that a file in which nothing changes may be said to have a change.
+JUMP_LEVEL, TREND_LEVEL = 0.03, 0.02
+
+_LEAST_IN_A_JUMP = 4
+_LEAST_RATIO = 1.5  # Of a jump's share to the usual one.
+_LARGE_CHANGE = 0.5  # Of a complaint's share. "Steady" rules it out.
+_MOST_STRAYS = 0.1  # Of a new complaint's count, the earlier reviews that may have been grouped with it.
+
+
+@dataclass(frozen=True)
+class Jump:
+    subject: int
+    period: Period
+    shares: Comparison
+
+    @property
+    def is_new(self) -> bool:
+        return self.shares.other_count <= _MOST_STRAYS * self.shares.count and self.shares.other_share < 0.01
+
+
+def jumps(days: np.ndarray, periods: list[Period], flags: sparse.csc_array) -> list[Jump]:
+    """Fisher's one-sided test of each subject in each period against all earlier reviews, clearest first.
+
+    Bonferroni's correction charges each test only the chance that it really has of so small a p-value. A rare
+    complaint has hardly any, so a long tail of them does not hide a jump in a common one.
+    """
+    tests, tails = [], []
+    for period in periods:
+        first, last = np.datetime64(period.first), np.datetime64(period.last)
+        side_of = np.select([days < first, days <= last], [0, 1], -1)
+        earlier, size = np.bincount(side_of[side_of >= 0], minlength=2).tolist()
+        if earlier < FEW or size < _LEAST_IN_A_JUMP:
+            continue
+        for subject, (usual, count) in enumerate(counts_by(side_of, 2, flags).T.tolist()):
+            tail = chances_of_counts(earlier + size, usual + count, size)[::-1].cumsum()[::-1]
+            counts = np.arange(len(tail))
+            is_jump = (counts >= _LEAST_IN_A_JUMP) & (
+                counts * earlier >= _LEAST_RATIO * (usual + count - counts) * size
+            )
+            tails.append(tail[is_jump])
+            if is_jump[count] and tail[count] < JUMP_LEVEL:
+                tests.append((float(tail[count]), subject, period, (count, size, usual, earlier)))
+    found: dict[int, Jump] = {}
+    for own, subject, period, table in sorted(tests, key=lambda test: test[0]):
+        p_value = sum(float(tail[tail <= own * (1 + 1e-9)].max(initial=0)) for tail in tails)
+        if p_value >= JUMP_LEVEL:
+            break
+        found.setdefault(subject, Jump(subject, period, compare(*table, p_value)))
+    return list(found.values())
+
+
+def trends(days: np.ndarray, flags: sparse.csc_array) -> list[Change]:
+    """The Cochran-Armitage test of each subject's share of reviews, on the ranks of the days, with Holm's correction."""
+    is_dated, day_of = ~np.isnat(days), np.full(len(days), -1)
+    _, day_of[is_dated], sizes = np.unique(days[is_dated], return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return [Change()] * flags.shape[1]
+    ranks = sizes.cumsum() - sizes / 2
+    is_later = ranks > sizes.sum() / 2
+    is_later[[0, -1]] = False, True
+    later, earlier = int(sizes[is_later].sum()), int(sizes[~is_later].sum())
+    by_day = counts_by(day_of, len(sizes), flags).T
+    tests = {
+        subject: Table(np.stack([sizes - counts, counts]), shift_zeros=False).test_ordinal_association(col_scores=ranks)
+        for subject, counts in enumerate(by_day)
+        if min(counts.sum(), later, earlier) >= FEW and counts.sum() < sizes.sum()
+    }
+    p_values = dict(zip(tests, corrected([test.pvalue for test in tests.values()], "holm"), strict=True))
+    changes = []
+    for subject, counts in enumerate(by_day):
+        halves = compare(counts[is_later].sum(), later, counts[~is_later].sum(), earlier, p_values.get(subject))
+        changes.append(Change(_trend(halves, tests[subject].zscore) if subject in tests else Trend.UNCLEAR, halves))
+    return changes
+
+
+def _trend(halves: Comparison, slope: float) -> Trend:
+    difference = halves.difference
+    if difference is None or halves.p_value is None:
+        return Trend.UNCLEAR
+    if halves.p_value < TREND_LEVEL:
+        if slope * difference.estimate <= 0:  # It rose and fell.
+            return Trend.UNCLEAR
+        return Trend.RISING if slope > 0 else Trend.FALLING
+    large = _LARGE_CHANGE * (halves.count + halves.other_count) / (halves.reviews + halves.other_reviews)
+    return Trend.STEADY if -large < difference.low <= 0 <= difference.high < large else Trend.UNCLEAR
