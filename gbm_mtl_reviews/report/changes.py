@@ -61,7 +61,7 @@ def jumps(days: np.ndarray, periods: list[Period], flags: sparse.csc_array) -> l
 
 
 def trends(days: np.ndarray, flags: sparse.csc_array) -> list[Change]:
-    """The Cochran-Armitage test of each subject's share of reviews, on the ranks of the days, with Holm's correction."""
+    """The Cochran-Armitage test of each subject's share, on the ranks of the days, with Holm's correction."""
     is_dated, day_of = ~np.isnat(days), np.full(len(days), -1)
     _, day_of[is_dated], sizes = np.unique(days[is_dated], return_inverse=True, return_counts=True)
     if len(sizes) < 2:

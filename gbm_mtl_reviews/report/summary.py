@@ -119,13 +119,11 @@ def _changes(findings: Findings) -> list[Sentence]:
     told = {(alert.topic, alert.problem) for alert in findings.alerts}
     subjects = [(each.topic, each.name, each.burden.change) for each in findings.problems]
     for topic, problem, change in [*subjects, *((each.name, None, each.burden.change) for each in findings.topics)]:
-        if change and change.halves and change.trend in (Trend.RISING, Trend.FALLING):
-            if (topic, problem) not in told and (problem or topic not in {each.topic for each in said}):
-                earlier, later = percent(change.halves.other_share), percent(change.halves.share)
-                text = f"{_subject(topic, problem)} is {change.trend}: {earlier} of the earlier half of the reviews"
-                said.append(
-                    Sentence("trend", f"{text}, and {later} of the later{_gap(change.halves)}.", topic, problem)
-                )
+        is_told = (topic, problem) in told or (not problem and topic in {each.topic for each in said})
+        if change and change.halves and change.trend in (Trend.RISING, Trend.FALLING) and not is_told:
+            earlier, later = percent(change.halves.other_share), percent(change.halves.share)
+            text = f"{_subject(topic, problem)} is {change.trend}: {earlier} of the earlier half of the reviews"
+            said.append(Sentence("trend", f"{text}, and {later} of the later{_gap(change.halves)}.", topic, problem))
     return said or [Sentence("trend", "No change stands out from chance. A small one could go unseen.")]
 
 
@@ -161,4 +159,4 @@ def _cases(cells: Counter[str]) -> str:
 
 
 def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
