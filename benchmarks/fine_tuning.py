@@ -15,7 +15,8 @@ from modeling_gbm_mtl.runtime.predictors import open_predictor
 from modeling_gbm_mtl.training import train
 
 from .machine import print_table
-from .reviews import TASK, labelled_figures
+from .reviews import OPINIONS as TASK
+from .reviews import scores_on
 
 _TUPLES = TaskConfig(TASK, "tuples")
 _TEST_SENTENCES = 1000
@@ -40,7 +41,7 @@ def main() -> None:
     parser.add_argument("--starts", nargs="+", choices=["model", "encoder"], default=["model", "encoder"])
     parser.add_argument("--sizes", nargs="+", type=int, default=[0, 50, 200, 1000])
     arguments = parser.parse_args()
-    examples, recipe = hotel_triplets(), load_recipe("reviews")
+    examples, recipe = hotel_triplets(), load_recipe("reviews-opinions")
     test, pool = examples[:_TEST_SENTENCES], examples[_TEST_SENTENCES:]
     tasks = recipe.model_dump(include={"tasks"}, exclude_defaults=True)
     starts = {
@@ -55,7 +56,8 @@ def main() -> None:
             file.write_text("".join(json.dumps(to_result(each, [_TUPLES])) + "\n" for each in pool[:size]))
             train(train_file=file, output_dir=run, **starts[start])
         if size or start == "model":
-            _, f1 = next(labelled_figures(open_predictor(str(run) if size else arguments.model), "hotels", test))
+            predictor = open_predictor(str(run) if size else arguments.model)
+            f1 = scores_on(predictor, predictor.tasks[TASK].config, test)[f"{TASK}_f1"]
             rows.append([start, size, f"{100 * f1:.1f}"])
             print(*rows[-1], flush=True)
     print_table(["Start", "Labelled sentences", "Triplet F1"], rows)

@@ -1,84 +1,112 @@
-"""How well a model of whole opinions serves reviews of domains that it never saw.
+"""How well a review model finds complaints, praise and requests in real text of trades that it never saw.
 
-`--split validation` uses only what may guide choices: the recipe's validation data and half of the plain sentences.
+`--split validation` uses only what may guide choices. The test needs a --data_dir that also has the files of `nhs`,
+`minibar` and `m-absa`, whose origins the included model's card gives.
 """
 
 import argparse
+import ast
 import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from modeling_gbm_mtl.corpora.held_out import held_out_data
+from data_scripts.sources import load_source
 from modeling_gbm_mtl.evaluation.metrics import Tally
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.model.annotations import Example
 from modeling_gbm_mtl.model.prediction import Predictor
+from modeling_gbm_mtl.model.task_config import TaskConfig
 from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
 
-TASK = "opinion_tuples"
-_PLAIN_SENTENCES = Path(__file__).with_name("plain_sentences.tsv")
-_EXPECTED = {"praise": {"positive"}, "complaint": {"negative"}, "both": {"positive", "negative"}, "none": set()}
+STATEMENTS, OPINIONS = "statements", "opinion_tuples"
+_LANGUAGES = ("de", "es", "fr", "pt", "nl", "ru", "tr", "ja", "zh", "ko", "ar")
 
 Figure = tuple[str, float]
 
 
-def polarities(example: Example) -> set[str | None]:
-    return {mark.label for mark in example.marks[TASK]} - {"neutral"}
+def f1(gold: Sequence[bool], found: Sequence[bool]) -> float:
+    return Tally(sum(map(all, zip(gold, found, strict=True))), sum(gold), sum(found)).f1
 
 
-def found_in(predictor: Predictor, texts: Sequence[str]) -> list[set[str | None]]:
-    return [polarities(each.found) for each in analyse(predictor, [Example(text) for text in texts], [TASK])]
+def labels_in(predictor: Predictor, texts: Sequence[str]) -> list[set[str | None]]:
+    analyses = analyse(predictor, [Example(text) for text in texts], [STATEMENTS])
+    return [{mark.label for mark in each.marks[STATEMENTS]} for each in analyses]
 
 
-def labelled_figures(predictor: Predictor, name: str, examples: Sequence[Example]) -> Iterator[Figure]:
-    analyses = analyse(predictor, examples, [TASK])
-    tasks = [task for task in predictor.task_configs if task.name == TASK]
-    scores = all_scores(judge({name: examples}, tasks, lambda *_: analyses))
-    for key in ("f1", "precision", "recall", "stated_f1", "unstated_aspect_f1", "calibration_error"):
-        yield f"{name}: triplet {key}", scores[f"{TASK}_{key}"]
-    gold, found = (
-        {index for index, example in enumerate(side) if "negative" in polarities(example)}
-        for side in (examples, [each.found for each in analyses])
-    )
-    yield f"{name}: F1 of which reviews complain", Tally(len(gold & found), len(gold), len(found)).f1
+def scores_on(predictor: Predictor, task: TaskConfig, examples: Sequence[Example]) -> dict[str, float]:
+    return all_scores(judge({"data": examples}, [task], lambda texts, tasks: analyse(predictor, texts, tasks)))
 
 
-def plain_figures(predictor: Predictor, split: str) -> Iterator[Figure]:
-    """A sentence is right if praise and complaint are each found exactly where it has them."""
-    with _PLAIN_SENTENCES.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    rows = sorted(rows, key=lambda row: row["kind"])[split == "test" :: 2]
-    found = found_in(predictor, [row["text"] for row in rows])
-    rights = [(row["kind"], each == _EXPECTED[row["expected"]]) for row, each in zip(rows, found, strict=True)]
-    yield f"plain sentences ({len(rows)})", fmean(right for _, right in rights)
-    for kind in sorted({kind for kind, _ in rights}):
-        own = [right for each, right in rights if each == kind]
-        yield f"plain sentences: {kind} ({len(own)})", fmean(own)
+def labelled(dataset: str, split: str, task: TaskConfig, data_dir: Path) -> list[Example]:
+    return load_source(dataset, dataset=dataset, splits={}, fields=[task], data_dir=data_dir).splits[split]
 
 
-def star_figures(predictor: Predictor, path: Path) -> Iterator[Figure]:
-    with path.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    for stars in (("1", "2"), ("5",)):
-        found = found_in(predictor, [row["review"] for row in rows if row["rating"] in stars])
-        share = fmean("negative" in each for each in found)
-        yield f"{path.name}: reviews of {' or '.join(stars)} stars with a complaint ({len(found)})", share
+def rows_of(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def sentence_figures(predictor: Predictor, data_dir: Path, split: str) -> Iterator[Figure]:
+    task = predictor.tasks[STATEMENTS].config
+    examples = labelled("real-statements-unseen", split, task, data_dir)
+    scores = scores_on(predictor, task, examples)
+    yield from ((f"Four unseen trades: {label} F1", scores[f"{STATEMENTS}_{label}_f1"]) for label in task.labels)
+    happy = scores_on(predictor, task, [each for each in examples if each.meta["stars"] >= 4])
+    yield "There, complaint F1 in reviews of 4 or 5 stars", happy[f"{STATEMENTS}_complaint_f1"]
+
+
+def opinion_figures(predictor: Predictor, data_dir: Path, split: str) -> Iterator[Figure]:
+    if OPINIONS not in predictor.tasks:
+        return
+    task, dataset = predictor.tasks[OPINIONS].config, "dmaste-unseen" if split == "test" else "dmaste"
+    examples = labelled(dataset, split, task, data_dir)
+    gold = [any(mark.label == "negative" for mark in each.marks[OPINIONS]) for each in examples]
+    found = labels_in(predictor, [each.text for each in examples])
+    yield f"{dataset}: F1 of which reviews complain", f1(gold, ["complaint" in each for each in found])
+    yield f"{dataset}: triplet F1", scores_on(predictor, task, examples)[f"{OPINIONS}_f1"]
+
+
+def patient_figures(predictor: Predictor, data_dir: Path) -> Iterator[Figure]:
+    rows = rows_of(data_dir / "nhs/feedback.csv")
+    for name, grades in {"below 0": ("-1", "-2", "-3", "-4"), "3 or 4": ("3", "4")}.items():
+        found = labels_in(predictor, [row["feedback"] for row in rows if row["criticality"] in grades])
+        share = fmean(bool(each & {"complaint", "request"}) for each in found)
+        yield f"nhs: a complaint or a request where criticality is {name}", share
+
+
+def app_figures(predictor: Predictor, data_dir: Path) -> Iterator[Figure]:
+    for language in ("en", "fr"):
+        rows = rows_of(data_dir / f"minibar/{language}-huawei.csv")
+        found = labels_in(predictor, [row["data"] for row in rows])
+        for column, label in {"problem_report": "complaint", "feature_request": "request"}.items():
+            gold = [row[column] == "1" for row in rows]
+            yield f"minibar, {language}: F1 of {column}", f1(gold, [label in each for each in found])
+
+
+def language_figures(predictor: Predictor, data_dir: Path) -> Iterator[Figure]:
+    scores = {}
+    for language in ("en", *_LANGUAGES):
+        paths = sorted(data_dir.glob(f"m-absa/*-{language}.txt"))
+        lines = [line.split("####") for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
+        gold = [any(each[-1] == "negative" for each in ast.literal_eval(labels)) for _, labels in lines]
+        scores[language] = f1(gold, ["complaint" in each for each in labels_in(predictor, [text for text, _ in lines])])
+        yield f"m-absa, {language}: F1 of sentences with a negative label", scores[language]
+    yield "m-absa, the mean without English", fmean(scores[language] for language in _LANGUAGES)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default="included:reviews")
+    parser.add_argument("--data_dir", type=Path, required=True)
     parser.add_argument("--split", choices=["test", "validation"], default="test")
-    parser.add_argument("--stars", type=Path, help="a CSV file with the columns review and rating")
     arguments = parser.parse_args()
-    predictor = open_predictor(arguments.model)
-    sources = held_out_data(arguments.model, predictor.config, arguments.split, task="reviews")
-    figures = [each for name, examples in sources.items() for each in labelled_figures(predictor, name, examples)]
-    figures += plain_figures(predictor, arguments.split)
-    figures += star_figures(predictor, arguments.stars) if arguments.stars else ()
+    predictor, data_dir = open_predictor(arguments.model), arguments.data_dir
+    figures = [each for of in (sentence_figures, opinion_figures) for each in of(predictor, data_dir, arguments.split)]
+    if arguments.split == "test":
+        figures += [each for of in (patient_figures, app_figures, language_figures) for each in of(predictor, data_dir)]
     print_table(["Figure", "Percent"], [[name, f"{100 * value:.1f}"] for name, value in figures])
 
 

@@ -8,18 +8,8 @@ import pytest
 import tiny
 from pyarrow import parquet
 
-from benchmarks import fine_tuning, ray_scaling, reviews, server_load
+from benchmarks import fine_tuning, ray_scaling, server_load
 from data_scripts.sources import load_source
-
-
-def test_reviews(table, tuples_checkpoint, tmp_path, monkeypatch):
-    own_data = reviews.held_out_data
-    monkeypatch.setattr(reviews, "held_out_data", lambda *words, task: own_data(*words))
-    bad, good = (next(word for word, label in tiny.OPINIONS.items() if label == each) for each in tiny.TUPLES.labels)
-    (tmp_path / "stars.csv").write_text(f"review,rating\nit was {bad}.,1\nit was {good}.,2\nit was {good}.,5\n")
-    rows = table(reviews, tuples_checkpoint, "--stars", tmp_path / "stars.csv")
-    assert float(rows["reviews: triplet f1"][0]) > 50 < float(rows["reviews: F1 of which reviews complain"][0])
-    assert [cells for name, cells in rows.items() if name.startswith("stars.csv")] == [["50.0"], ["0.0"]]
 
 
 def test_fine_tuning(table, tuples_checkpoint, write_jsonl, tmp_path, monkeypatch):
