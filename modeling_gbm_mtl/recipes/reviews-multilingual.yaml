@@ -5,10 +5,11 @@ tasks:
 sources:
   english: {dataset: real-statements, splits: [train]}
   others: {dataset: real-statements-multilingual}
-  written: {dataset: written-statements, splits: [train]}
-  written_others: {dataset: written-statements-multilingual, splits: [train], weight: 2}
-  unseen: {dataset: real-statements-unseen, splits: [validation]}
+  written: {dataset: written-statements, splits: [train], weight: 0.7}
+  written_others: {dataset: written-statements-multilingual, splits: [train], weight: 1.5}
+  unseen: {dataset: real-statements-unseen}
 drop_leaks: true
+score_test: false  # The test data is here so that none of it is trained on.
 language: xx
 known_languages: [en, de, es, fr, pt, nl, ru, tr, ja, zh, ko, ar, id]
 name_emoji: true
@@ -18,5 +19,5 @@ training:
   schedule: sampled
   num_train_epochs: 2
   per_device_train_batch_size: 32
-  learning_rate: 1.0e-4
+  learning_rate: 2.0e-4
   freeze_layers: 3

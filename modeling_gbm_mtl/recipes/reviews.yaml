@@ -13,11 +13,13 @@ tasks:
 sources:
   real: {dataset: real-statements, splits: [train]}
   written_statements: {dataset: written-statements, splits: [train]}
-  unseen: {dataset: real-statements-unseen, splits: [validation]}
-  dmaste: {dataset: dmaste, splits: [train, validation], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.3}
-  written: {dataset: written-reviews, splits: [train], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.15}
+  unseen: {dataset: real-statements-unseen}
+  dmaste: {dataset: dmaste, splits: [train, validation], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.5}
+  written: {dataset: written-reviews, splits: [train], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.2}
+  unseen_goods: {dataset: dmaste-unseen, splits: [test]}
 select_by: [statements_f1]
 drop_leaks: true
+score_test: false  # The test data is here so that none of it is trained on.
 known_languages: [en]
 window_length: 256
 # On a few hundred sentences, the rates of training would overwrite much of what it knows.
@@ -26,5 +28,6 @@ training:
   schedule: sampled
   num_train_epochs: 2
   per_device_train_batch_size: 32
-  learning_rate: 1.5e-4
+  learning_rate: 2.0e-4
   tower_learning_rate: 1.0e-3
+  freeze_layers: 3
