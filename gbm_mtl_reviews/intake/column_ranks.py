@@ -27,7 +27,9 @@ _NO_RATING = Names(
 _DATE = Names(
     "date time timestamp datetime day month at on when datum fecha data tanggal дата 时间 日期 日時 日付 날짜"
 )
-_WRITTEN = Names("created create creation posted published publish submit submitted submission recorded written")
+_WRITTEN = Names(
+    "created create creation posted published publish submit submitted submission recorded received written"
+)
 _OTHER_EVENT = Names(
     "updated update modified edited stay stayed visit visited travel trip experience purchase order start end flown "
     "closed solved 购买"

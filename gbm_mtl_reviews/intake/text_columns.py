@@ -23,12 +23,13 @@ _TEXT = Names(
     "kommentar commentaire avis comentario resena texto testo commento recensione ulasan komentar отзыв комментарий "
     "内容 评论 评价 本文 コメント レビュー 리뷰 내용"
 )
-_VAGUE = Names("description detail note remark reason answer response experience why issue problem")
+_VAGUE = Names("description detail note remark reason answer response experience why issue problem other")
+_ANSWER = Names("response answer note")
 _TITLE_MAY_HAVE = Names("ticket post short im title headline heading summary subject text line of the data field")
 _NO_TEXT = Names(
     "id name url uri link href address location city country email phone date time at count number num type kind "
     "status category subcategory label tag topic theme sentiment language lang source author user username bio image "
-    "photo avatar code rating score star length version device agent 名称 时间 地址"
+    "photo avatar code rating score star length version device agent question resolution 名称 时间 地址"
 )
 _THING = Names("product item listing vehicle employee job hotel app book movie place business company author parent")
 _CODE = re.compile(r"[\w:.+/#-]*\d[\w:.+/#-]*|\w+://\S+|\S+@\S+|true|false|yes|no", re.IGNORECASE | re.ASCII)
@@ -113,7 +114,8 @@ class _Column:
             return True
         if _THING.among(self.words) and not (_TEXT.among(self.words) or REVIEW.among(self.words)):
             return True
-        return self.words[-1] in _NO_TEXT and not self.is_title
+        head = self.words[0] if self.words[1:2] == ["of"] else self.words[-1]
+        return head in _NO_TEXT and not self.is_title
 
     @property
     def is_named(self) -> bool:
@@ -128,6 +130,8 @@ class _Column:
         """A product's title stands over each of its reviews, and a site's own follows a pattern."""
         if len(self.answers) < _FEWEST_TO_JUDGE:
             return False
+        if self.length > 7 and self.share(r"\d") > 0.4:  # Sizes and models.
+            return True
         recurring = sum(count for text, count in Counter(self.answers).items() if count > 1 and word_count(text) > 3)
         words = Counter(word for text in self.answers for word in {*_WORD.findall(text)} if len(word) > 3)
         return max([recurring, *words.values()]) > len(self.answers) / 2
@@ -220,11 +224,14 @@ def _heads(column: _Column) -> bool:
 
 
 def _is_reply(column: _Column, written: Sequence[_Column]) -> bool:
-    """A bare "response" is a survey's answer, unless it stands beside a review."""
-    answers_review = {"response", "answer"} & {*column.words} and not column.is_question
-    beside = [each for each in written if each is not column and each.is_named and "response" not in each.words]
-    is_review = any({"review", "reviews", "text", "body", "content"} & {*each.words} for each in beside)
-    return bool(answers_review and is_review) or column.share(_COURTESY) > 0.5
+    """A "response" or a "note" is a survey's answer, unless something else that a customer wrote stands beside it."""
+
+    def may_answer(each: _Column) -> bool:
+        is_customers = REVIEW.among(each.words[:1]) and each.words[0] != "review"
+        return _ANSWER.among(each.words) and not (each.is_question or is_customers or "open" in each.words)
+
+    is_beside_review = any(not (may_answer(each) or each.is_title) for each in written)
+    return (may_answer(column) and is_beside_review) or column.share(_COURTESY) > 0.5
 
 
 def _is_translation(column: _Column) -> bool:

@@ -99,7 +99,16 @@ def test_named_columns_may_be_several_and_dotted():
 
 
 @pytest.mark.parametrize(
-    "other", ["Owner Response", "response", "replyContent", "product_description", "textTranslated", "Agent notes"]
+    "other",
+    [
+        "Owner Response",
+        "response",
+        "replyContent",
+        "product_description",
+        "textTranslated",
+        "Agent notes",
+        "staff_response",
+    ],
 )
 def test_what_the_customer_did_not_write_is_not_read(tmp_path, other):
     path = written(tmp_path, f'review,{other}\n{SOUP},We hope to see you again.\n"{STAFF}",Come back in the summer.\n')
