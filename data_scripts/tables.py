@@ -71,7 +71,8 @@ def open_table(
     if options.sheet and format != "excel":
         raise DataError(f"--sheet is for Excel workbooks, and {name} is read as {format}.")
     is_grid = format in ("csv", "tsv", "excel")
-    records = map(_sound, TABLES[format](source, encoding, text_column, **({"options": options} if is_grid else {})))
+    read = partial(TABLES[format], options=options) if is_grid else TABLES[format]
+    records: Iterator[Record] = map(_sound, read(source, encoding, text_column))
     if format == "jsonl":
         records = _unwrapped((replace(each, cells=json_value(each.cells)) for each in records), text_column)
     if skip_rows:

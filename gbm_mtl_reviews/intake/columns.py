@@ -26,7 +26,7 @@ _SAMPLED = 300
 _MOST_TRIED = 30  # Of a very wide table's likely columns.
 _MOST_LISTED = 8
 
-Read = TypeVar("Read", Ratings, Dates)
+Read = TypeVar("Read", bound=Ratings | Dates)
 
 
 @dataclass(frozen=True)
