@@ -1,43 +1,49 @@
-"""The way from reviews to their grouping."""
+"""The way from reviews to their grouping: embed the statements, find groups, file them under topics, and count."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.cluster import AgglomerativeClustering
 
-from modeling_gbm_mtl.runtime.topics import SavedGroup, Topic, TopicAssigner, TopicSource
-from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder
+from modeling_gbm_mtl.runtime.topics import Topic, TopicSource, read_topics
 
 from ..reviews import Label, Review
+from .discovery import new_groups
+from .filing import filed
 from .grouping import NONE, Group, Grouping
+from .membership import grouping_by, listed_topics
+from .statements import Statements
 
 
 def group_statements(reviews: Sequence[Review], topics: TopicSource | None = None) -> Grouping:
-    places = [(r, s) for r, review in enumerate(reviews) for s in range(len(review.statements))]
-    texts = [reviews[r].quote(reviews[r].statements[s].span) for r, s in places]
-    labels = np.array([reviews[r].statements[s].label.value for r, s in places], dtype=str)
-    vectors = PhraseEncoder()(texts)
-    group_of, topic_of, fit = np.full(len(texts), NONE), np.full(len(texts), NONE), np.zeros(len(texts))
-    clusters = []
-    for label in Label:
-        if len(rows := np.flatnonzero(labels == label.value)) > 2:
-            found = AgglomerativeClustering(None, distance_threshold=2).fit_predict(vectors[rows])
-            clusters += [(label, rows[found == each]) for each in np.flatnonzero(np.bincount(found) > 2)]
-    assigner = None if topics is None else TopicAssigner(topics)
-    saved = dict(assigner.topics) if assigner else {}
-    groups: list[Group] = []
-    for label, rows in sorted(clusters, key=lambda each: -len(each[1])):
-        centre = vectors[rows].mean(0)
-        fit[rows] = np.clip(vectors[rows] @ centre, 0, 1)
-        typical = rows[np.argsort(-fit[rows])].tolist()
-        name = texts[typical[0]]
-        topic = assigner.choose(centre[None])[0].label if assigner else max(name.lower().split(), key=len)
-        if topic:
-            before = saved.get(topic, Topic())
-            examples = tuple(texts[row] for row in typical[:8])
-            saved[topic] = Topic(before.phrases, (*before.groups, SavedGroup(name, label.value, examples)))
-        group_of[rows], topic_of[rows] = len(groups), list(saved).index(topic) if topic else NONE
-        groups.append(Group(name, label, int(topic_of[rows[0]]), tuple(typical[:3])))
-    review_of, place_of = np.array(places, dtype=int).reshape(-1, 2).T
-    is_verdict, kept = np.zeros(len(texts), dtype=bool), vectors.astype(np.float16)
-    return Grouping(tuple(saved), tuple(groups), review_of, place_of, group_of, topic_of, is_verdict, fit, kept, saved)
+    """Problems, strengths, requests and topics. The groups in `topics` stay, and what fits none may form new ones."""
+    if any(review.statements for review in reviews):
+        return regroup(Statements(reviews, topics), topics)
+    given = {} if topics is None else read_topics(topics)
+    names, empty = listed_topics(given), np.zeros(0, dtype=int)
+    groups = [Group(each.name, Label(each.label), names.index(name), ()) for name in names for each in given[name].groups]
+    return Grouping(names, tuple(groups), empty, empty, empty, empty, empty == NONE, empty / 1, np.zeros((0, 0)), given)
+
+
+def regroup(statements: Statements, topics: TopicSource | None = None) -> Grouping:
+    """As `group_statements`, for statements that are already embedded."""
+    given = {} if topics is None else read_topics(topics)
+    came_with = [statement.topic for review in statements.reviews for statement in review.statements]
+    named = given or {name: Topic() for name in sorted({*filter(None, came_with)})}
+    fixed = [topic if topic in named else None for topic in came_with]
+    known = [group for topic in given.values() for group in topic.groups]
+    found = [
+        group
+        for wordings in statements.wordings
+        for group in new_groups(statements, wordings, [group for group in known if group.label == wordings.label])
+    ]
+    # A list of names is all the topics that its author wants. A saved grouping may grow.
+    finds_topics = bool(known) or (not given and 2 * sum(map(bool, fixed)) < len(fixed))
+    saved = filed(statements, named, found, fixed, finds_topics=finds_topics)
+    return grouping_by(statements, saved, fixed, new=set(found if known else ()))
+
+
+def statements_like(grouping: Grouping, statement: int, count: int = 20) -> list[int]:
+    """The others that are nearest in meaning, nearest first."""
+    target = grouping.vectors[statement].astype(np.float32)
+    nearness = np.einsum("nd,d->n", grouping.vectors, target, dtype=np.float32)  # It casts a little at a time.
+    return [each for each in np.argsort(-nearness, kind="stable")[: count + 1].tolist() if each != statement][:count]

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -22,8 +23,9 @@ ENCODER_VARIABLE = "GBM_MTL_TOPIC_ENCODER"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _MOST_TOKENS = 64
 _MOST_CHARACTERS = 600
-_BATCH_TOKENS = 1024
+_BATCH_TOKENS = 512
 _CHUNK = 8192
+_FOREIGN_SHARE = 0.03
 
 _MeanStates = Callable[[np.ndarray], np.ndarray]  # From (phrases, length) token ids to (phrases, width).
 
@@ -32,6 +34,7 @@ class PhraseEncoder:
     """The small English encoder, or the multilingual one. One that the environment names stands for both."""
 
     def __init__(self, *, multilingual: bool = False) -> None:
+        self.is_multilingual = multilingual
         own = os.environ.get(ENCODER_VARIABLE)
         self.name, commit = (own, None) if own else MULTILINGUAL if multilingual else ENGLISH
         try:
@@ -46,9 +49,9 @@ class PhraseEncoder:
                 f"{ENCODER_VARIABLE} may name a folder that holds an encoder."
             ) from error
 
-    def __call__(self, phrases: Sequence[str], dtype: type = np.float32) -> np.ndarray:
+    def __call__(self, phrases: Sequence[str]) -> np.ndarray:
         """(phrases, width). An empty phrase is all zeros, and so similar to nothing."""
-        vectors = np.zeros((len(phrases), self.width), dtype=dtype)
+        vectors = np.zeros((len(phrases), self.width), dtype=np.float32)
         for start in range(0, len(phrases), _CHUNK):
             for rows, ids in self._batches(phrases[start : start + _CHUNK]):
                 means = self._mean_states(ids)
@@ -64,6 +67,11 @@ class PhraseEncoder:
             rows, step = np.array(list(alike)), _BATCH_TOKENS // length
             for start in range(0, len(rows), step):
                 yield rows[start : start + step], np.array([tokens[row] for row in rows[start : start + step]])
+
+
+def needs_multilingual(languages: Counter[str]) -> bool:
+    """A few stray texts are not worth the larger encoder, which is slower and knows English less well."""
+    return languages.total() - languages["en"] > _FOREIGN_SHARE * languages.total()
 
 
 @lru_cache(maxsize=2)

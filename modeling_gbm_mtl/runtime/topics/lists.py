@@ -78,6 +78,11 @@ def topics_as_yaml(topics: Topics) -> str:
     return _HEADER + written.getvalue()
 
 
+def ignored_words(topics: Topics) -> set[str]:
+    """The phrases of the general verdicts, such as the firm's own name. They have no say in where a statement goes."""
+    return {phrase.lower() for name in topics if name.casefold() == GENERAL for phrase in topics[name].phrases}
+
+
 def _named(written: Any, place: str) -> dict[str, Any]:
     """What stands under each name, from a mapping or from a list of names."""
     if isinstance(written, str) or not isinstance(written, Mapping | Sequence):
