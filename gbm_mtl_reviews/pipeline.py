@@ -45,6 +45,7 @@ def make_report(
     `focus` is a column and a value. `say` is told at once how the export is read; the report's notes have it too.
     """
     path, model = None if export is None else Path(export), model or ModelOptions()
+    model = replace(model, any_language=model.any_language or language is not None)
     with _opened(path, model, read or ReadOptions(), say) as source:
         finder = None if source.saved_tasks else _finder(model)
         tasks = StatementMaker(finder.tasks if finder else source.saved_tasks)

@@ -15,6 +15,7 @@ from modeling_gbm_mtl.model.task_config import TaskConfig
 from modeling_gbm_mtl.runtime.analyser import checked_topics, topic_assigner
 from modeling_gbm_mtl.runtime.checkpoints import read_config
 from modeling_gbm_mtl.runtime.predictors import model_digest, open_predictor
+from modeling_gbm_mtl.runtime.routing import LanguageRouter
 
 from ..intake import StatementMaker, example_of
 from ..reviews import Review
@@ -30,6 +31,7 @@ class ModelOptions:
     tasks: Sequence[str] = ()  # By default, all of the model's.
     threshold: float | None = None
     topics: "TopicSource | None" = None
+    any_language: bool = False  # Read also the texts in a language that the model does not know.
     batch_size: int = DEFAULT_BATCH_SIZE
     device: str | None = None
     dtype: str | None = None
@@ -79,7 +81,10 @@ class Finder:
     @cached_property
     def _predictor(self) -> Predictor:
         options = self.options
-        return open_predictor(self.config, device=options.device, dtype=options.dtype, threads=options.threads)
+        predictor = open_predictor(self.config, device=options.device, dtype=options.dtype, threads=options.threads)
+        if isinstance(predictor, LanguageRouter):
+            predictor.tries_any_language = options.any_language
+        return predictor
 
     @cached_property
     def _assign_topics(self) -> "TopicAssigner | None":

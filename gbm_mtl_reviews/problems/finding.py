@@ -20,7 +20,9 @@ def group_statements(reviews: Sequence[Review], topics: TopicSource | None = Non
         return regroup(Statements(reviews, topics), topics)
     given = {} if topics is None else read_topics(topics)
     names, empty = listed_topics(given), np.zeros(0, dtype=int)
-    groups = [Group(each.name, Label(each.label), names.index(name), ()) for name in names for each in given[name].groups]
+    groups = [
+        Group(each.name, Label(each.label), names.index(name), ()) for name in names for each in given[name].groups
+    ]
     return Grouping(names, tuple(groups), empty, empty, empty, empty, empty == NONE, empty / 1, np.zeros((0, 0)), given)
 
 

@@ -106,7 +106,9 @@ def _quotations(statements: Statements, members: np.ndarray, fit: np.ndarray) ->
     """Typical members that are long enough to add to the name, and that do not echo one another."""
     fits = np.unique(fit[members])[-_MOST_TYPICAL:]
     typical = members[np.isin(fit[members], fits)].tolist()
-    typical.sort(key=lambda each: (statements.text(each), shuffled(statements.reviews[statements.review_of[each]].text)))
+    typical.sort(
+        key=lambda each: (statements.text(each), shuffled(statements.reviews[statements.review_of[each]].text))
+    )
     lengths = [len(statements.text(each).encode()) for each in typical]
     merit = fit[typical] + np.interp(lengths, [10, 45, 140, 300], [-0.25, 0, 0, -0.3])
     vectors, reviews = statements.vectors_of(np.array(typical, dtype=int)), statements.review_of[typical]

@@ -83,7 +83,9 @@ class Statements:
         keys = list(map(self.plain, phrases))
         new = sorted({key for key in keys if key not in self._statement_of and key not in self._embedded})
         self._embedded.update(zip(new, self.encode(new).astype(np.float16), strict=True))
-        known = [self._embedded[key] if key in self._embedded else self.vectors[self._statement_of[key]] for key in keys]
+        known = [
+            self._embedded[key] if key in self._embedded else self.vectors[self._statement_of[key]] for key in keys
+        ]
         return np.array(known, dtype=np.float32).reshape(-1, self.encode.width)
 
     def _subjects(self, language_of: dict[str, str], given: Topics) -> set[str]:
@@ -116,7 +118,9 @@ class Statements:
             self.verdict_scores[own] = self.sort(vectors)[rows[own] - start, VERDICT]
         self._statement_of = dict(zip(keys, by_row[starts[: len(keys)]].tolist(), strict=True))
         labels = [statement.label for review in self.reviews for statement in review.statements]
-        return [self._wordings(label, np.flatnonzero([each == label for each in labels]), rows, texts) for label in Label]
+        return [
+            self._wordings(label, np.flatnonzero([each == label for each in labels]), rows, texts) for label in Label
+        ]
 
     def _wordings(self, label: Label, statements: np.ndarray, rows: np.ndarray, texts: list[str]) -> Wordings:
         statements = np.array(sorted(statements.tolist(), key=lambda each: (len(texts[each]), texts[each])), dtype=int)

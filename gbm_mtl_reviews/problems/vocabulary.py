@@ -10,8 +10,53 @@ from spacy.util import get_lang_class
 from modeling_gbm_mtl.runtime.topics.wording import stem, words_of
 
 _ARTICLES = frozenset(
-    "the a an my your our their no of le la les l un une mon ma mes des du el los las una mi del der die das den dem "
-    "ein eine mein meine de het een mijn o os as um uma il".split()
+    [
+        "the",
+        "a",
+        "an",
+        "my",
+        "your",
+        "our",
+        "their",
+        "no",
+        "of",
+        "le",
+        "la",
+        "les",
+        "l",
+        "un",
+        "une",
+        "mon",
+        "ma",
+        "mes",
+        "des",
+        "du",
+        "el",
+        "los",
+        "las",
+        "una",
+        "mi",
+        "del",
+        "der",
+        "die",
+        "das",
+        "den",
+        "dem",
+        "ein",
+        "eine",
+        "mein",
+        "meine",
+        "de",
+        "het",
+        "een",
+        "mijn",
+        "o",
+        "os",
+        "as",
+        "um",
+        "uma",
+        "il",
+    ]
 )
 _CLAUSE = regex.compile(r"[^,;:.!?()]+")
 _MOST_NOUNS = 300

@@ -99,7 +99,9 @@ def model_digest(model: str | SavedConfig) -> str:
     """The same for a model wherever it lies, and different for any other."""
     config = model if isinstance(model, SavedConfig) else read_config(model)
     digest = hashlib.sha256()
-    for path in filter(None, map(config.file, ("config.json", "model.safetensors", ONNX_FILE))):
+    sibling = sibling_of(config.folder)
+    own = filter(None, map(config.file, ("config.json", "model.safetensors", ONNX_FILE)))
+    for path in (*own, *(sibling.packed.glob("*.safetensors") if sibling else ())):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

@@ -22,6 +22,8 @@ class LanguageRouter(Predictor):
     The other model is opened when the first text needs it, since that may take a download.
     """
 
+    tries_any_language = False  # With this, such a text goes to the model that knows the most languages.
+
     def __init__(
         self,
         config: Any,
@@ -42,6 +44,9 @@ class LanguageRouter(Predictor):
     ) -> list[Analysis]:
         known, names = self.config.known_languages, self.with_needed(tasks)
         told = [(text, self._language(text)) for text in texts]
+        if self.tries_any_language:
+            read = [*self._other_languages, *known]
+            told = [(text, language if language in read else read[0]) for text, language in told]
         own = iter(super().__call__([text for text, language in told if language in known], tasks=tasks, **options))
         others = iter(
             self._by_other([text for text, language in told if language in self._other_languages], names, options)

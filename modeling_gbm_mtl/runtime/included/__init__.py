@@ -20,6 +20,7 @@ class Sibling(NamedTuple):
 
     name: str
     languages: list[str]
+    packed: Path
 
 
 def sibling_of(folder: Path) -> Sibling | None:
@@ -27,7 +28,8 @@ def sibling_of(folder: Path) -> Sibling | None:
     sibling = _PACKED / f"{folder.parent.name}-multilingual"
     if folder.parts[-4:-2] != ("gbm-mtl", "included") or not sibling.is_dir():
         return None
-    return Sibling(PREFIX + sibling.name, json.loads((sibling / "config.json").read_bytes())["known_languages"])
+    languages = json.loads((sibling / "config.json").read_bytes())["known_languages"]
+    return Sibling(PREFIX + sibling.name, languages, sibling)
 
 
 @cache

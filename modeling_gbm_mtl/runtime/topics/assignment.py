@@ -45,7 +45,9 @@ class TopicAssigner:
         found: defaultdict[bool, list[tuple[str, Mark, Shape]]] = defaultdict(list)
         encoders = []
         for example in examples:
-            own = [(example.text, mark, shape) for name, shape in shapes.items() for mark in example.marks.get(name, ())]
+            own = [
+                (example.text, mark, shape) for name, shape in shapes.items() for mark in example.marks.get(name, ())
+            ]
             encoders.append(self._is_foreign or (bool(own) and likeliest(evidence(example.text), ["en"]) != "en"))
             found[encoders[-1]] += own
         choices = {multilingual: iter(self._chooser(multilingual)(each)) for multilingual, each in found.items()}

@@ -9,7 +9,7 @@ from modeling_gbm_mtl.model.annotations import Mark
 LONGEST = 400  # Characters. The encoder would not read more.
 _CONTEXT = 40  # Characters on each side of an opinion's spans.
 _CLAUSE_END = regex.compile(r"[.!?;,\n。！？，；]")
-_EDGES = " .,;:!-–—…*\"“”()。，！、"
+_EDGES = ' .,;:!-–—…*"“”()。，！、'
 _NUMBER = regex.compile(r"[£$€₹]?(?<![\p{L}\d])\d+(?:[.,:/]\d+)*(?![\p{L}\d])[%€]?")
 _JOINT = regex.compile(r"^(?:(?:and|but|so|also|however|plus)\b,? )+")
 _WORD = regex.compile(r"\p{Katakana}[\p{Katakana}ー]+|\p{Han}{2}|[\p{L}\p{M}--\p{Han}--\p{Hiragana}]+", regex.V1)
