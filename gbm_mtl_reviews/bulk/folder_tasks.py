@@ -109,7 +109,7 @@ def cut_file(plan: Plan, sought: Collection[str], file: InputFile) -> Cut:
     try:
         with plan.source.local_file(file.name) as path:
             read_from, before = str(path), stamp(path)
-            reader = Reader(path, plan.reading, tasks=plan.all_tasks, say=notes.append)
+            reader = Reader(path, replace(plan.reading, predicts_labelled=True), tasks=plan.all_tasks, say=notes.append)
             if reader.saved_tasks:
                 raise UsageError("it holds results already. To predict its texts again, give --results replace.")
             cut, met = _cut(plan, file, reader, path, sought)

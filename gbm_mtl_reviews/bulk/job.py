@@ -45,6 +45,7 @@ def open_job(path: Path | None, read: ReadOptions | None = None, model: ModelOpt
             config = (
                 finder.config if finder else None if model.model == ModelOptions.model else read_config(model.model)
             )
+            read = replace(read, predicts_labelled=True)
             source = Reader(path, read, tasks=config.task_configs if config else (), say=logger.warning)
         if source.saved_tasks and read.results is None:
             raise UsageError(

@@ -15,6 +15,7 @@ class ReadOptions:
     pair_column: str | None = None
     given: Mapping[str, str] = field(default_factory=dict)  # The column that holds each task's given spans.
     results: str | None = None  # "keep" demands saved results, and "replace" drops them.
+    predicts_labelled: bool = False  # Labelled data, which has no scores, is then an export, and not results.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -66,7 +66,7 @@ class Reader:
                 "leave out --results keep."
             )
         if self.saved_tasks and self.options.given:
-            raise UsageError(f"{source_name(path)} holds results already, so --given needs --results replace.")
+            raise UsageError(f"{source_name(path)} is a table of results, which takes no --given.")
 
     @property
     def columns(self) -> list[str]:
@@ -114,6 +114,10 @@ class Reader:
                 self._note(f"{self._name(file)}: there are no rows in it.")
             except NoTextError:
                 self._omit(f"{self._name(file)}: left out, as no column plainly holds reviews. Give --text_column.")
+        saved = [each for each in layouts.values() if isinstance(each, SavedResults)]
+        if saved and all(file and file.suffix == ".parquet" for file in layouts):  # A small part may show few tasks.
+            tasks = _united([task for each in saved for task in each.tasks])
+            return dict.fromkeys(layouts, SavedResults(tasks, self.options, saved[0].made_by))
         exports: dict[Path | None, Layout] = {file: each for file, each in layouts.items() if isinstance(each, Export)}
         for result in (each for each in layouts if exports and each not in exports):
             self._omit(f"{self._name(result)}: left out, as it holds results and the folder's other files do not.")

@@ -33,7 +33,7 @@ class SavedResults:
     def __init__(self, tasks: Sequence[TaskConfig], options: ReadOptions, made_by: dict[str, Any] | None) -> None:
         self.made_by = made_by
         self.saved_tasks = () if options.results == "replace" else tasks
-        self._tasks, self._make = tasks, StatementMaker(tasks)
+        self.tasks, self._make = tasks, StatementMaker(tasks)
         self._own_keys = {*_OWN_KEYS, *(task.name for task in tasks)}
 
     @classmethod
@@ -49,17 +49,19 @@ class SavedResults:
                 f"{place}: this table has a row for each span, and lacks the whole texts. Give the original file, or "
                 "results that were saved as .jsonl or .parquet."
             )
-        if table.format not in ("jsonl", "parquet") or "text" not in rows[0]:
+        if table.format not in ("jsonl", "parquet") or "text" not in rows[0] or options.given:
+            return None
+        is_scored = any(_is_scored(row, tasks) for row in rows)
+        if options.predicts_labelled and options.results is None and not is_scored:
             return None
         made_by, said = _made_by(rows[0]), _tasks_in(rows)
         if made_by:
             said = _as_recorded(made_by, said)
-        if _holds_results_of(rows, tasks) and (said or options.results == "keep" or "meta" in rows[0]):
+        if _holds_results_of(rows, tasks) and (said or is_scored or options.results == "keep" or "meta" in rows[0]):
             known = {task.name for task in tasks}
             held = {task.name for task in tasks if any((task.of or task.name) in row for row in rows)}
             said = [task for task in tasks if task.name in held] + [task for task in said if task.name not in known]
-        is_given = options.given and options.results is None and "meta" not in rows[0]
-        return cls(said, options, made_by) if said and not is_given else None
+        return cls(said, options, made_by) if said else None
 
     def reviews(self, table: Table, source: str, say: Say) -> Iterator[Review]:
         count = 0
@@ -82,7 +84,7 @@ class SavedResults:
         for key, kind in (("text", str), ("text_pair", str), ("meta", dict)):
             if not isinstance(row.get(key), kind | None):
                 raise DataError(f"{record.place}, {key}: expected a {kind.__name__}, found {row[key]!r:.80}.")
-        found = from_result(row, self._tasks if self.saved_tasks else (), record.place)
+        found = from_result(row, self.tasks if self.saved_tasks else (), record.place)
         cells = {key: cell for key, cell in row.items() if key not in self._own_keys}
         if is_parquet:  # There a column gets this prefix if its name is taken.
             cells = {k.removeprefix("meta.") if k[5:] in self._own_keys else k: cell for k, cell in cells.items()}
@@ -90,7 +92,7 @@ class SavedResults:
         return found
 
     def _review(self, found: Example, source: str, row: int, checked: bool) -> Review:
-        is_feedback = reads_feedback(self._tasks) and found.text_pair is None
+        is_feedback = reads_feedback(self.tasks) and found.text_pair is None
         skipped = skipped_ranges(found.text, found.fields) if is_feedback else ()
         review = Review(source, row, found.text, found.fields, found.meta, skipped, text_pair=found.text_pair)
         return self._make(replace(review, is_checked=checked), found) if self.saved_tasks else review
@@ -127,6 +129,14 @@ def _as_recorded(made_by: Mapping[str, Any], seen: Sequence[TaskConfig]) -> list
         if isinstance(each, dict) and "name" in each and str(each.get("kind")) in SHAPE_OF_KIND
     ]
     return recorded or list(seen)
+
+
+def _is_scored(row: Result, tasks: Sequence[TaskConfig]) -> bool:
+    """Whether a model made it. A predicted number has no score."""
+    numbers = (row.get(task.name) for task in tasks if task.shape is Shape.NUMBER and "meta" in row)
+    objects = (each for found in _objects_by_key([row], _OWN_KEYS).values() for each in found)
+    has_score = any("score" in each and not each.keys().isdisjoint(("label", "polarity")) for each in objects)
+    return has_score or bool(row.get("made_by")) or any(isinstance(cell, dict) for cell in numbers)
 
 
 def _holds_results_of(rows: Sequence[Result], tasks: Sequence[TaskConfig]) -> bool:

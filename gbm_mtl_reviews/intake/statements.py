@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from modeling_gbm_mtl.model.annotations import Example, Mark, Range
+from modeling_gbm_mtl.model.encoding import blanked
 from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 from ..reviews import Label, Opinion, Review, Statement
@@ -16,10 +17,10 @@ STATEMENTS = "statements"
 
 _LABELS = {label.value: label for label in Label}
 _CLAUSE_END = re.compile(
-    r"(?<=[.!?…])[\"'”’)]*\s+|(?<=[a-z][.!?])(?=[A-Z])|(?<=[。！？])|\s*[\n;；]\s*"
-    r"|,?\s+(?i:but|however|although|whereas),?\s+"
+    r"(?<=[.!?…])[\"'”’)]*\s+|(?<=[a-z][.!?])(?=[A-Z])|(?<=[。！？])|[\n\u2029;；]"
+    r"|,?\s(?i:but|however|although|whereas),?\s+"
 )
-_JOINT = re.compile(r",?\s+(?:and|yet|though|while|plus)\s+|\s*[,，、]\s*|\s+[-–—]+\s+", re.IGNORECASE)
+_JOINT = re.compile(r",?\s(?:and|yet|though|while|plus)\s|[,，、]|\s[-–—]+\s", re.IGNORECASE)
 _REACH = 200  # Characters of an unbroken clause that are kept on each side of an opinion.
 
 
@@ -75,8 +76,8 @@ def _of_clauses(review: Review, marks: Sequence[Mark]) -> Iterator[Statement]:
     """Opinions that share a clause, a leaning and a topic are one statement."""
     if not marks:
         return
-    text = review.text
-    breaks = [(0, 0), *(found.span() for found in _CLAUSE_END.finditer(text)), *review.skipped, (len(text), len(text))]
+    text = blanked(review.text, review.skipped)
+    breaks = [(0, 0), *(found.span() for found in _CLAUSE_END.finditer(text)), (len(text), len(text))]
     ends, starts = sorted(start for start, _ in breaks), sorted(end for _, end in breaks)
     placed = sorted(((_extent(text, mark), mark) for mark in marks), key=lambda each: each[0])
     extents = [extent for extent, _ in placed]

@@ -189,3 +189,10 @@ def test_a_row_is_a_repeat_if_that_is_no_chance(text, first, second, is_repeat):
 def test_short_rows_are_repeats_in_a_page_that_came_twice():
     page = [("Great", {}), ("", {}), (SOUP, {}), ("Bad", {})]
     assert repeats(*page, (STAFF, {}), *page) == {7: 2, 9: 4, 10: 5}
+
+
+def test_the_manuals_snippet(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[3] / "docs" / "exports.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(written(tmp_path, f"review,stars\n{SOUP},1\n", "reviews.csv").parent)
+    exec(page.split("```python\n")[1].split("```")[0], {})
+    assert "The ratings are taken from 'stars'" in capsys.readouterr().out

@@ -12,6 +12,7 @@ from gbm_mtl_reviews.reviews import Review
 from modeling_gbm_mtl.model.annotations import Example, Mark
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.model.task_config import TaskConfig
+from modeling_gbm_mtl.runtime.own_words import skipped_ranges
 
 TEXT = "Lovely garden, filthy pool. The staff were not very kind but the bed was soft."
 TUPLES = [TaskConfig("opinion_tuples", "tuples")]
@@ -126,6 +127,22 @@ def test_an_export_with_columns_like_results_is_an_export(tmp_path):
     assert Reader(path).saved_tasks == []
     with pytest.raises(UsageError, match="no results to keep"):
         Reader(path, ReadOptions(results="keep"))
+
+
+def test_labelled_data_is_reported_as_it_is_and_predicted_as_any_export(tmp_path):
+    labelled = {"text": TEXT, "aspect": [quoted("pool") | {"polarity": "negative"}], "meta": {"shop": "a"}}
+    predicting = ReadOptions(predicts_labelled=True)
+    assert Reader(saved(tmp_path / "a.jsonl", labelled)).saved_tasks
+    assert not Reader(tmp_path / "a.jsonl", predicting).saved_tasks
+    scored = labelled | {"aspect": [quoted("pool") | {"label": "aspect", "score": 0.9}]}
+    assert Reader(saved(tmp_path / "b.jsonl", scored), predicting).saved_tasks
+
+
+def test_a_clause_runs_past_markup_and_stops_at_a_list_item():
+    text = "[*]The [b]art[/b] is fine[*]Next"
+    found = Example(text, {"opinion_tuples": [Mark("positive", span("art", text), span("fine", text))]})
+    review = StatementMaker(TUPLES)(Review("a", 2, text, skipped=skipped_ranges(text)), found)
+    assert said(review) == [("praise", "The [b]art[/b] is fine")]
 
 
 def test_a_malformed_result_is_named_with_its_line(tmp_path):
