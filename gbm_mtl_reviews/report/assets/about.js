@@ -54,11 +54,11 @@ function aboutSection(shown) {
     ...figures.notes.filter((text) => !figures.omissions.includes(text)),
     hiddenColumns.length > 0 && `This page leaves out the columns that hold email addresses: ${hiddenColumns.join(", ")}.`,
     "The findings are a model's predictions, and some are wrong. Choose any name or count to read what is behind it.",
-    statements && `A review counts once for each problem that it has. A count below ${data.few} is marked as few.`,
+    statements && `A review counts once for each problem that it has. A count below ${data.few} is marked as few. A range such as “0.4 to 0.9” is a 95% interval.`,
     statements && figures.rating &&
-      "A cost compares reviews that have a complaint with reviews that are otherwise alike, and comes with its 95% interval. It is an association, and not proof of a cause.",
+      "A cost compares reviews that have a complaint with reviews that are otherwise alike. It is an association, and not proof of a cause.",
     statements && figures.date &&
-      "A change is named only if it passes a test that allows for the number of tests. “Steady” means that a large change is ruled out, and “cannot tell” that it is not.",
+      "A change is named only if it passes a test that allows for the number of tests. “Steady” means that a large change is ruled out, and “cannot tell” that it is not. A change can come from who writes, such as a new branch.",
   ];
   return section(
     "about",

@@ -53,7 +53,7 @@ function differences() {
         quietLink(keys, `${whole(each.complaints)} of ${counted(each.reviews, "review")}`),
         ` (${percent(each.share)}), against `,
         quietLink({ ...keys, side: "rest" }, percent(each.share_elsewhere)),
-        ` of the rest. 95% interval of the gap: ${gapRange(each.difference)}.`,
+        ` of the rest. Gap: ${gapRange(each.difference)}.`,
       ),
     );
   };
@@ -77,7 +77,7 @@ function groupTable(filter, by, column) {
     ];
   };
   const headings = [capital(by.column), capital(`${corpus.noun}s`), corpus.figures.rating && ratingName()];
-  return table([...headings, ...(corpus.statements ? ["With a complaint", "Commonest problem"] : [])], `groups ${column}`, present, 10, cellsOf);
+  return table([...headings, ...(corpus.statements ? ["With a complaint", "Commonest problem"] : [])], `groups ${column}`, present, 25, cellsOf);
 }
 
 function groupsSection({ filter }) {

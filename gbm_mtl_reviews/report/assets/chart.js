@@ -17,7 +17,7 @@ function timeChart(key, filter, { test, keys, label }, side = "inside") {
   const height = ({ count, reviews }) => (test ? count / (reviews || 1) : count);
   const highest = largest(counts.map(height));
   const step = 10 ** Math.floor(Math.log10(highest || 1));
-  const top = Math.min(test ? 1 : Infinity, Math.ceil(highest / step - 1e-9) * step) || 1;
+  const top = Math.min(test ? 1 : Infinity, (Math.ceil((2 * highest) / step - 1e-9) * step) / 2) || 1;
   const nameOf = (period) => (unit === "week" ? `${dayName(period.first)} to ${dayName(period.last)}` : period.name);
   const inWords = (period, { count, reviews }) =>
     `${nameOf(period)}: ` +
@@ -38,7 +38,9 @@ function timeChart(key, filter, { test, keys, label }, side = "inside") {
     const bar = its.reviews > 0 && element("span", { style: { height: `${(100 * height(its)) / top}%` } });
     return element("div", { class: kind, onpointerenter: show, onclick: show }, bar);
   });
-  const ticks = [...new Set([0, periods.length % 2 && (periods.length - 1) / 2, periods.length - 1])];
+  const between = periods.length < 7 ? indices(periods.length).slice(1, -1) : [1, 2].map((third) => Math.round((third * (periods.length - 1)) / 3));
+  const tick = (place, left) => element("span", { style: { left } }, periods[place].name);
+  const ticks = [tick(0, 0), between.map((place) => tick(place, `${(100 * (place + 0.5)) / periods.length}%`)), tick(periods.length - 1, "auto")];
   const cellsOf = (period, place) => {
     const [{ count, reviews }, during] = [counts[place], `${period.first}/${period.last}`];
     return [
@@ -56,9 +58,9 @@ function timeChart(key, filter, { test, keys, label }, side = "inside") {
     element(
       "div",
       { class: "plot", role: "img", "aria-label": description },
-      block("axis", [top, 0].map((value) => span("", test ? percent(value) : whole(value)))),
+      block("axis", [top, 0].map((value) => span("", test ? `${Number((100 * value).toPrecision(2))}%` : whole(value)))),
       block("bars", bars),
-      block("ticks", ticks.map((place) => span("", periods[place].name))),
+      block("ticks", ticks),
     ),
     note(legend),
     fold(`${key} periods`, `The figures of each ${unit}`, () => table(headings, `${key} period rows`, periods, 60, cellsOf)),

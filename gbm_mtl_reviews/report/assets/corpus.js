@@ -2,6 +2,8 @@
 
 const KIND_OF_LABEL = { complaint: "problem", praise: "strength", request: "request" };
 
+const lettersOf = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
 class Corpus {
   /** `data` is what page_data.py makes. */
   constructor(data) {
@@ -144,14 +146,14 @@ class Corpus {
     return ranked.sort((a, b) => b[0] - a[0]).map(([, member]) => member);
   }
 
-  /** Up to `most` typical statements of a group, in different words. */
-  quotations(mask, { place }, most) {
+  /** Up to `most` typical statements of a group, in different words. One that repeats its name comes last. */
+  quotations(mask, { place, name }, most) {
     const [{ group, merit }, found] = [this.statements, new Map()];
     for (const [, numbers] of this.members(mask, (at) => group[at] === place).slice(0, 50)) {
       const { text } = this.statement(numbers.reduce((best, at) => (merit[at] > merit[best] ? at : best)));
-      const letters = text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-      if (found.size < most && !found.has(letters)) found.set(letters, text);
+      if (!found.has(lettersOf(text))) found.set(lettersOf(text), text);
     }
-    return [...found.values()];
+    const isName = (text) => lettersOf(text) === lettersOf(name);
+    return [...found.values()].sort((a, b) => isName(a) - isName(b)).slice(0, most);
   }
 }

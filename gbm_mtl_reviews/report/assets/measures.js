@@ -49,11 +49,11 @@ function costInWords({ rating_cost: cost }) {
 
 const alertInWords = (alert) =>
   `(${percent(alert.share)}) in ${alert.period_name}, against ${percent(alert.usual)} before. ` +
-  `95% interval of the change: ${gapRange(alert.difference)}.`;
+  `Change: ${gapRange(alert.difference)}.`;
 
 const halvesInWords = ({ earlier, later, difference }) =>
   `${percent(earlier)} of the earlier half of the reviews, and ${percent(later)} of the later. ` +
-  `95% interval of the change: ${gapRange(difference)}.`;
+  `Change: ${gapRange(difference)}.`;
 
 function trendInWords(subject) {
   const [alert, { change }] = [alertOf(subject), subject.figures];

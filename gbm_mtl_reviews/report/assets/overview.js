@@ -18,7 +18,7 @@ function heading({ filter, tally }) {
     paragraph(
       "headline",
       link({ show: "all" }, figure(whole(tally.reviews), `${corpus.noun}${tally.reviews === 1 ? "" : "s"}`)),
-      corpus.statements && tally.reviews > 0 && [share("complaint", "have a complaint"), share("praise", "have praise")],
+      corpus.statements && tally.reviews > 0 && [share("complaint", "have a complaint"), span("praising", share("praise", "have praise"))],
       rating && figure(ratingOf(tally), `${ratingName().replace(/^(Mean|Yes)/, (word) => word.toLowerCase())}${scale}${nps}`),
     ),
     omissions.map((text) => notice(element("b", {}, "This report is not complete. "), text)),
@@ -84,8 +84,8 @@ function problemsSection(shown) {
   };
   const headings = ["Reviews", rest && "The rest", hasCosts && "Cost", hasTrends && "Trend"];
   const order = hasCosts
-    ? `Ranked by the reviews that have the problem, and by the ${costUnit()} that go with it.`
-    : "Ranked by the reviews that have the problem.";
+    ? `Ranked by how many have it, and what it costs in ${costUnit()}.`
+    : "Ranked by how many have it.";
   const hasEstimates = corpus.figures.rating || corpus.figures.date;
   return section(
     "problems",
@@ -120,12 +120,12 @@ function briefSection(kind, title, shown) {
   const [groups, label] = [listed(kind, shown), kind === "request" ? "request" : "praise"];
   const row = (group) => {
     const [count, keys] = [tally.group(group), keysOf(group)];
-    const others = corpus.quotations(scope.inside, group, 2).filter((text) => !text.toLowerCase().startsWith(group.name.toLowerCase()));
+    const others = corpus.quotations(scope.inside, group, 1).filter((text) => lettersOf(text) !== lettersOf(group.name));
     return item(
       `brief ${label}`,
       element("h3", {}, link(keys, isolated(group.name)), hooks.group?.(group, "list")),
       span("figure", quietLink(keys, element("b", {}, whole(count))), element("small", {}, percent(count, tally.reviews))),
-      others.length > 0 && quoted(others.slice(0, 1), 90),
+      others.length > 0 && quoted(others, 90),
       rest && note("The rest: ", restLink(keys, rest.group(group), rest)),
     );
   };
@@ -167,12 +167,14 @@ function changesSection({ filter }) {
     "changes",
     "What changed",
     rows.length > 0
-      ? paged(element("ul", {}), "changes", rows, 3, (drawn) => drawn())
+      ? paged(element("ul", {}), "changes", rows, 2, (drawn) => drawn())
       : paragraph("empty", "No change stands out from chance. A small one could go unseen."),
   );
 }
 
 function overview(shown) {
-  const beside = [briefSection("request", "What people ask for", shown), changesSection(shown), briefSection("strength", "What people like", shown)];
+  const [requests, changes] = [briefSection("request", "What people ask for", shown), changesSection(shown)];
+  const urgentFirst = corpus.figures.alerts.length ? [changes, requests] : [requests, changes];
+  const beside = [urgentFirst, briefSection("strength", "What people like", shown)];
   return [gist(shown), block("overview", problemsSection(shown), block("beside", beside))];
 }
