@@ -40,11 +40,11 @@ def hotel_reviews(count, seed=0):
     rng, reviews = np.random.default_rng(seed), []
     for number in range(count):
         time, branch = number / count, ["North", "South", "East"][number % 3]
-        chances = {WIFI: 0.1 + 0.3 * time, RUDE: 0.45 if branch == "South" else 0.12, COLD: 0.3 - 0.2 * time}
+        chances = {WIFI: 0.03 + 0.45 * time, RUDE: 0.45 if branch == "South" else 0.12, COLD: 0.3 - 0.2 * time}
         chances |= {KIND: 0.3, GYM: 0.1, ODD: 0.05, AWFUL: 0.08}
         said = [name for name, chance in chances.items() if rng.random() < chance]
         said += [NOISE] * (rng.random() < (0.6 if WIFI in said else 0.05))
-        stars = round(4.2 - sum(COSTS.get(name, 0) for name in said) + rng.uniform(-0.8, 0.8))
+        stars = round(4.2 - sum(COSTS.get(name, 0) for name in said) + rng.uniform(-1, 1))
         said = [name + rng.choice(["", " again", " as ever", " all week"]) * (name in GROUPS) for name in said]
         day = str(date(2025, 1, 1) + timedelta(int(365 * time)))
         reviews.append(review(number, *said, stars=stars, day=day, branch=branch, id=f"R{number}"))

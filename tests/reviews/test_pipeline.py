@@ -78,8 +78,12 @@ def test_a_project_gives_the_report_of_the_saved_results(saved, tmp_path):
         project.use(origin := Origin((STATEMENTS,)))
         project.save_findings(origin, zip(numbers, reviews, strict=True))
     of_project, of_file = (as_json(make_report(path))["problems"] for path in ("p.sqlite", saved))
-    assert [(each["name"], each["complaints"]) for each in of_project] == [(each["name"], each["complaints"]) for each in of_file]
-    assert {each["name"]: each["rows"] for each in of_project}[WIFI] == [each.row for each in HOTEL if WIFI in each.text]
+    assert [(each["name"], each["complaints"]) for each in of_project] == [
+        (each["name"], each["complaints"]) for each in of_file
+    ]
+    assert {each["name"]: each["rows"] for each in of_project}[WIFI] == [
+        each.row for each in HOTEL if WIFI in each.text
+    ]
     with pytest.raises(UsageError, match="project"):
         make_report("p.sqlite", model=ModelOptions(threshold=0.9))
 
@@ -125,7 +129,9 @@ def test_reviews_without_findings_give_a_report(cli, tmp_path, write_jsonl, name
 
 
 @pytest.mark.slow
-def test_a_trained_model_of_opinions_gives_the_report_of_its_saved_results(cli, tuples_checkpoint, encoder, tmp_path, monkeypatch):
+def test_a_trained_model_of_opinions_gives_the_report_of_its_saved_results(
+    cli, tuples_checkpoint, encoder, tmp_path, monkeypatch
+):
     monkeypatch.undo()
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
     export, results = tmp_path / "r.csv", tmp_path / "found.jsonl"

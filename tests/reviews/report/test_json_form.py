@@ -101,7 +101,11 @@ def test_a_focus_ranks_one_group_beside_the_rest():
 
 @pytest.mark.parametrize(
     ("focus", "count", "message"),
-    [(("branch", "Suoth"), 9, "Did you mean 'South'"), (("brnch", "South"), 9, "--focus"), (("branch", "North"), 1, "no rest")],
+    [
+        (("branch", "Suoth"), 9, "Did you mean 'South'"),
+        (("brnch", "South"), 9, "--focus"),
+        (("branch", "North"), 1, "no rest"),
+    ],
 )
 def test_a_focus_that_cannot_work_is_refused(focus, count, message):
     with pytest.raises(UsageError, match=message):
@@ -119,7 +123,9 @@ def test_a_review_counts_once_and_small_counts_get_no_estimates():
 
 
 def test_net_promoter_scores_and_yes_or_no():
-    reviews = [review(n, *[WIFI] * (n % 4 == 0), nps=[2, 7, 9, 10][n % 4], liked=n % 4 > 0 and n % 5 > 0) for n in range(80)]
+    reviews = [
+        review(n, *[WIFI] * (n % 4 == 0), nps=[2, 7, 9, 10][n % 4], liked=n % 4 > 0 and n % 5 > 0) for n in range(80)
+    ]
     score = as_json(report_of(reviews, rating="nps"))["rating"]
     assert (score["kind"], score["nps"]["estimate"]) == ("nps", 25)
     assert 0 < score["nps"]["low"] < 25 < score["nps"]["high"] < 50
@@ -152,7 +158,9 @@ def test_an_edited_grouping_is_counted_as_it_stands():
 def test_a_topics_words_are_its_opinions_where_there_are_any():
     one = review(0, RUDE)
     opinions = (Opinion((8, 13), (19, 23), "negative"), Opinion(None, None, "neutral"))
-    (staff, *_) = as_json(report_of([replace(one, statements=[replace(one.statements[0], opinions=opinions)])]))["topics"]
+    (staff, *_) = as_json(report_of([replace(one, statements=[replace(one.statements[0], opinions=opinions)])]))[
+        "topics"
+    ]
     assert (staff["complaint_aspects"], staff["neutral"]) == ([{"text": "staff", "reviews": 1}], 1)
     assert staff["complaint_words"] == [{"text": "rude", "reviews": 1}]
 
@@ -164,7 +172,12 @@ def test_a_model_without_opinions_gets_rates_labels_and_bins():
         TaskConfig("score", "value"),
     ]
     reviews = [
-        Review("t.txt", n, text, marks={"metaphor": [Mark("metaphor", (5, 10))], "mood": [Mark(mood)], "score": [Mark(value=n / 10)]})
+        Review(
+            "t.txt",
+            n,
+            text,
+            marks={"metaphor": [Mark("metaphor", (5, 10))], "mood": [Mark(mood)], "score": [Mark(value=n / 10)]},
+        )
         for n, (text, mood) in enumerate([("Time flies, they say.", "calm"), ("TIME FLIES", "cross")] * 5)
     ]
     metaphor, mood, score = as_json(build_report(reviews, None, read_columns(reviews), other_tasks=tasks))["tasks"]

@@ -128,7 +128,9 @@ def test_counts_follow_the_filters_estimates_step_aside_and_back_undoes_them(sho
     rest = [each for each in HOTEL if each.cells["branch"] != "South" and each.cells["day"] <= "2025-07-31"]
     for _ in ("as chosen", "from its link"):
         expect(problem(page, RUDE).locator(".count b")).to_have_text(str(saying(RUDE, south)))
-        expect(problem(page, RUDE).locator("[data-heading='The rest']")).to_have_text(f"{saying(RUDE, rest) / len(rest):.0%}")
+        expect(problem(page, RUDE).locator("[data-heading='The rest']")).to_have_text(
+            f"{saying(RUDE, rest) / len(rest):.0%}"
+        )
         expect(page.locator(".overview")).not_to_contain_text(re.compile("Rising|Steady|points"))
         page.reload()
     page.go_back()
@@ -142,7 +144,13 @@ def test_a_link_that_cannot_be_followed_says_so(show, hotel):
 
 
 def test_search_reads_all_the_text_in_every_form_and_marks_it(show):
-    texts = ["I was refunded.", "No refunds, and the café wasn’t open.", "Open the car door &amp; go.", "They cared.", "Stopping fees. 房间很脏"]
+    texts = [
+        "I was refunded.",
+        "No refunds, and the café wasn’t open.",
+        "Open the car door &amp; go.",
+        "They cared.",
+        "Stopping fees. 房间很脏",
+    ]
     page = show(report_of([review(number, opening=text) for number, text in enumerate(texts)]))
     found = {
         "refund": ["refunded", "refunds"],
@@ -180,10 +188,10 @@ def test_a_review_shows_its_row_fields_cells_and_key_but_no_email_address(show):
 def test_the_keyboard_reaches_a_sentence_soon_and_keeps_its_place(show, hotel):
     page = show(hotel)
     page.get_by_role("searchbox").fill("stay")
-    for keys in (["Shift+Tab"] * 2, ["Enter"] * 2, ["Tab"] * 7):
+    for keys in (["Shift+Tab"] * 2, ["Enter"] * 2, ["Tab"] * 5):
         for key in keys:
             page.keyboard.press(key)
-    expect(page.locator(".panel .review summary").nth(1)).to_be_focused()
+    expect(page.locator(".panel .review summary").first).to_be_focused()
     more = page.get_by_role("dialog").get_by_role("button", name="Show more")
     more.press("Enter")
     expect(page.locator(".panel .review").nth(20)).to_be_focused()
