@@ -32,6 +32,8 @@ class Journal:
     def chunks(self, reviews: Iterable[Review], *, must_resume: bool = False) -> Iterator[list[Review]]:
         """Those that are in the journal already, and then the others, which are added to it."""
         reviews, unmatched = iter(reviews), list[Review]()
+        if not self.path.exists():
+            self._finder.load()  # So that a model that cannot run leaves no file.
         with self.path.open("a+b") as file:
             yield from in_chunks(self._replayed(file, reviews, unmatched, must_resume), example_of)
             waiting, asked = tee(chain(unmatched, reviews))

@@ -6,6 +6,7 @@ import pytest
 from gbm_mtl_reviews.bulk import finder
 from modeling_gbm_mtl.model.annotations import Example, Mark, Words
 from modeling_gbm_mtl.model.prediction import Analysis
+from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 TASKS = [
     {"name": "statements", "kind": "statements", "labels": ["complaint", "praise", "request"]},
@@ -52,8 +53,11 @@ class Ruled:
 
 @pytest.fixture
 def ruled(tmp_path_factory, monkeypatch):
+    def opened(config, **options):
+        return model if config.folder == model.folder else open_predictor(config, **options)
+
     model = Ruled(tmp_path_factory.mktemp("model") / "ruled")
-    monkeypatch.setattr(finder, "open_predictor", lambda *_, **__: model)
+    monkeypatch.setattr(finder, "open_predictor", opened)
     return model
 
 

@@ -7,8 +7,6 @@ import pandas
 import pytest
 
 from gbm_mtl_commands import flags
-from gbm_mtl_reviews.bulk import finder
-from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 PAGE = (Path(__file__).parents[3] / "docs" / "prediction.md").read_text()
 
@@ -19,12 +17,8 @@ def blocks(language):
 
 @pytest.mark.slow
 def test_the_page_runs_as_it_stands(checkpoint, ruled, workers, encoder, cli, tmp_path, monkeypatch):
-    def opened(config, **options):
-        return ruled if config.folder == ruled.folder else open_predictor(config, **options)
-
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(flags, "DEFAULT_MODEL", str(ruled))
-    monkeypatch.setattr(finder, "open_predictor", opened)
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
     Path("restaurants").symlink_to(checkpoint)
     Path("reviews").mkdir()

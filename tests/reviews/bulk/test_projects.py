@@ -104,3 +104,25 @@ def test_a_bad_row_adds_nothing(ruled, project, cli, tmp_path):
     (tmp_path / "bad.jsonl").write_text('{"text": "Cold soup."}\n' * 1100 + "{oops\n")
     cli("predict", ruled, tmp_path / "bad.jsonl", "--output", project, code=2)
     assert len(labels(project)) == 4
+
+
+def test_topics_are_kept_and_reach_every_output(ruled, export, encoder, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
+    for name in ("p.sqlite", "p.sqlite", "out.parquet", "out.csv"):
+        cli("predict", ruled, export, "--topics", "soup,pizza", "--output", tmp_path / name)
+    assert len(ruled.read) == 12
+    firsts = [
+        json.loads(cli("predict", path, "--results", "keep").out.splitlines()[0]) for path in tmp_path.glob("[op]*")
+    ]
+    assert len(firsts) == 3 and len({str((each["statements"][0]["topic"] or {}).get("label")) for each in firsts}) == 1
+    assert not any(each["checked"] for each in firsts)
+    with Project(tmp_path / "p.sqlite") as project:
+        assert list(project.topics) == ["soup", "pizza"]
+
+
+def test_a_report_reads_a_project_with_its_corrections(project, encoder, cli, monkeypatch):
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
+    correct(cli, project)
+    cli("report", project, "--output", project.with_suffix(".json"))
+    figures = json.loads(project.with_suffix(".json").read_text())
+    assert (figures["reviews"], figures["requests"]) == (3, [])
