@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from hashlib import blake2b
 from itertools import chain, pairwise
 
 from modeling_gbm_mtl.model.annotations import Example, Range
@@ -56,33 +57,33 @@ def span_problems(examples: Iterable[Example], fields: Sequence[TaskConfig], spl
 
 
 class Leaks:
-    """Finds the examples that share their text, or one of its sentences, with another set of examples."""
+    """Finds the examples that share their text, or one of its sentences, with other examples."""
 
     _FEWEST_LETTERS = 15  # A shorter sentence inside a longer text, such as "Thank you.", recurs by chance.
 
     def __init__(self, split: SplitText) -> None:
         self._split = split
-        self._keys: dict[int, set[str]] = {}
 
-    def among(self, examples: Iterable[Example], others: Iterable[Example]) -> list[Example]:
-        taken = set().union(*map(self._keys_of, others))
-        return [example for example in examples if not taken.isdisjoint(self._keys_of(example))]
+    def fingerprints(self, examples: Iterable[Example]) -> set[int]:
+        keys = {key for example in examples for key in self._keys_of(example)} - {"\n"}
+        return {int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) for key in keys}
+
+    def among(self, examples: Iterable[Example], fingerprints: Set[int]) -> list[Example]:
+        return [example for example in examples if not fingerprints.isdisjoint(self.fingerprints([example]))]
 
     def _keys_of(self, example: Example) -> set[str]:
-        if id(example) not in self._keys:
-            is_whole = example.words is not None or example.text_pair is not None
-            sentences = [] if is_whole else self._split(example.text)
-            letters = (_letters(example.text[words[0][0] : words[-1][1]]) for words in sentences)
-            keys = {text_key(example), *(key + "\n" for key in letters if len(key) >= self._FEWEST_LETTERS)}
-            self._keys[id(example)] = keys - {"\n"}
-        return self._keys[id(example)]
+        is_whole = example.words is not None or example.text_pair is not None
+        sentences = [] if is_whole else self._split(example.text)
+        letters = (_letters(example.text[words[0][0] : words[-1][1]]) for words in sentences)
+        return {text_key(example), *(key + "\n" for key in letters if len(key) >= self._FEWEST_LETTERS)}
 
 
-def leak_problem(leaked: Sequence[Example], total: int, what: str) -> Problem:
+def leak_problem(leaked: Sequence[Example], total: int, what: str, *, are_kept: bool) -> Problem:
+    effect = "which flatters the scores" if are_kept else "so they are left out of the scores"
     return Problem(
         leaked[0].place,
-        f"{len(leaked)} of the {total} examples of {what} also occur in training, which flatters the scores; "
-        f"--drop_leaks drops them from training{also_at([example.place for example in leaked])}",
+        f"{len(leaked)} of the {total} examples of {what} also occur in training, {effect}"
+        f"{also_at([example.place for example in leaked])}",
         is_error=False,
     )
 

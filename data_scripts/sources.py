@@ -13,7 +13,7 @@ from modeling_gbm_mtl.model.errors import suggest
 from modeling_gbm_mtl.model.task_config import TaskConfig
 
 from .checks import text_key
-from .formats import Reading, read_file, read_records
+from .formats import read_file, read_records
 from .formats.detection import detect
 from .formats.reading import Request
 from .headers import cell_text
@@ -32,6 +32,7 @@ class Source:
     problems: list[Problem] = field(default_factory=list)
     origins: dict[str, str] = field(default_factory=dict)  # For people: where each split came from.
     terms: Terms | None = None
+    is_for_teacher: bool = False  # Whether it is text for a teacher to label.
 
     def examples(self) -> Iterator[Example]:
         for examples in self.splits.values():
@@ -77,8 +78,10 @@ def load_source(
         source.splits[split] = []
         for data, meta in parts:
             if isinstance(data, datasets.Dataset):
-                reading = read_dataset(data, f"{dataset or name} ({split})", fields=fields, **options)
-                source.origins[split] = dataset or "a datasets.Dataset"
+                rows, place = data.with_format(None), f"{dataset or name} ({split})"
+                reading = read_records(rows, place, fields=fields, class_names=class_names(data), **options)
+                is_folder = dataset and Path(dataset).is_absolute()  # The card shows it, and may be published.
+                source.origins[split] = Path(str(dataset)).name if is_folder else dataset or "a datasets.Dataset"
             else:
                 reading = read_file(Path(data), fields=fields, format=format, encoding=encoding, **options)
                 files = Path(data).name if len(parts) == 1 else f"{len(parts)} files"
@@ -112,10 +115,10 @@ def load_unlabelled(paths: Sequence[Path], *, text_column: str | None, encoding:
     return source
 
 
-def read_dataset(data: datasets.Dataset, name: str, **options: Any) -> Reading:
-    features = {column: getattr(feature, "feature", feature) for column, feature in data.features.items()}
-    class_names = {column: each.names for column, each in features.items() if isinstance(each, datasets.ClassLabel)}
-    return read_records(data.with_format(None), name, class_names=class_names, **options)
+def class_names(data: Any) -> dict[str, Sequence[str]]:
+    """Those of a data set's ClassLabel columns."""
+    features = {name: getattr(each, "feature", each) for name, each in (getattr(data, "features", None) or {}).items()}
+    return {name: each.names for name, each in features.items() if isinstance(each, datasets.ClassLabel)}
 
 
 def _from_hub(dataset: str, subset: str | None) -> Mapping[str, Any]:

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="FILE_OR_RECIPE")
     add_flag(parser, "task", help="read the file for this recipe's tasks (default: whatever it labels)")
     add_data_flags(parser)
-    add_flag(parser, "language", metavar="CODE", help="whose rules split text into words (default: en)")
+    add_flag(parser, "language", metavar="CODE", help="whose rules split text into words (default: the data's)")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -6,7 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .flags import add_flag, add_model_flags
-from .scored_data import add_resamples_flag, add_scored_data_flags, judged_model, require_writable, scored_data
+from .scored_data import (
+    add_resamples_flag,
+    add_scored_data_flags,
+    judged_model,
+    require_writable,
+    scored_data,
+    write_text,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +30,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     from .tables import print_table
 
-    require_writable(arguments.output, arguments.test_file)
+    require_writable(arguments.output, arguments)
     models = (arguments.model, arguments.other)
-    data = [scored_data(model, arguments) for model in models]
+    corpora = [scored_data(model, arguments, rival) for model, rival in (models, models[::-1])]
+    data = [corpus.split(arguments.split) for corpus in corpora]
     texts = [[(each.text, each.text_pair) for examples in sources.values() for each in examples] for sources in data]
     if texts[0] != texts[1]:
         raise UsageError(
@@ -35,7 +43,9 @@ def run(arguments: argparse.Namespace) -> int:
     comparisons = {key: asdict(each) for key, each in paired_bootstrap(first, second, arguments.resamples).items()}
     if not comparisons:
         raise UsageError("The two models have no score in common on this data.")
+    if leaked := corpora[0].leaked[arguments.split]:
+        comparisons = {key: each | {"leaked_texts": leaked} for key, each in comparisons.items()}
     if arguments.output:
-        arguments.output.write_text(json.dumps(comparisons, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        write_text(arguments.output, json.dumps(comparisons, indent=2, ensure_ascii=False) + "\n", arguments)
     print_table("score", comparisons)
     return 0

@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from .flags import add_flag, add_model_flags
-from .scored_data import add_resamples_flag, add_scored_data_flags, judged_model, require_writable, scored_data
+from .scored_data import (
+    add_resamples_flag,
+    add_scored_data_flags,
+    judged_model,
+    require_writable,
+    scored_data,
+    write_text,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,14 +34,16 @@ def run(arguments: argparse.Namespace) -> int:
     from .tables import print_evaluation
 
     for path in (arguments.output, arguments.errors):
-        require_writable(path, arguments.test_file)
-    sources = scored_data(arguments.model, arguments)
+        require_writable(path, arguments)
+    corpus = scored_data(arguments.model, arguments)
     for column in arguments.by:
-        error_analysis.require_column([example for examples in sources.values() for example in examples], column)
-    judged = judged_model(arguments.model, sources, arguments)
+        error_analysis.require_column(corpus.examples(arguments.split), column)
+    judged = judged_model(arguments.model, corpus.split(arguments.split), arguments)
 
     prefix = "test" if arguments.split == "test" else "eval"
     scores = {f"{prefix}_{key}": value for key, value in scoring.all_scores(judged).items()}
+    if leaked := corpus.leaked[arguments.split]:
+        scores[f"{prefix}_leaked_texts"] = leaked
     if arguments.intervals:
         for key, (low, high) in significance.intervals(judged, arguments.resamples).items():
             scores |= {f"{prefix}_{key}_low": low, f"{prefix}_{key}_high": high}
@@ -44,19 +53,18 @@ def run(arguments: argparse.Namespace) -> int:
     }
     if arguments.output:
         report = json.dumps(scores | {"analysis": analyses}, indent=2, ensure_ascii=False)
-        arguments.output.write_text(report + "\n", encoding="utf-8")
+        write_text(arguments.output, report + "\n", arguments)
     if arguments.errors:
-        _write_mistakes([mistake for each in judged for mistake in error_analysis.mistakes(each)], arguments.errors)
+        mistakes = [mistake for each in judged for mistake in error_analysis.mistakes(each)]
+        write_text(arguments.errors, _as_text(mistakes, arguments.errors), arguments)
     print_evaluation(scores, analyses)
     return 0
 
 
-def _write_mistakes(mistakes: Sequence[Any], path: Path) -> None:
+def _as_text(mistakes: Sequence[Any], path: Path) -> str:
     from gbm_mtl_reviews.bulk.writers import csv_lines
     from modeling_gbm_mtl.evaluation.error_analysis import Mistake
 
     if path.suffix.lower() == ".csv":
-        text = "\ufeff" + csv_lines([[column.name for column in fields(Mistake)], *map(astuple, mistakes)])
-    else:
-        text = "".join(json.dumps(asdict(mistake), ensure_ascii=False) + "\n" for mistake in mistakes)
-    path.write_text(text, encoding="utf-8", newline="")
+        return "\ufeff" + csv_lines([[column.name for column in fields(Mistake)], *map(astuple, mistakes)])
+    return "".join(json.dumps(asdict(mistake), ensure_ascii=False) + "\n" for mistake in mistakes)

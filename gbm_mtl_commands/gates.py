@@ -20,13 +20,14 @@ def run(arguments: argparse.Namespace) -> int:
 
     from modeling_gbm_mtl.model.errors import UsageError
     from modeling_gbm_mtl.runtime.checkpoints import load_model, load_tokenizer
+    from modeling_gbm_mtl.runtime.files import output_file
     from modeling_gbm_mtl.runtime.hardware import use_threads
     from modeling_gbm_mtl.studies.gates import GateReader
     from modeling_gbm_mtl.studies.plots import plot_gates
 
     from .tables import print_table
 
-    require_writable(arguments.output, arguments.test_file)
+    require_writable(arguments.output, arguments)
     if arguments.output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UsageError(f"--output {arguments.output} must end in .png, .svg or .pdf.")
     use_threads(arguments.threads)
@@ -34,8 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
     reader = GateReader(model, load_tokenizer(arguments.model))
     tables = [] if arguments.sentence is None else [reader.over_words(arguments.sentence)]
     if not tables or arguments.task or arguments.test_file:
-        sources = scored_data(arguments.model, arguments)
-        means = reader.over_texts([example for examples in sources.values() for example in examples])
+        arguments.keep_leaks = True  # Nothing is scored.
+        means = reader.over_texts(scored_data(arguments.model, arguments).examples(arguments.split))
         tables.insert(0, means)
         print_table(
             "share taken", {row: dict(zip(means.columns, cells, strict=True)) for row, cells in means.rows.items()}
@@ -44,5 +45,6 @@ def run(arguments: argparse.Namespace) -> int:
     print_table(
         "pooling weight", {task: {f"block {i}": w for i, w in enumerate(each)} for task, each in weights.items()}
     )
-    plot_gates(tables, arguments.output)
+    with output_file(arguments.output, overwrite=arguments.overwrite) as draft:
+        plot_gates(tables, draft)
     return 0

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .flags import add_data_flags, add_flag, given, positive
+from .flags import add_data_flags, add_flag, add_overwrite_flag, add_switch, given, positive
 
 if TYPE_CHECKING:
+    from modeling_gbm_mtl.corpora.contents import Corpus
     from modeling_gbm_mtl.evaluation.scoring import Judged
     from modeling_gbm_mtl.model.annotations import Example
 
@@ -17,20 +18,22 @@ def add_scored_data_flags(parser: argparse.ArgumentParser, split: str = "test") 
     add_flag(data, "task", help="a recipe, whose data is scored (default: the checkpoint's own)")
     add_flag(data, "test_file", type=Path, metavar="FILE")
     add_flag(parser, "split", choices=["test", "validation"], default=split, help=f"of the recipe (default: {split})")
+    add_switch(parser, "keep_leaks", "also score the texts that the model was trained on")
     add_data_flags(parser)
+    add_overwrite_flag(parser)
 
 
 def add_resamples_flag(parser: argparse.ArgumentParser) -> None:
     add_flag(parser, "resamples", type=positive, default=2000, metavar="N", help="of the bootstrap (default: 2000)")
 
 
-def scored_data(model: str, arguments: argparse.Namespace) -> "dict[str, list[Example]]":
-    from modeling_gbm_mtl.corpora.held_out import held_out_data
+def scored_data(model: str, arguments: argparse.Namespace, *rivals: str) -> "Corpus":
+    from modeling_gbm_mtl.corpora.held_out import held_out_corpus
     from modeling_gbm_mtl.corpora.schema import READING_OPTIONS
     from modeling_gbm_mtl.runtime.checkpoints import load_config
 
-    options = given(arguments, "task", "test_file", *READING_OPTIONS, "data_dir", "skip_bad_rows")
-    return held_out_data(model, load_config(model), arguments.split, **options)
+    options = given(arguments, "task", "test_file", *READING_OPTIONS, "data_dir", "skip_bad_rows", "keep_leaks")
+    return held_out_corpus(model, load_config(model), arguments.split, rivals=rivals, **options)
 
 
 def judged_model(model: str, sources: "dict[str, list[Example]]", arguments: argparse.Namespace) -> "list[Judged]":
@@ -41,11 +44,18 @@ def judged_model(model: str, sources: "dict[str, list[Example]]", arguments: arg
     return judge(sources, predictor.config.task_configs, partial(analyse, predictor, batch_size=arguments.batch_size))
 
 
-def require_writable(path: Path | None, source: Path | None) -> None:
-    from modeling_gbm_mtl.model.errors import UsageError
+def require_writable(path: Path | None, arguments: argparse.Namespace) -> None:
+    from modeling_gbm_mtl.runtime.files import require_replaceable
 
     from .jobs import require_apart
 
-    require_apart(path, source)
-    if path and (path.is_dir() or not path.parent.is_dir()):
-        raise UsageError(f"{path} must be a file in a folder that exists.")
+    if path:
+        require_apart(path, arguments.test_file)
+        require_replaceable(path, overwrite=arguments.overwrite)
+
+
+def write_text(path: Path, text: str, arguments: argparse.Namespace) -> None:
+    from modeling_gbm_mtl.runtime.files import output_file
+
+    with output_file(path, overwrite=arguments.overwrite) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

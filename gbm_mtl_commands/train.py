@@ -22,7 +22,7 @@ def add_run_arguments(parser: argparse.ArgumentParser, output_help: str = "defau
     parser.epilog = (
         "Every flag of transformers.TrainingArguments works too (--seed, --max_steps, --learning_rate, --bf16, "
         "--resume_from_checkpoint, --push_to_hub, ...), as do --tower_learning_rate, --freeze_encoder, "
-        "--freeze_embeddings, --freeze_layers, --average_epochs, --batch_by_length, --step_decay_epochs, "
+        "--freeze_embeddings, --freeze_layers, --lora_rank, --average_epochs, --batch_by_length, --step_decay_epochs, "
         "--step_decay_factor, --schedule round_robin|sampled|summed, --sampling_temperature, "
         "--balancer fixed|uncertainty|pcgrad and --log_gradient_cosines."
     )
@@ -38,10 +38,11 @@ def add_run_arguments(parser: argparse.ArgumentParser, output_help: str = "defau
     for split in ("train", "validation", "test"):
         add_flag(data, f"{split}_file", metavar="FILE")
     add_data_flags(data)
-    add_flag(data, "language", metavar="CODE", help="whose rules split text into words (default: en)")
+    add_flag(data, "language", metavar="CODE", help="whose rules split text into words (default: the data's)")
     add_switch(data, "lowercase", "lower-case all text (default: if the training text is)")
     add_switch(data, "keep_hyphens", "keep well-known as one word (default: if the training words do)")
     add_switch(data, "drop_leaks", "drop training examples that also occur in validation or test data")
+    add_switch(data, "keep_leaks", "also score the validation and test texts that occur in training")
     add_switch(data, "score_test", "score the test data at the end (default); false while you compare settings")
     add_flag(data, "max_train_examples", type=int, metavar="N", help="train on a seeded sample of each source")
     add_flag(data, "pos_tags", help="where the task pos gets its labels: auto (default), file, universal or penn")
@@ -50,6 +51,7 @@ def add_run_arguments(parser: argparse.ArgumentParser, output_help: str = "defau
     model = parser.add_argument_group("model")
     add_flag(model, "encoder", metavar="ID")
     add_flag(model, "init_from", metavar="CHECKPOINT", help="go on from a trained model, such as included:reviews")
+    add_switch(model, "replay", "go on teaching what --init_from knows (default: unless you give --task)")
     add_flag(model, "min_steps", type=int, metavar="N", help="lengthen a shorter run (with --init_from: usually 150)")
     add_flag(model, "bridge", help="gbm, gbm_residual, none, cross_stitch, attention or gate")
     add_flag(model, "block_pooling", help="weighted, mean or last")
@@ -65,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     trainer, results = train_and_score(arguments.task, **settings_of(arguments))
     if trainer.is_world_process_zero():
         print(json.dumps({key: round(value, 4) for key, value in results.items()}, indent=2, ensure_ascii=False))
-        print(f"The model is in {trainer.args.output_dir}", file=sys.stderr)
+        print(*trainer.facts.change, f"The model is in {trainer.args.output_dir}", sep="\n", file=sys.stderr)
     return 0
 
 

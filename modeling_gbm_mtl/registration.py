@@ -17,15 +17,16 @@ def register_with_transformers() -> None:
 
 
 def _register() -> None:
-    from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification
+    from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoModelForTokenClassification
     from transformers.pipelines import PIPELINE_REGISTRY
 
     from .model.configuration_gbm_mtl import GbmMtlConfig
-    from .model.modeling_gbm_mtl import GbmMtlForTokenClassification
+    from .model.modeling_gbm_mtl import GbmMtlForSequenceClassification, GbmMtlForTokenClassification
 
     AutoConfig.register(GbmMtlConfig.model_type, GbmMtlConfig, exist_ok=True)
     AutoModel.register(GbmMtlConfig, GbmMtlForTokenClassification, exist_ok=True)
     AutoModelForTokenClassification.register(GbmMtlConfig, GbmMtlForTokenClassification, exist_ok=True)
+    AutoModelForSequenceClassification.register(GbmMtlConfig, GbmMtlForSequenceClassification, exist_ok=True)
     # For `pipeline("gbm-mtl", model=a_loaded_model)`. By name, so that spaCy is imported only when it is used.
     PIPELINE_REGISTRY.supported_tasks["gbm-mtl"] = {
         "impl": f"{__package__}.model.pipeline_gbm_mtl.GbmMtlPipeline",

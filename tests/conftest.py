@@ -1,9 +1,11 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 # Before the Hugging Face libraries read them: tests use no network, and leave no cache behind.
@@ -13,12 +15,20 @@ _USERS_SETTINGS = json.loads(os.environ.setdefault("GBM_MTL_TESTS_USERS_SETTINGS
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_XET="1", OMP_NUM_THREADS="1")
 os.environ.pop("GBM_MTL_DATA_DIR", None)
+re._MAXCACHE = 4096  # Each from_pretrained compiles more patterns than the usual cache holds.
 
 import pytest  # noqa: E402
+from filelock import FileLock  # noqa: E402
 
 ROOT = Path(__file__).parents[1]
 # Makes importing this project fail, as it does where only transformers is installed.
 WITHOUT_PACKAGE = "import sys; sys.modules.update(dict.fromkeys(['modeling_gbm_mtl', 'data_scripts']))\n"
+_DOWNLOAD = """
+import json, pathlib, sys, huggingface_hub
+for pin in (json.loads(pathlib.Path(path).read_bytes()) for path in sys.argv[1:]):
+    for file in ("model.safetensors", "tokenizer.json"):
+        print(huggingface_hub.hf_hub_download(pin["name"], file, revision=pin["commit"]))
+"""
 
 
 def pytest_collection_modifyitems(items):
@@ -36,29 +46,49 @@ def public_data():
 
 
 @pytest.fixture(scope="session")
+def built_once(tmp_path_factory):
+    """Gives a named folder, which `build` fills once for all of pytest-xdist's workers."""
+    own = tmp_path_factory.getbasetemp()
+    root = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def folder_of(name, build):
+        folder, mark = root / name, root / f"{name}.built"
+        with FileLock(root / f"{name}.lock"):
+            if not mark.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                build(folder)
+                mark.touch()
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
 def included_model():
-    """Puts the included model's encoder into the tests' cache. It is the only download that they make."""
-    name, commit = json.loads((ROOT / "modeling_gbm_mtl/runtime/included/reviews/encoder.json").read_text()).values()
-    code = (
-        "from huggingface_hub import hf_hub_download\n"
-        "for file in ('model.safetensors', 'tokenizer.json'):\n"
-        f"    print(hf_hub_download('{name}', file, revision='{commit}'))"
-    )
+    """Puts the included models' encoders into the tests' cache. If they cannot be had, the tests fail."""
+    pins = sorted(ROOT.glob("modeling_gbm_mtl/runtime/included/*/encoder.json"))
     others = {name: value for name, value in os.environ.items() if name not in ("HF_HOME", "HF_HUB_OFFLINE")}
-    done = subprocess.run([sys.executable, "-c", code], env=others | _USERS_SETTINGS, capture_output=True, text=True)
-    if done.returncode:
-        pytest.skip(f"needs {name} from the Hub")
-    repository = Path(done.stdout.splitlines()[-1]).parents[2]
+    command = [sys.executable, "-c", _DOWNLOAD, *pins]
+    done = subprocess.run(command, env=others | _USERS_SETTINGS, capture_output=True, text=True)
+    assert pins and not done.returncode, f"An included model's encoder cannot be loaded from the Hub:\n{done.stderr}"
     Path(_HOME.name, "hub").mkdir(exist_ok=True)
-    Path(_HOME.name, "hub", repository.name).symlink_to(repository)
+    for repository in {Path(line).parents[2] for line in done.stdout.splitlines()}:
+        if not (link := Path(_HOME.name, "hub", repository.name)).exists():
+            link.symlink_to(repository)
     return "included:reviews"
 
 
 @pytest.fixture(scope="session")
-def encoders(tmp_path_factory):
+def encoders(built_once):
+    """By family. Each is built when a test first asks for it."""
     import tiny
 
-    return {family: tiny.make_encoder(family, tmp_path_factory.mktemp(family)) for family in tiny.FAMILIES}
+    class Encoders(dict):
+        def __missing__(self, family):
+            return str(built_once(family, partial(tiny.make_encoder, family)))
+
+    return Encoders()
 
 
 @pytest.fixture(scope="session")
@@ -87,7 +117,7 @@ def tiny_flags(encoder):
     return ["--encoder", encoder, "--tower_width", "16", "--tower_heads", "2", "--bf16", "false", "--use_cpu"]
 
 
-def _trained(folder, encoder, write_jsonl, tasks, reviews):
+def _train(encoder, write_jsonl, tasks, reviews, folder):
     from modeling_gbm_mtl.training import train
 
     files = {
@@ -108,24 +138,25 @@ def _trained(folder, encoder, write_jsonl, tasks, reviews):
         freeze_embeddings=False,
         bf16=False,
         use_cpu=True,
+        keep_leaks=True,  # The made-up reviews repeat themselves.
+        known_languages=[],  # Tests give it text in any script.
     )
-    return folder / "model"
 
 
 @pytest.fixture(scope="session")
-def checkpoint(tmp_path_factory, encoder, write_jsonl):
+def checkpoint(built_once, encoder, write_jsonl):
     """A model with a task of every kind but tuples, which has learnt the made-up reviews."""
     import tiny
 
-    return _trained(tmp_path_factory.mktemp("trained"), encoder, write_jsonl, tiny.RECIPE_TASKS, tiny.reviews)
+    return built_once("trained", partial(_train, encoder, write_jsonl, tiny.RECIPE_TASKS, tiny.reviews)) / "model"
 
 
 @pytest.fixture(scope="session")
-def tuples_checkpoint(tmp_path_factory, encoder, write_jsonl):
+def tuples_checkpoint(built_once, encoder, write_jsonl):
     """A model that has learnt the made-up whole opinions."""
     import tiny
 
-    return _trained(tmp_path_factory.mktemp("tuples"), encoder, write_jsonl, tiny.TUPLE_TASKS, tiny.tuple_reviews)
+    return built_once("tuples", partial(_train, encoder, write_jsonl, tiny.TUPLE_TASKS, tiny.tuple_reviews)) / "model"
 
 
 @pytest.fixture

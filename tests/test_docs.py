@@ -65,9 +65,9 @@ def test_the_included_models_page(desk, cli, included_model):
 
 @pytest.mark.slow
 def test_the_python_pages(desk):
-    assert "eval_aspect_polarity_f1" in run_snippets("docs/python.md")["scores"]
+    assert "eval_aspect_polarity_f1" in run_snippets("docs/training.md")["scores"]
     assert (desk / "cake" / "pipeline_gbm_mtl.py").exists()
-    run_snippets("docs/evaluation.md")
+    run_snippets("docs/own-data.md")
 
 
 def test_the_how_to(desk, cli, checkpoint, public_data):

@@ -42,7 +42,7 @@ def test_a_toy_kind_goes_everywhere(vote, encoder, cli, tmp_path, write_jsonl, m
         "bad",
     ]
 
-    cli("evaluate", "model", "--test_file", "out.jsonl", "--output", "scores.json")
+    cli("evaluate", "model", "--test_file", "out.jsonl", "--keep_leaks", "--output", "scores.json")
     assert json.loads(Path("scores.json").read_text())["test_mood_accuracy"] == 1
     cli("report", "model", "out.jsonl", "--output", "report.html")
     assert all(word in Path("report.html").read_text() for word in ("mood", '"bad"', "awful pool"))

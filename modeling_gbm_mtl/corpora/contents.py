@@ -1,6 +1,7 @@
 """The corpus: the examples of all sources, the tasks that they label, and what is wrong with them."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -10,7 +11,7 @@ from data_scripts.problems import DataError, Problem
 from data_scripts.sources import Source
 
 from ..model.annotations import Example
-from ..model.segmentation import Segmenter
+from ..model.segmentation import shared_segmenter
 from ..model.task_config import TaskConfig
 
 logger = logging.getLogger(__name__)
@@ -26,11 +27,15 @@ class Corpus:
     lowercase: bool
     keep_hyphens: bool
     problems: list[Problem] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)  # Those of the training texts.
+    trained_on: set[int] = field(default_factory=set)  # Fingerprints of the texts, with those of the checkpoint's.
+    leaked: Counter[str] = field(default_factory=Counter)  # By split, how many examples were left out of it.
+    known_tasks: list[str] = field(default_factory=list)  # Those that a replay of the checkpoint teaches too.
     lacks_tagger: bool = False  # The recipe asked for spaCy's parts of speech if its model is installed, and it is not.
 
     @cached_property
     def split_text(self) -> SplitText:
-        return cache(Segmenter(self.language, keep_hyphens=self.keep_hyphens))
+        return cache(shared_segmenter(self.language, self.keep_hyphens))
 
     def split(self, name: str) -> dict[str, list[Example]]:
         return {source.name: source.splits[name] for source in self.sources if source.splits.get(name)}

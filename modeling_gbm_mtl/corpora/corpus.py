@@ -12,56 +12,69 @@ from data_scripts.sources import Source
 
 from ..evaluation.metrics import score_keys
 from ..model.annotations import Example
-from ..model.configuration_gbm_mtl import GbmMtlConfig
 from ..model.kinds import KINDS, check_tasks
 from ..model.task_config import TaskConfig
+from ..runtime.checkpoints import load_config
 from . import labelling
 from .contents import Corpus, stop_at_errors
+from .data_languages import language_shares, splitting_language
+from .leaks import leave_out_leaks, trained_on
 from .loading import cap, is_for_teacher, read_source, read_unlabelled_files
 from .schema import Recipe
 from .selection import selection_keys
 
 logger = logging.getLogger(__name__)
 
+NO_SOURCE_LABELS = "No training source labels '{}'. Map a column to it under `columns`, or drop it."
+SOURCE_LABELS_NOTHING = "The source '{}' labels none of the tasks ({}). Map its columns under `columns`, or drop it."
 _HYPHENATED = re.compile(r"[^\W\d]-[^\W\d]")
 
 
 def read_corpus(
-    recipe: Recipe, *, adapt_tasks: bool = False, start: GbmMtlConfig | None = None, hold_out: bool = True
+    recipe: Recipe, *, adapt_tasks: bool = False, start: str | None = None, hold_out: bool = True
 ) -> Corpus:
-    """With `adapt_tasks`, tasks that the data does not label are dropped. `start` is a checkpoint to go on from."""
+    """With `adapt_tasks`, tasks that nothing teaches are dropped. `start` is a checkpoint to go on from."""
     sources = [read_source(name, recipe, recipe.task_configs, hold_out=hold_out) for name in recipe.sources]
     labelled = [source for source in sources if not is_for_teacher(source, recipe)]
     unlabelled = [source for source in sources if is_for_teacher(source, recipe)]
-    train = [example for source in labelled for example in source.splits.get("train", ())]
-    trained = start.task_configs if start else []
+    unlabelled += [read_unlabelled_files(recipe)] if recipe.unlabelled else []
+    train, texts = ([e for source in each for e in source.splits.get("train", ())] for each in (labelled, unlabelled))
+    old, shares = load_config(start) if start else None, language_shares(train + texts)
+    trained = old.task_configs if old else []
     corpus = Corpus(
         labelled,
         recipe.task_configs or _inferred_tasks(labelled),
-        language=recipe.language or (start.language if start else "en"),
-        lowercase=_first(recipe.lowercase, start and start.lowercase, _is_lowercased(train)),
-        keep_hyphens=_first(recipe.keep_hyphens, start and start.keep_hyphens, _keeps_hyphens(train)),
+        language=recipe.language or splitting_language(shares, old),
+        lowercase=_first(recipe.lowercase, old and old.lowercase, _is_lowercased(train)),
+        keep_hyphens=_first(recipe.keep_hyphens, old and old.keep_hyphens, _keeps_hyphens(train)),
         problems=[problem for source in sources for problem in source.problems],
+        languages=list(shares),
     )
     labelling.add_pos_tags(corpus, recipe)
-    _handle_leaks(corpus, drop=recipe.drop_leaks)
+    if recipe.drop_leaks:
+        leaked = _drop_scored_texts(corpus, train)
+        logger.info("Dropped %d training example(s) that also occur in validation or test data.", leaked)
     for source in sources:
         cap(source, recipe)
+    corpus.trained_on = checks.Leaks(corpus.split_text).fingerprints(corpus.examples("train"))
+    if start:
+        corpus.trained_on |= trained_on(start, [source.dataset for source in recipe.sources.values()], recipe.data_dir)
+    leave_out_leaks(corpus, corpus.trained_on, "validation", "test", keep=bool(recipe.keep_leaks))
     labelling.settle_spellings(corpus, trained)
+    if recipe.replay:
+        corpus.known_tasks = labelling.tasks_known_to(trained, corpus)
     if adapt_tasks:
         labelling.drop_unlabelled_tasks(corpus)
     corpus.problems += checks.annotation_problems(corpus.examples(*SPLITS), corpus.tasks, corpus.split_text)
     corpus.tasks = [labelling.fitted_task(task, corpus, trained) for task in corpus.tasks]
     labelling.warn_of_labels(corpus)
     labelling.note_unknown(corpus)
-    for source in unlabelled + ([read_unlabelled_files(recipe)] if recipe.unlabelled else []):
+    for source in unlabelled:
         _add_unlabelled(corpus, source)
     return corpus
 
 
-def checked_corpus(
-    recipe: Recipe, *, adapt_tasks: bool = False, start: GbmMtlConfig | None = None
-) -> tuple[Recipe, Corpus]:
+def checked_corpus(recipe: Recipe, *, adapt_tasks: bool = False, start: str | None = None) -> tuple[Recipe, Corpus]:
     """A corpus that is fit to train on, and the recipe with what that data has settled."""
     corpus = read_corpus(recipe, adapt_tasks=adapt_tasks, start=start)
     stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
@@ -87,14 +100,17 @@ def untrainable_tasks(corpus: Corpus) -> list[str]:
     if not corpus.tasks:
         return ["No labels were found. Name the columns that hold them in a recipe, or with --columns TASK=COLUMN."]
     reasons = []
-    for task in corpus.tasks:
+    for task in (task for task in corpus.tasks if task.name not in corpus.known_tasks):
         marks = [example.marks[task.name] for example in train if task.name in example.marks]
         if not marks:
-            reasons.append(f"No training source labels '{task.name}'. Map a column to it under `columns`, or drop it.")
+            reasons.append(NO_SOURCE_LABELS.format(task.name))
         elif all(m.label is not None and m.label in (task.background, *task.ignore) for each in marks for m in each):
             reasons.append(f"The training data has no positive label of '{task.name}', so there is nothing to learn.")
         elif task.pair and not any(example.text_pair for example in train if task.name in example.marks):
             reasons.append(f"'{task.name}' reads pairs, but its examples have no text_pair. Map it under `columns`.")
+    for source in (source for source in corpus.sources if source.splits.get("train") and not source.is_for_teacher):
+        if not reasons and not any(example.marks for example in source.splits["train"]):
+            reasons.append(SOURCE_LABELS_NOTHING.format(source.name, ", ".join(task.name for task in corpus.tasks)))
     return reasons
 
 
@@ -120,27 +136,20 @@ def _inferred_tasks(sources: Sequence[Source]) -> list[TaskConfig]:
     return tasks
 
 
-def _handle_leaks(corpus: Corpus, *, drop: bool) -> None:
-    leaks, train = checks.Leaks(corpus.split_text), corpus.examples("train")
-    if drop:
-        leaked = leaks.among(train, corpus.examples("validation", "test"))
-        corpus.drop(leaked)
-        logger.info("Dropped %d training example(s) that also occur in validation or test data.", len(leaked))
-        return
-    for name in ("validation", "test"):
-        for source, examples in corpus.split(name).items():
-            if leaked := leaks.among(examples, train):
-                corpus.problems.append(checks.leak_problem(leaked, len(examples), f"{source} ({name})"))
+def _drop_scored_texts(corpus: Corpus, train: Sequence[Example]) -> int:
+    leaks = checks.Leaks(corpus.split_text)
+    leaked = leaks.among(train, leaks.fingerprints(corpus.examples("validation", "test")))
+    corpus.drop(leaked)
+    return len(leaked)
 
 
 def _add_unlabelled(corpus: Corpus, source: Source) -> None:
     """Text for the teacher to label is only trained on, and never where it is also scored."""
-    source.splits = {"train": source.splits["train"]}
+    source.splits, source.is_for_teacher = {"train": source.splits["train"]}, True
     if not any(example.text_pair for example in source.examples()):
         for task in (task for task in corpus.tasks if task.pair):
             logger.warning("The unlabelled text has no pairs, so it teaches '%s' nothing.", task.name)
-    leaked = checks.Leaks(corpus.split_text).among(source.examples(), corpus.examples("validation", "test"))
     corpus.sources.append(source)
-    corpus.drop(leaked)
-    counts = len(source.splits["train"]), len(leaked)
+    leaked = _drop_scored_texts(corpus, source.splits["train"])
+    counts = len(source.splits["train"]), leaked
     logger.info("Unlabelled texts in '%s': %d, without %d of validation or test.", source.name, *counts)

@@ -67,9 +67,17 @@ def named_labels(task: TaskConfig) -> list[str]:
     return list(dict.fromkeys([*task.labels, *task.ignore, *([task.background] if task.background else [])]))
 
 
+def tasks_known_to(trained: Sequence[TaskConfig], corpus: Corpus) -> list[str]:
+    """Those that a checkpoint can teach, so that they need no labels. Data without any label is at fault still."""
+    has_labels = any(example.marks for example in corpus.examples("train"))
+    known = {(task.name, task.kind) for task in trained if has_labels}
+    return [task.name for task in corpus.tasks if (task.name, task.kind) in known]
+
+
 def drop_unlabelled_tasks(corpus: Corpus) -> None:
     train = corpus.examples("train")
     labelled = {task.name for task in corpus.tasks if any(example.marks.get(task.name) for example in train)}
+    labelled.update(corpus.known_tasks)
     kept = {task.name: task for task in corpus.tasks if labelled >= {task.name, *task.parents}}
     main = corpus.tasks[0].name if corpus.tasks else ""
     if kept.keys() <= {pos_tags.POS_TASK} or (main not in kept and any(main in example.marks for example in train)):
@@ -87,13 +95,16 @@ def drop_unlabelled_tasks(corpus: Corpus) -> None:
 def fitted_task(task: TaskConfig, corpus: Corpus, trained: Sequence[TaskConfig]) -> TaskConfig:
     """With the names that the recipe does not list: those of the training data, and of the checkpoint's same task."""
     seen = [mark for example in corpus.examples("train") for mark in example.marks.get(task.name, ())]
-    fitted = replace(task, **KINDS[task.kind](task).fitted(seen))
     old = next((each for each in trained if (each.name, each.kind) == (task.name, task.kind)), None)
+    if old and not seen:
+        return replace(task, **{key: getattr(task, key) or getattr(old, key) for key in (*NAME_LISTS, "value_range")})
+    fitted = replace(task, **KINDS[task.kind](task).fitted(seen))
     for key in (key for key in NAME_LISTS if old and not getattr(task, key)):
         found, known = set(getattr(fitted, key)), [name for name in getattr(old, key) if name not in task.ignore]
         # A file that shares no name with the checkpoint brings a scheme of its own.
         if found <= {*known} or (found - {task.background}) & {*known}:
-            names = sorted({*known, *found}, key=lambda name: (name != task.background, name))
+            grown = sorted({*known, *found}, key=lambda name: (name != task.background, name))
+            names = known if found <= {*known} else grown
             fitted = replace(fitted, **{key: tuple(names)})  # type: ignore[arg-type]
     return fitted
 
@@ -105,10 +116,11 @@ def warn_of_labels(corpus: Corpus) -> None:
         if len(trained) == 1 and len(task.classes) == 1:
             place = labels.first_place(train, name, next(iter(trained)))
             corpus.warn(place, f"'{name}' has only the label '{task.classes[0]}', and will always give it.")
+        known = task.config.labels if name in corpus.known_tasks else ()
         for split in ("validation", "test") if trained else ():
             examples = corpus.examples(split)
             for label, count in labels.count_labels(examples, name).items():
-                if label not in (*trained, *task.config.ignore, task.config.background):
+                if label not in (*trained, *task.config.ignore, task.config.background, *known):
                     message = f"the label '{label}' of '{name}' is in {split} ({count} times) but not in train."
                     corpus.warn(labels.first_place(examples, name, label), message)
 

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from data_scripts.public import SPLITS
 
-from ..model.configuration_gbm_mtl import FORMAT_VERSION
 from ..model.errors import UsageError, require_known, suggest
 from ..model.kinds import check_tasks
+from ..model.migrations import upgraded_recipe
 from ..model.task_config import Shape
 from .recipe_file import read_yaml, saved_recipe
 from .schema import ARCHITECTURE, READING_OPTIONS, TEXT_COLUMNS, Recipe, SourceRecipe
@@ -19,7 +19,7 @@ from .training_arguments import ARGUMENT_NAMES, checked_arguments
 
 BUILT_IN = Path(__file__).parents[1] / "recipes"
 ALIASES = {"absa": "absa-restaurant"}
-_FINE_TUNING_STEPS = 150  # A preset's epochs make only a few dozen steps of a small file.
+FINE_TUNING_STEPS = 150  # A preset's epochs make only a few dozen steps of a small file.
 
 
 def built_in_names() -> list[str]:
@@ -33,6 +33,7 @@ def preset_names() -> list[str]:
 def load_recipe(task: str | Path | Mapping[str, Any] | None, **flags: Any) -> Recipe:
     """A flag beats the recipe, which beats the preset. `flags` are recipe settings, training arguments or files."""
     own, place = _own_settings(task)
+    own = upgraded_recipe(own, place)
     given = _nested({name: str(value) if isinstance(value, Path) else value for name, value in flags.items()})
     if "train_file" in flags:
         own.pop("sources", None)
@@ -40,8 +41,6 @@ def load_recipe(task: str | Path | Mapping[str, Any] | None, **flags: Any) -> Re
         given["sources"] = _onto_only_source(own, given["sources"])
     if given["training"].get("balancer") == "pcgrad":  # The flag beats the recipe's schedule too.
         given["training"] = {"schedule": "summed", "sampling_temperature": 1.0} | given["training"]
-    if not isinstance(version := own.get("format_version", 0), int) or version > FORMAT_VERSION:
-        raise UsageError(f"{place} has format version {version}. Upgrade gbm-mtl to read it.")
 
     settings = _merged(*_preset_layers(own, given), given)
     try:
@@ -49,6 +48,9 @@ def load_recipe(task: str | Path | Mapping[str, Any] | None, **flags: Any) -> Re
     except ValidationError as error:
         raise UsageError("\n".join(f"{place}: {_explained(each)}" for each in error.errors())) from error
     _check(recipe, place)
+    if not recipe.resolved and any(source.weight != 1 for source in recipe.sources.values()):
+        weighing = {} if recipe.training.get("balancer") == "pcgrad" else {"schedule": "sampled"}
+        recipe = recipe.but(training=weighing | recipe.training)  # The only schedule that heeds weights.
     return recipe.but(training=checked_arguments(recipe.training))
 
 
@@ -122,11 +124,16 @@ def _preset_layers(own: dict[str, Any], given: dict[str, Any]) -> list[dict[str,
     for each in (name, *sections):
         require_known(str(each), preset_names(), "The preset")
     layers = [read_yaml(BUILT_IN / "presets" / f"{name}.yaml") | {"preset": name}, sections.get(name) or {}]
+    presets, chosen = dict(layers[0]["training"]), {**(own.get("training") or {}), **given["training"]}
     if checkpoint:
         layers = [{k: v for k, v in layer.items() if k not in ("encoder", *ARCHITECTURE)} for layer in layers]
         layers[0] = _merged(layers[0], _fine_tuning_layer(saved.get("fine_tuning")))
-        if any("num_train_epochs" in (each.get("training") or ()) for each in (own, given)):
+        if "num_train_epochs" in chosen:
             del layers[0]["min_steps"]
+        if "tower_learning_rate" not in chosen:  # The checkpoint's gentle rate is for what it has learnt.
+            layers[0]["training"]["fresh_learning_rate"] = presets["tower_learning_rate"]
+    if chosen.get("lora_rank") and not saved.get("fine_tuning"):  # Adapters start fresh, as the towers do.
+        layers[0]["training"]["learning_rate"] = presets["tower_learning_rate"]
     return [layers[0], own, layers[1]]
 
 
@@ -137,7 +144,7 @@ def _starts_settings(start: str) -> dict[str, Any]:
 def _fine_tuning_layer(advice: Any) -> dict[str, Any]:
     """What the checkpoint's recipe has under `fine_tuning`. The new model passes it on."""
     if not isinstance(advice, dict):
-        return {"min_steps": _FINE_TUNING_STEPS}
+        return {"min_steps": FINE_TUNING_STEPS}
     rates = {name: advice.get(name) for name in ("learning_rate", "tower_learning_rate")}
     return {"fine_tuning": advice, "min_steps": advice.get("min_steps"), "training": rates}
 
@@ -172,6 +179,8 @@ def _check(recipe: Recipe, place: str) -> None:
         require_known(recipe.main_task, recipe.tasks, f"{place}: main_task")
     if recipe.unlabelled and not recipe.teacher:
         raise UsageError(f"{place} has `unlabelled` text, but no `teacher` to label it.")
+    if recipe.replay and not recipe.init_from:
+        raise UsageError(f"{place} has `replay`, but no `init_from` whose answers it would replay.")
     if not recipe.sources:
         raise UsageError(f"{place} has no data. Give --task a recipe with `sources:`, or give --train_file.")
     for name, source in recipe.sources.items():

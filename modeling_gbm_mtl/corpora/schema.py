@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import MISSING, asdict, fields
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, create_model
 
 from data_scripts.public import SPLITS
 
-from ..model.configuration_gbm_mtl import FORMAT_VERSION
+from ..model.migrations import FORMAT_VERSION
 from ..model.task_config import TaskConfig
 from .training_arguments import ARGUMENT_NAMES
 
@@ -96,6 +97,7 @@ class Recipe(_Strict):
     max_train_examples: PositiveInt | None = None
     min_steps: NonNegativeInt | None = None
     drop_leaks: bool = False
+    keep_leaks: bool | None = None
     skip_bad_rows: bool = False
     score_test: bool = True
     pos_tags: Literal["auto", "file", "universal", "penn", "universal_if_installed"] = "auto"
@@ -103,6 +105,7 @@ class Recipe(_Strict):
     encoder: str | None = None
     init_from: str | None = None
     fine_tuning: FineTuning | None = None
+    replay: bool | None = None
     teacher: str | None = None
     teacher_share: float = Field(0.5, ge=0, le=1)
     unlabelled: list[str] = []
@@ -132,6 +135,12 @@ class Recipe(_Strict):
     def data_seed(self) -> int:
         seed = self.training.get("data_seed")
         return _DEFAULT_DATA_SEED if seed is None else seed
+
+    @property
+    def pinned_encoder(self) -> tuple[str, str]:
+        """Its name and its revision."""
+        name, at, revision = str(self.encoder).rpartition("@")
+        return (name, revision) if at and not Path(str(self.encoder)).is_dir() else (str(self.encoder), "main")
 
     def but(self, **changes: Any) -> "Recipe":
         return self.model_copy(update=changes)

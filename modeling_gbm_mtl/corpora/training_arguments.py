@@ -14,7 +14,15 @@ _LEAST: dict[str, float] = dict.fromkeys(
 )
 _LEAST |= dict.fromkeys(["seed", "learning_rate", "tower_learning_rate", "weight_decay", "step_decay_epochs"], 0)
 _LEAST |= {"freeze_layers": 0, "average_epochs": 0, "uncertainty_learning_rate": 0, "sampling_temperature": 0.01}
-_UNSUPPORTED = ("label_smoothing_factor", "dataloader_drop_last", "train_sampling_strategy")
+_LEAST |= {"fresh_learning_rate": 0, "lora_rank": 0}
+# The stock arguments that would be ignored, with the reason.
+_UNSUPPORTED = {
+    "label_smoothing_factor": "the tasks have their own losses",
+    "optim_target_modules": "the optimiser has a learning rate for the encoder and one for the towers",
+    **dict.fromkeys(["dataloader_drop_last", "train_sampling_strategy", "length_column_name"], "see `schedule`"),
+    **dict.fromkeys(["batch_eval_metrics", "eval_do_concat_batches"], "compute_metrics gets all examples at once"),
+    **dict.fromkeys(["bf16_full_eval", "fp16_full_eval"], "evaluation runs in the precision of training"),
+}
 SCHEDULES = ("round_robin", "sampled", "summed")
 BALANCERS = ("fixed", "uncertainty", "pcgrad")
 _CHOICES = {"schedule": SCHEDULES, "balancer": BALANCERS}
@@ -26,6 +34,12 @@ class GbmMtlTrainingArguments(TrainingArguments):
 
     tower_learning_rate: float | None = field(
         default=None, metadata={"help": "For the towers, bridges and heads. By default, --learning_rate."}
+    )
+    fresh_learning_rate: float | None = field(
+        default=None, metadata={"help": "For weights that --init_from lacks. By default, --tower_learning_rate."}
+    )
+    lora_rank: int = field(
+        default=0, metadata={"help": "Train the encoder through LoRA adapters of this rank, which saving merges in."}
     )
     step_decay_epochs: int | None = field(
         default=None,
@@ -63,9 +77,9 @@ class GbmMtlTrainingArguments(TrainingArguments):
         for name, least in _LEAST.items():
             if getattr(self, name) is not None and getattr(self, name) < least:
                 raise UsageError(f"{name} must be at least {least}, not {getattr(self, name)}.")
-        for name in _UNSUPPORTED:
-            if getattr(self, name) != getattr(TrainingArguments, name):
-                raise UsageError(f"{name} is not supported: the tasks have their own losses and their own sampler.")
+        self._refuse_what_is_ignored()
+        if self.load_best_model_at_end and self.metric_for_best_model is None:
+            self.metric_for_best_model = "score"  # The stock default is the loss.
         self._check_balancing()
         self._check_sharding()
         super().__post_init__()
@@ -90,6 +104,17 @@ class GbmMtlTrainingArguments(TrainingArguments):
         twin = object.__new__(type(self))
         twin.__dict__ = copy.deepcopy(self.__dict__, memo)
         return twin
+
+    def _refuse_what_is_ignored(self) -> None:
+        for name, reason in _UNSUPPORTED.items():
+            if getattr(self, name) != getattr(TrainingArguments, name):
+                raise UsageError(f"{name} is not supported: {reason}.")
+        if self.include_for_metrics:
+            raise UsageError("include_for_metrics is not supported: compute_metrics gets logits and labels.")
+        if self.label_names not in (None, ["labels"]):
+            raise UsageError("label_names is not supported: a task's labels are in the column of its name.")
+        if self.lora_rank and self.freeze_encoder:
+            raise UsageError("freeze_encoder would freeze the adapters of lora_rank. Leave one of them out.")
 
     def _check_balancing(self) -> None:
         require_known(self.balancer, BALANCERS, "balancer")

@@ -1,4 +1,4 @@
-"""Scores from outcomes. docs/evaluation.md defines each one. A score with nothing to count is 0."""
+"""Scores from outcomes. docs/own-data.md defines each one. A score with nothing to count is 0."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

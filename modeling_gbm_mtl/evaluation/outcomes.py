@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
@@ -187,6 +187,9 @@ def link_verdicts(task: TaskConfig, _: Example, outcomes: Sequence[Outcome], ana
 def tuple_verdicts(
     task: TaskConfig, example: Example, outcomes: Sequence[Outcome], analysis: Analysis
 ) -> Iterator[Verdict]:
+    if task.category_apart:  # The score says nothing of the category.
+        task = replace(task, categories=())
+        outcomes = list(compare_tuples(task, {}, example, analysis))
     marks = sorted(analysis.marks[task.name], key=lambda mark: mark.score) if outcomes else []
     scores = {(_tuple_key(mark, example, task), mark.label): mark.score for mark in marks}
     for each in (outcome for outcome in outcomes if outcome.predicted is not None):

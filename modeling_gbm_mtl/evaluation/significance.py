@@ -43,7 +43,7 @@ def _resampled(judged: Judged, resamples: int) -> np.ndarray:
     return np.array(scores)
 
 
-def _main_scores(judged: Sequence[Judged]) -> Iterator[tuple[str, float, Judged]]:
+def main_scores(judged: Sequence[Judged]) -> Iterator[tuple[str, float, Judged]]:
     for each, prefix in zip(judged, key_prefixes(judged), strict=True):
         key, value = next(iter(each.score(each.all_outcomes).items()))
         yield prefix + key, value, each
@@ -51,7 +51,7 @@ def _main_scores(judged: Sequence[Judged]) -> Iterator[tuple[str, float, Judged]
 
 def intervals(judged: Sequence[Judged], resamples: int = RESAMPLES) -> dict[str, Interval]:
     """The 95% percentile interval of each task's main score."""
-    return {key: _interval(_resampled(each, resamples)) for key, _, each in _main_scores(judged)}
+    return {key: _interval(_resampled(each, resamples)) for key, _, each in main_scores(judged)}
 
 
 def _interval(values: np.ndarray) -> Interval:
@@ -63,9 +63,9 @@ def paired_bootstrap(
     first: Sequence[Judged], second: Sequence[Judged], resamples: int = RESAMPLES
 ) -> dict[str, Comparison]:
     """A two-tailed test of each main score that two models have on the same examples."""
-    others = {key: (value, each) for key, value, each in _main_scores(second)}
+    others = {key: (value, each) for key, value, each in main_scores(second)}
     comparisons = {}
-    for key, value, each in _main_scores(first):
+    for key, value, each in main_scores(first):
         if key in others:
             other_value, other = others[key]
             gains = _resampled(other, resamples) - _resampled(each, resamples)
@@ -77,9 +77,8 @@ def paired_bootstrap(
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Corrected for the number of comparisons, so that any p below 0.05 keeps the chance of a false finding there."""
-    ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
-    corrected: list[float | None] = [None] * len(p_values)
-    highest = 0.0
-    for rank, (p, index) in enumerate(ranked):
-        corrected[index] = highest = max(highest, min(1.0, (len(ranked) - rank) * p))
-    return corrected
+    from statsmodels.stats.multitest import multipletests  # Slow to import, and only studies need it.
+
+    tested = [p for p in p_values if p is not None]
+    corrected = iter(multipletests(tested, method="holm")[1].tolist() if tested else ())
+    return [None if p is None else next(corrected) for p in p_values]

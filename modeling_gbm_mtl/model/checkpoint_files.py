@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from huggingface_hub import HfApi, ModelCard
 from transformers import PreTrainedConfig
 
-from .saved_config import download
+from .local_paths import remove_local_paths
+from .saved_config import MODEL_TYPE, download
 
 if TYPE_CHECKING:
     # transformers copies the files that it finds named in imports. This takes the pipeline along, without running it.
@@ -29,6 +30,7 @@ def declare_code(config: PreTrainedConfig) -> None:
         "AutoConfig": "configuration_gbm_mtl.GbmMtlConfig",
         "AutoModel": model,
         "AutoModelForTokenClassification": model,
+        "AutoModelForSequenceClassification": "modeling_gbm_mtl.GbmMtlForSequenceClassification",
     }
     config.custom_pipelines = {"gbm-mtl": {"impl": "pipeline_gbm_mtl.GbmMtlPipeline", "pt": ["AutoModel"]}}
 
@@ -60,6 +62,11 @@ def is_export(folder: Path) -> bool:
     return config.is_file() and "AutoModel" not in json.loads(config.read_bytes()).get("auto_map", ())
 
 
+def is_other_model(folder: Path) -> bool:
+    config = folder / "config.json"
+    return config.is_file() and json.loads(config.read_bytes()).get("model_type") != MODEL_TYPE
+
+
 def carry_companions(source: Path, folder: str | os.PathLike[str]) -> None:
     """Copy the companions in `source` that `folder` lacks."""
     Path(folder).mkdir(parents=True, exist_ok=True)
@@ -88,6 +95,7 @@ def push_folder(
         repo_id = hub.create_repo(repo_id, private=private, exist_ok=True).repo_id
         if revision and not create_pr and not revision.startswith("refs/"):
             hub.create_branch(repo_id, branch=revision, exist_ok=True)
+        remove_local_paths(Path(folder))
         _adapt_card(Path(folder, "README.md"), repo_id, tags)
         commit: dict[str, Any] = {"commit_message": commit_message, "commit_description": commit_description}
         return hub.upload_folder(repo_id=repo_id, folder_path=folder, revision=revision, create_pr=create_pr, **commit)

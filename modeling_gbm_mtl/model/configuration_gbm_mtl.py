@@ -6,8 +6,9 @@ from transformers import AutoConfig, PreTrainedConfig
 from .bridges import BRIDGES
 from .errors import UsageError, require_known
 from .kinds import KINDS, build_tasks, check_tasks
-from .saved_config import FORMAT_VERSION, MODEL_TYPE, require_known_format
-from .task_config import TaskConfig
+from .migrations import FORMAT_VERSION, require_known_format
+from .saved_config import MODEL_TYPE
+from .task_config import Shape, TaskConfig
 from .towers import BLOCK_POOLINGS
 
 
@@ -93,6 +94,10 @@ class GbmMtlConfig(PreTrainedConfig):
 
         classes = build_tasks(configs)[self.main_task].stock_classes or [self.main_task]
         kwargs |= {"id2label": dict(enumerate(classes)), "label2id": {name: i for i, name in enumerate(classes)}}
+        main_shape = next(task.shape for task in configs if task.name == self.main_task)
+        kwargs["problem_type"] = {Shape.LABELS: "multi_label_classification", Shape.NUMBER: "regression"}.get(
+            main_shape
+        )
         super().__init__(**kwargs)
 
     @property

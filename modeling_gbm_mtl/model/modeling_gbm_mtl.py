@@ -13,12 +13,14 @@ from torch.nn import functional
 from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .checkpoint_files import carry_companions, declare_code, is_export, locate, push_folder
+from .adapters import has_adapters, merged_weights
+from .checkpoint_files import carry_companions, declare_code, is_export, is_other_model, locate, push_folder
 from .configuration_gbm_mtl import GbmMtlConfig
 from .errors import UsageError, require_known
 from .export_notice import MESSAGE
 from .kinds import build_tasks
 from .pairs import split_pair
+from .task_config import TEXT_SHAPES
 from .towers import build_towers, module_key
 from .uncertainty import Uncertainty
 
@@ -31,6 +33,7 @@ class GbmMtlOutput(ModelOutput):
 
     `task_embeddings` has the unit vector of each row's first text, for the tasks that read a cosine.
     `gates[task][neighbour][measure]` is (texts, bridges, pieces), and `pooling_weights[task]` is (blocks,).
+    `hidden_states` and `attentions` are the encoder's.
     """
 
     loss: Tensor | None = None
@@ -40,6 +43,8 @@ class GbmMtlOutput(ModelOutput):
     task_embeddings: dict[str, Tensor] | None = None
     gates: dict[str, dict[str, dict[str, Tensor]]] | None = None
     pooling_weights: dict[str, Tensor] | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
 
 
 class GbmMtlForTokenClassification(PreTrainedModel):
@@ -49,6 +54,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
     supports_gradient_checkpointing = True
     accepts_loss_kwargs = False
     source_folder: Path | None = None  # Holds the tokenizer and the card of the checkpoint that was loaded.
+    untrained_tasks: Sequence[str] = ()  # Those whose heads are random still.
 
     def __init__(self, config: GbmMtlConfig) -> None:
         super().__init__(config)
@@ -73,6 +79,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         model = cls(GbmMtlConfig(encoder_config=pretrained.config, **settings))
         wanted = model.encoder.state_dict().keys()
         model.encoder.load_state_dict({key: value for key, value in pretrained.state_dict().items() if key in wanted})
+        model.untrained_tasks = tuple(model.tasks)
         return model
 
     @classmethod
@@ -81,6 +88,11 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         if str(name).startswith("included:"):  # By name, since only the installed package has these models.
             name = import_module("modeling_gbm_mtl.runtime.checkpoints").resolve(name)
         folder, kwargs = locate(name, kwargs) if name is not None else (None, kwargs)
+        if folder and is_other_model(folder):
+            raise UsageError(
+                f"'{name}' is no gbm-mtl checkpoint. To build a new model on that encoder, call "
+                f"{cls.__name__}.from_encoder('{name}', tasks=[...])."
+            )
         try:
             loaded = super().from_pretrained(name, *args, **kwargs)
         except OSError as error:
@@ -103,7 +115,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
 
     def forward(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         token_type_ids: Tensor | None = None,
         labels: Mapping[str, Tensor] | Tensor | None = None,
@@ -111,6 +123,9 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         tasks: Sequence[str] | None = None,
         return_dict: bool | None = None,
         output_gates: bool = False,
+        inputs_embeds: Tensor | None = None,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
     ) -> GbmMtlOutput | tuple[Any, ...]:
         """Logits for `tasks` (by default, all), and losses for the tasks in `labels` (a tensor is the main task's).
 
@@ -121,13 +136,24 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         names = list(dict.fromkeys([*(self.tasks if tasks is None else tasks), *(labels or ())]))
         for name in names:
             require_known(name, self.tasks, "The model's tasks")
-        mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+        if (input_ids is None) == (inputs_embeds is None):
+            raise UsageError("Give either input_ids or inputs_embeds.")
+        inputs: Any = input_ids if inputs_embeds is None else inputs_embeds
+        mask = inputs.new_ones(inputs.shape[:2], dtype=torch.bool) if attention_mask is None else attention_mask.bool()
         heads: dict[str, Any] = {name: self.heads[module_key(name)] for name in names}
         apart = [name for name in names if self.tasks[name].reads_apart]
         gates: dict[str, list[Any]] | None = {} if output_gates else None
         whole = [name for name in names if output_gates or name not in apart]
-        states = self._states(input_ids, mask, token_type_ids, whole, gates)
-        sides = self._embed_sides(input_ids, mask, apart)
+        if apart and input_ids is None:
+            raise UsageError(f"The task '{apart[0]}' splits a pair at its separator, so it needs input_ids.")
+        asked = {"hidden_states": output_hidden_states, "attentions": output_attentions}
+        inner: dict[str, Any] = {
+            name: None
+            for name, is_asked in asked.items()
+            if (getattr(self.config, f"output_{name}") if is_asked is None else is_asked)
+        }
+        states = self._states(inputs, mask, token_type_ids, whole, gates, inner)
+        sides = self._embed_sides(inputs, mask, apart)
         logits = {
             name: head(*sides[name]) if name in apart else head(states[name], mask) for name, head in heads.items()
         }  # (5)
@@ -150,6 +176,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
             task_logits=logits,
             task_losses=losses or None,
             task_embeddings={name: functional.normalize(sides[name][0]) for name in embedding} or None,
+            **inner,
         )
         if gates is not None:
             output.gates = {name: self._by_neighbour(name, gates.get(module_key(name), [])) for name in names}
@@ -168,25 +195,45 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         return {name: towers[module_key(name)].pooling_weights() for name in self.tasks if towers}
 
     def _states(
-        self, ids: Tensor, mask: Tensor, type_ids: Tensor | None, names: Sequence[str], gates: Any = None
+        self,
+        ids: Tensor,
+        mask: Tensor,
+        type_ids: Tensor | None,
+        names: Sequence[str],
+        gates: Any = None,
+        inner: Any = (),
     ) -> dict[str, Tensor]:
-        """What the head of each of these tasks reads."""
-        if not names:
+        """What the head of each of these tasks reads. `ids` may be embeddings. `inner` gets the encoder's outputs."""
+        if not names and not inner:
             return {}
         length = ids.shape[1]
-        if gates is None and (padding := self._padding_for_kernels(length)):
+        if gates is None and not inner and ids.dim() == 2 and (padding := self._padding_for_kernels(length)):
             ids = functional.pad(ids, (0, padding), value=getattr(self.config.encoder_config, "pad_token_id", 0) or 0)
             mask = functional.pad(mask, (0, padding))
             type_ids = None if type_ids is None else functional.pad(type_ids, (0, padding))
             return {name: states[:, :length] for name, states in self._states(ids, mask, type_ids, names).items()}
         has_types = type_ids is not None and getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
         types = {"token_type_ids": type_ids} if has_types else {}
-        encoded = self.dropout(self.encoder(input_ids=ids, attention_mask=mask.long(), **types)[0])  # (1)
+        inputs = {"input_ids" if ids.dim() == 2 else "inputs_embeds": ids, "attention_mask": mask.long(), **types}
+        encoded = self.dropout(self._encoded(inputs, inner))  # (1)
         keys = {name: module_key(name) for name in names}
         if not self.towers:
             return dict.fromkeys(names, encoded)
         pooled = self.towers(encoded, mask, keys.values(), random_neighbours=self.config.random_neighbours, gates=gates)
         return {name: pooled[key] for name, key in keys.items()}
+
+    def _encoded(self, inputs: dict[str, Tensor], inner: Any) -> Tensor:
+        if not inner:
+            return self.encoder(**inputs)[0]
+        usual = self.encoder.config._attn_implementation
+        if "attentions" in inner:  # The fused kernels give no weights.
+            self.encoder.set_attn_implementation("eager")
+        try:
+            output = self.encoder(**inputs, **{f"output_{name}": True for name in inner})
+        finally:
+            self.encoder.set_attn_implementation(usual)
+        inner.update({name: output[name] for name in inner})
+        return output[0]
 
     def _padding_for_kernels(self, length: int) -> int:
         """In bf16, a CPU compiles its kernels anew for each length. Eight lengths to each doubling are enough."""
@@ -221,7 +268,10 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         }
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
-        """Save the weights and the code, with the tokenizer, card and recipe of the checkpoint that was loaded."""
+        """Save the weights and the code, with the tokenizer, card and recipe of the checkpoint that was loaded.
+
+        Any adapters are merged into the weights that are saved.
+        """
         is_main, pushes = kwargs.get("is_main_process", True), kwargs.pop("push_to_hub", False)
         upload = {name: kwargs.pop(name) for name in _UPLOAD_OPTIONS if name in kwargs}
         declare_code(self.config)
@@ -229,7 +279,13 @@ class GbmMtlForTokenClassification(PreTrainedModel):
             carry_companions(self.source_folder, save_directory)
         if is_main:  # A checkpoint's own copy of this code has no handler beside it, and has just carried one.
             carry_companions(Path(__file__).parent, save_directory)
-        super().save_pretrained(save_directory, *args, **kwargs)
+        adapter_only = getattr(self, "_hf_peft_config_loaded", False)  # What `add_adapter` sets.
+        if has_adapters(self):
+            kwargs["state_dict"], self._hf_peft_config_loaded = merged_weights(self), False
+        try:
+            super().save_pretrained(save_directory, *args, **kwargs)
+        finally:
+            self._hf_peft_config_loaded = adapter_only
         if is_main and pushes:
             self.push_to_hub(**{"repo_id": Path(save_directory).name} | upload)
 
@@ -237,3 +293,14 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         """Publish all that `save_pretrained` writes; the stock method would replace the model card."""
         tags = [*(self.model_tags or ()), *([tags] if isinstance(tags, str) else tags or ())]
         return push_folder(self.save_pretrained, repo_id, tags=tags, **kwargs)
+
+
+class GbmMtlForSequenceClassification(GbmMtlForTokenClassification):
+    """The same model for `pipeline("text-classification")`, which would misread any other main task's logits."""
+
+    def __init__(self, config: GbmMtlConfig) -> None:
+        if next(task for task in config.task_configs if task.name == config.main_task).shape not in TEXT_SHAPES:
+            raise UsageError(
+                f'The main task, {config.main_task}, does not label a whole text. Take pipeline("gbm-mtl").'
+            )
+        super().__init__(config)

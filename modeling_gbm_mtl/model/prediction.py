@@ -14,7 +14,7 @@ from .encoding import TextEncoder, Window
 from .errors import UsageError
 from .kinds import build_tasks, decoding_order
 from .results import Result, to_result
-from .segmentation import Segmenter
+from .segmentation import shared_segmenter
 from .task import Decoding
 from .task_config import TaskConfig
 
@@ -72,7 +72,7 @@ def check_options(threshold: float | None, batch_size: int) -> None:
 
 
 def text_encoder(config: Any, tokenizer: Any) -> TextEncoder:
-    split = Segmenter(config.language, keep_hyphens=config.keep_hyphens)
+    split = shared_segmenter(config.language, config.keep_hyphens)
     name_emoji = getattr(config, "name_emoji", False)  # An older checkpoint's own code may have built the config.
     return TextEncoder(
         tokenizer, split=split, max_length=config.window_length, lowercase=config.lowercase, name_emoji=name_emoji

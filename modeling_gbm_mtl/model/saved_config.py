@@ -6,29 +6,21 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from .errors import UsageError
 from .kinds import check_tasks
+from .migrations import upgraded_config
 from .task_config import TaskConfig
 
 MODEL_TYPE = "gbm-mtl"
-FORMAT_VERSION = 5
 ONNX_FILE = "model.onnx"
-
-
-def require_known_format(version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise UsageError(f"This checkpoint has format version {version}. Upgrade gbm-mtl to open it.")
 
 
 class SavedConfig:
     """A config.json, with the attributes of `GbmMtlConfig`. Its `encoder_config` stays a dict."""
 
     def __init__(self, settings: dict[str, Any], folder: Path, hub_id: str | None = None) -> None:
-        require_known_format(settings.get("format_version", FORMAT_VERSION))
+        vars(self).update(upgraded_config(settings))
         if missing := [name for name in ("tasks", "encoder_config", "window_length") if name not in settings]:
             raise ValueError(f"Its config.json has no `{missing[0]}`.")
-        added_later = {"calibration": {}, "thresholds": {}, "random_neighbours": False, "name_emoji": False}
-        vars(self).update(added_later | {"known_languages": []} | settings)
         self.folder, self.hub_id, self.name = folder, hub_id, hub_id or str(folder)
         self.task_configs = [TaskConfig(**task) for task in self.tasks]
         check_tasks(self.task_configs, other_towers=self.headless_towers)

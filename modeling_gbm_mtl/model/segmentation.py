@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import insort
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from .annotations import Range, Words
 from .errors import UsageError
@@ -100,6 +101,12 @@ class Segmenter:
                 if not (infix.group() == "-" and _HYPHEN_INSIDE_WORD.match(word, infix.start()))
             )
         return nlp.tokenizer
+
+
+@lru_cache(maxsize=8)
+def shared_segmenter(language: str, keep_hyphens: bool) -> Segmenter:
+    """Building spaCy's rules takes a tenth of a second, and training asks for them at each evaluation."""
+    return Segmenter(language, keep_hyphens=keep_hyphens)
 
 
 def _spaces_for_unspaced(text: str) -> Iterator[Edit]:

@@ -51,6 +51,7 @@ class TaskConfig:
     tune_threshold: bool = False
     categories: tuple[str, ...] = ()
     polarity_threshold: float | None = None
+    category_apart: bool = False
 
     def __post_init__(self) -> None:
         for name, setting in vars(self).items():

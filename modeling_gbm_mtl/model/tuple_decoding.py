@@ -99,7 +99,12 @@ def tuples(found: Candidates, config: TaskConfig) -> Iterator[Mark]:
         if not config.categories:
             yield replace(mark, score=score)
             continue
-        for category in _categories(found.category_logits[0][a] + found.category_logits[1][o], config.categories):
+        logits = found.category_logits[0][a] + found.category_logits[1][o]
+        if config.category_apart:
+            category = Choice(config.categories[int(logits.argmax())], softmax(logits).max().item())
+            yield replace(mark, category=category, score=score)
+            continue
+        for category in _categories(logits, config.categories):
             yield replace(mark, category=category, score=score * category.score)
 
 

@@ -27,7 +27,7 @@ DEFAULT_THRESHOLD = 0.4
 
 class Tuples(Task):
     shape = Shape.TUPLES
-    settings = ("labels", "categories", "joint_threshold", "polarity_threshold", "tune_threshold")
+    settings = ("labels", "categories", "joint_threshold", "polarity_threshold", "tune_threshold", "category_apart")
     longest_window = 128  # Its head has a cell for every two tokens.
 
     @property

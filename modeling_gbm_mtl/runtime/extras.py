@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from ..model.errors import UsageError
 
-_MODULES = {"serve": ("fastapi", "uvicorn", "prometheus_client"), "ray": ("ray",)}
+_MODULES = {"serve": ("fastapi", "uvicorn", "prometheus_client"), "ray": ("ray",), "lora": ("peft",)}
 
 
 def require_extra(extra: str) -> None:

@@ -1,29 +1,36 @@
-"""One training run of a study. Its folder is named by its settings and data, so any study that needs it finds it."""
+"""One training run of a study. Its folder is named by all that makes its result, so any study finds it."""
 
 import gc
 import hashlib
 import json
 import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
+from transformers.utils import cached_file
 
 from ..corpora.contents import Corpus
 from ..corpora.schema import Recipe
 from ..corpora.selection import selection_keys
 from ..evaluation.metrics import Scores
 from ..model.annotations import Example, Mark
+from ..model.migrations import study_run_name_before_5
 from ..model.task_config import Shape, labelling_task
+from ..runtime.checkpoints import opening
 from ..runtime.files import write_atomically
 from ..training.run import train_and_score
 from .designs import Variant
 
 _RECORD_FILE = "study_run.json"
 _NO_PART_IN_RESULT = ("logging_", "log_", "save_steps", "save_total_limit", "report_to", "disable_tqdm")
-# Fixed, so that a run keeps its folder across machines and releases.
-_UNNAMED = {"data_dir": None, "format_version": 2}
+_PACKAGE = Path(__file__).parents[1]
+_CODE_FOLDERS = ("model", "training", "corpora", "evaluation")
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Run:
         trainer, results = train_and_score(
             self.recipe, threads=threads, output_dir=self.folder, resume_from_checkpoint=True
         )
-        scores = {key.removeprefix("eval_"): value for key, value in results.items() if key.startswith("eval_")}
+        scores = {key.removeprefix("eval_"): value for key, value in trainer.scores.items()}
         # Without the final score, whose tuned thresholds only the chosen epoch has.
         history = {
             key: [log[f"eval_{key}"] for log in trainer.state.log_history if f"eval_{key}" in log] for key in scores
@@ -91,22 +98,59 @@ def _named_marks(example: Example) -> dict[str, list[_NamedMark]]:
 
 def planned_runs(recipe: Recipe, corpus: Corpus, rows: list[Variant], seeds: range, runs_dir: Path) -> list[Run]:
     """Seed by seed, so that a study that is cut short has every row once before it has any twice."""
+    return _runs(recipe, corpus, rows, seeds, runs_dir, partial(_name, _code_digest(), _encoder_digest(recipe)))
+
+
+def earlier_releases_runs(
+    recipe: Recipe, corpus: Corpus, rows: list[Variant], seeds: range, runs_dir: Path
+) -> list[Run]:
+    """A study that an earlier release finished still opens. Its runs are never set beside those of other code."""
+    runs = _runs(recipe, corpus, rows, seeds, runs_dir, study_run_name_before_5)
+    return runs if all(run.record for run in runs) else []
+
+
+def _runs(
+    recipe: Recipe, corpus: Corpus, rows: list[Variant], seeds: range, runs_dir: Path, name: Callable[..., str]
+) -> list[Run]:
     data = hashlib.sha256()
     for split in ("train", "validation"):
         for source, examples in corpus.split(split).items():
             content = [(each.text, each.text_pair, each.words, _named_marks(each), each.annotated) for each in examples]
             data.update(ascii((split, source, content)).encode())
+            data.update(b"".join(ascii(each.fields).encode() for each in examples if each.fields))
     runs = []
-    for seed in seeds:
-        for row in rows:
-            settings = _settings(recipe, corpus, row, seed)
-            training = {k: v for k, v in settings["training"].items() if not k.startswith(_NO_PART_IN_RESULT)}
-            identity = json.dumps(
-                [list(settings["tasks"]), settings | _UNNAMED | {"training": training}], sort_keys=True
-            )
-            name = hashlib.sha256(data.digest() + identity.encode()).hexdigest()[:16]
-            runs.append(Run(row, seed, settings, runs_dir / name))
+    for seed, row in product(seeds, rows):
+        settings = _settings(recipe, corpus, row, seed)
+        training = {k: v for k, v in settings["training"].items() if not k.startswith(_NO_PART_IN_RESULT)}
+        runs.append(Run(row, seed, settings, runs_dir / name(data.digest(), settings | {"training": training})))
     return runs
+
+
+def _name(code: str, encoder: str, data: bytes, settings: dict[str, Any]) -> str:
+    identity = json.dumps([code, encoder, list(settings["tasks"]), settings | {"data_dir": None}], sort_keys=True)
+    return hashlib.sha256(data + identity.encode()).hexdigest()[:16]
+
+
+def _code_digest() -> str:
+    files = [path for folder in _CODE_FOLDERS for path in sorted((_PACKAGE / folder).glob("*.py"))]
+    return _digest(files) + " ".join(map(version, ("torch", "transformers")))
+
+
+def _encoder_digest(recipe: Recipe) -> str:
+    """Of a folder's files, or the commit on the Hub."""
+    name, revision = recipe.pinned_encoder
+    if Path(name).is_dir():
+        return _digest(sorted(path for path in Path(name).iterdir() if path.is_file()))
+    with opening(name, "encoder"):
+        return Path(cached_file(name, "config.json", revision=revision)).parent.name
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def main_task(recipe: Recipe, corpus: Corpus) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..corpora.corpus import Corpus, checked_corpus
+from ..corpora.corpus import Corpus, checked_corpus, read_corpus
 from ..corpora.recipe import load_recipe
 from ..corpora.schema import ARCHITECTURE, RUN_ARGUMENTS, Recipe
 from ..corpora.selection import selection_keys
@@ -15,7 +15,7 @@ from ..model.errors import UsageError, require_known
 from .designs import DESIGNS, Design, Variant
 from .findings import findings, probe_findings
 from .pages import write_study
-from .runs import main_task, planned_runs
+from .runs import earlier_releases_runs, main_task, planned_runs
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +48,10 @@ def study(
     _check(name, design, recipe, corpus, rows)
 
     first_seed = recipe.training.get("seed", _DEFAULT_SEED)
-    runs = planned_runs(recipe, corpus, rows, range(first_seed, first_seed + seeds), runs_dir or output_dir / "runs")
+    plan = rows, range(first_seed, first_seed + seeds), runs_dir or output_dir / "runs"
+    whole = read_corpus(recipe.but(keep_leaks=True)) if corpus.leaked["validation"] else corpus
+    earlier = earlier_releases_runs(recipe, whole, *plan)
+    runs = earlier or planned_runs(recipe, corpus, *plan)
     missing = [run for run in runs if run.record is None]
     logger.info(
         "The study %s has %d runs (%d rows, %d seeds): %d to make, %d finished already.",
@@ -69,6 +72,8 @@ def study(
     shared = {"preset": recipe.preset, "encoder": Path(str(recipe.encoder)).name}
     shared |= {key: getattr(recipe, key) for key in ARCHITECTURE[:3] if all(key not in row.settings for row in rows)}
     setting = f"{source}, with {', '.join(f'{key} {value}' for key, value in shared.items())}."
+    if earlier:
+        setting += " An earlier release of gbm-mtl made all these runs. For new ones, take another --output_dir."
     return write_study(output_dir, name, setting, findings(runs, keys, main_keys), probe)
 
 

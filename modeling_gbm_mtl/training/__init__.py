@@ -1,7 +1,10 @@
-"""Training from Python. docs/python.md names the public surface."""
+"""Training from Python. docs/training.md names the public surface."""
 
 from ..corpora.training_arguments import GbmMtlTrainingArguments
+from .batches import GbmMtlCollator
+from .dataset import GbmMtlDataset
 from .run import train
+from .schedules import RoundRobinSampler
 from .trainer import GbmMtlTrainer
 
-__all__ = ["GbmMtlTrainer", "GbmMtlTrainingArguments", "train"]
+__all__ = ["GbmMtlCollator", "GbmMtlDataset", "GbmMtlTrainer", "GbmMtlTrainingArguments", "RoundRobinSampler", "train"]

@@ -17,10 +17,10 @@ from ..corpora.schema import Recipe, task_settings
 from ..model.annotations import Example
 from ..model.configuration_gbm_mtl import GbmMtlConfig
 from ..model.errors import UsageError
-from ..model.prediction import predicted_chunks
+from ..model.prediction import Predictor, predicted_chunks
 from ..model.task_config import Shape, TaskConfig
-from ..runtime.checkpoints import load_config
-from ..runtime.predictors import open_predictor
+from ..runtime.checkpoints import load_config, read_config, read_tokenizer
+from ..runtime.predictors import open_network
 from .features import TaughtExample
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 def students_recipe(teacher: str) -> dict[str, Any]:
     """The teacher's tasks and data, for a student that was given no recipe."""
     config, saved = load_config(teacher), saved_recipe(teacher)
-    reading = ["sources", "select_by", "drop_leaks", "skip_bad_rows", "pos_tags", "spacy_model"]
+    reading = ["sources", "select_by", "drop_leaks", "keep_leaks", "skip_bad_rows", "pos_tags", "spacy_model"]
     reading += ["data_dir"] * Path(saved.get("data_dir", "")).is_dir()  # It may have been saved on another machine.
     sampling = ("data_seed", "schedule", "sampling_temperature")
     return {key: saved[key] for key in reading if key in saved} | {
@@ -63,7 +63,9 @@ def _as_taught(own: TaskConfig, taught: TaskConfig) -> TaskConfig:
 class Teacher:
     def __init__(self, checkpoint: str, *, share: float, arguments: Any) -> None:
         dtype, threads = "bfloat16" if arguments.bf16 else "float32", torch.get_num_threads()
-        self._predictor = open_predictor(checkpoint, device=str(arguments.device), dtype=dtype, threads=threads)
+        config = read_config(checkpoint)
+        run = open_network(config, device=str(arguments.device), dtype=dtype, threads=threads)
+        self._predictor = Predictor(config, read_tokenizer(config), run)  # It reads every text, in any language.
         self._share, self._arguments = share, arguments
 
     def teach(self, examples: Sequence[Example], tasks: Sequence[str], rating: str | None = None) -> Iterator[Example]:

@@ -10,7 +10,7 @@ import torch
 
 from ..corpora.contents import Corpus
 from ..corpora.labelling import NAME_LISTS
-from ..corpora.recipe import built_in_names, load_recipe
+from ..corpora.recipe import FINE_TUNING_STEPS, built_in_names, load_recipe
 from ..corpora.schema import ARCHITECTURE, MODEL_SETTINGS, Recipe, task_settings
 from ..model.bridges import BRIDGES
 from ..model.configuration_gbm_mtl import GbmMtlConfig
@@ -35,32 +35,53 @@ def checkpoints_recipe(checkpoint: str) -> dict[str, Any]:
         listed = replace(task, neighbours=None, value_range=None, categories=())
         unlisted = replace(listed, labels=())
         tasks.append(listed if KINDS[task.kind](task).gives_embeddings else unlisted)  # A cosine's labels are ordered.
-    return {"tasks": task_settings(tasks), "main_task": config.main_task}
+    return {"tasks": task_settings(tasks), "main_task": config.main_task, "replay": True}
 
 
-def with_enough_steps(recipe: Recipe, corpus: Corpus) -> Recipe:
-    """A run that `min_steps` lengthens is evaluated only at its end: its few held-out texts cannot pick an epoch."""
-    if not recipe.min_steps or recipe.training.get("max_steps", 0) > 0:
+def with_enough_steps(recipe: Recipe, corpus: Corpus, start: GbmMtlConfig | None) -> Recipe:
+    """A run that `min_steps` lengthens is evaluated only at its end: its few held-out texts cannot pick an epoch.
+
+    With replay, each step also has a batch of other texts, and an epoch is still one pass over the data.
+    """
+    if recipe.replay and "schedule" not in recipe.training:
+        recipe = recipe.but(training=recipe.training | {"schedule": "summed"})
+    is_advised = recipe.fine_tuning and recipe.min_steps == recipe.fine_tuning.min_steps
+    if is_advised and start and _has_new_names(corpus.tasks, start):  # The advice is for a checkpoint's own heads.
+        recipe = recipe.but(min_steps=max(recipe.min_steps or 0, FINE_TUNING_STEPS))
+    if not (recipe.min_steps or recipe.replay) or recipe.training.get("max_steps", 0) > 0:
         return recipe
     arguments = trainer_arguments(recipe.training)
     batch = arguments.per_device_train_batch_size * arguments.gradient_accumulation_steps * arguments.world_size
     sentences = sum(1 if each.words else len(corpus.split_text(each.text)) for each in corpus.examples("train"))
-    if ceil(sentences / batch) * arguments.num_train_epochs >= recipe.min_steps:
+    between = ceil(sentences / batch)
+    steps = ceil(between * arguments.num_train_epochs)
+    if recipe.min_steps and steps < recipe.min_steps:
+        logger.info("The training data is small, so the run takes %d steps (--min_steps).", recipe.min_steps)
+        steps = between = recipe.min_steps
+    elif not recipe.replay:
         return recipe
-    logger.info("The training data is small, so the run takes %d steps (--min_steps).", recipe.min_steps)
-    at_the_end = dict.fromkeys(["eval_steps", "save_steps"], recipe.min_steps)
-    return recipe.but(training=at_the_end | recipe.training | {"max_steps": recipe.min_steps})
+    on_the_way = dict.fromkeys(["eval_steps", "save_steps"], between)
+    return recipe.but(training=on_the_way | recipe.training | {"max_steps": steps})
 
 
-def continued(recipe: Recipe, settings: Mapping[str, Any]) -> tuple[GbmMtlForTokenClassification, Any]:
-    """The model and the tokenizer that go on from the recipe's `init_from`."""
+def _has_new_names(tasks: Sequence[TaskConfig], start: GbmMtlConfig) -> bool:
+    def names(configs: Sequence[TaskConfig]) -> set[tuple[str, ...]]:
+        return {(task.name, task.kind, name) for task in configs for name in ("", *task.labels, *task.categories)}
+
+    return not names(tasks) <= names(start.task_configs)
+
+
+def continued(recipe: Recipe, settings: Mapping[str, Any]) -> tuple[GbmMtlForTokenClassification, Any, set[str]]:
+    """The model and the tokenizer that go on from `init_from`, and the parameters that are new or have grown."""
     if recipe.encoder:
         raise UsageError("--init_from brings its own encoder. Leave --encoder out.")
     old = load_model(str(recipe.init_from), dtype=torch.float32)
     if old.config.lowercase and not settings["lowercase"]:
         raise UsageError("--init_from keeps the checkpoint's lower-casing. Leave lowercase out.")
     config = _continued_config(old.config, recipe.task_configs, settings)
-    return _continued_model(old, config), load_tokenizer(str(recipe.init_from))
+    model, shapes = _continued_model(old, config), {name: each.shape for name, each in old.named_parameters()}
+    fresh = {name for name, each in model.named_parameters() if shapes.get(name) != each.shape}
+    return model, load_tokenizer(str(recipe.init_from)), fresh
 
 
 def _continued_config(old: GbmMtlConfig, tasks: Sequence[TaskConfig], settings: Mapping[str, Any]) -> GbmMtlConfig:
@@ -77,7 +98,7 @@ def _continued_config(old: GbmMtlConfig, tasks: Sequence[TaskConfig], settings: 
         else task
         for task in tasks
     ]
-    tasks = [_in_trained_units(task, old_tasks[task.name]) if task.name in old_tasks else task for task in tasks]
+    tasks = [_scored_as_before(task, old_tasks[task.name]) if task.name in old_tasks else task for task in tasks]
     headless: dict[str, list[str]] = {}
     read = [name for task in tasks for name in task.neighbours or ()]
     while read:
@@ -86,15 +107,22 @@ def _continued_config(old: GbmMtlConfig, tasks: Sequence[TaskConfig], settings: 
             headless[name] = list(old_reads[name])
             read += headless[name]
     inherited = {name: getattr(old, name) for name in MODEL_SETTINGS}
-    same = [task.name for task in tasks if task.name in old_tasks and task.kind == old_tasks[task.name].kind]
-    inherited["thresholds"] = {name: least for name, least in old.thresholds.items() if name in same}
+    same = [task.name for task in tasks if task.name in old_tasks and _keeps_its_head(task, old_tasks[task.name])]
+    for tuning in ("thresholds", "calibration"):
+        inherited[tuning] = {name: value for name, value in getattr(old, tuning).items() if name in same}
     return GbmMtlConfig(
         encoder_config=old.encoder_config, tasks=tasks, headless_towers=headless, **(inherited | dict(settings))
     )
 
 
-def _in_trained_units(task: TaskConfig, old: TaskConfig) -> TaskConfig:
-    """A linear head that is reused works in the range that it was trained with."""
+def _keeps_its_head(task: TaskConfig, old: TaskConfig) -> bool:
+    return task.kind == old.kind and bool({*task.labels} & {*old.labels} or not old.labels)
+
+
+def _scored_as_before(task: TaskConfig, old: TaskConfig) -> TaskConfig:
+    """A linear head that is reused works in the range that it was trained with. New categories hide no opinion."""
+    if task.kind == old.kind and task.categories and (old.category_apart or not {*task.categories} & {*old.categories}):
+        task = replace(task, category_apart=True)
     with torch.device("meta"):  # Only to see what the heads would be, which must not draw random numbers.
         head, old_head = (KINDS[each.kind](each).head(1) for each in (task, old))
     is_reused = task.kind == old.kind and type(head) is type(old_head) and isinstance(head, Head)

@@ -4,11 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from ..corpora.corpus import checked_corpus
-from ..corpora.loading import is_for_teacher
 from ..corpora.recipe_file import RECIPE_FILE
 from ..corpora.schema import ARCHITECTURE, RUN_ARGUMENTS, SELF_TAUGHT, Recipe
 from ..model.errors import UsageError
-from ..runtime.checkpoints import load_config
 from .request import Request, resolve_request
 
 # The flags that also apply to a first run with a recipe of its own.
@@ -42,9 +40,8 @@ def _resumed(request: Request, folder: Path) -> Request | None:
 
 def _without_teaching(student: Request, start: str | None) -> Recipe:
     """All the data is read, so that a fault in the unlabelled text shows before the teacher is trained."""
-    config = load_config(start) if start else None
-    recipe, corpus = checked_corpus(student.recipe, adapt_tasks=student.adapts_tasks, start=config)
-    unlabelled = {source.name for source in corpus.sources if is_for_teacher(source, recipe)}
+    recipe, corpus = checked_corpus(student.recipe, adapt_tasks=student.adapts_tasks, start=start)
+    unlabelled = {source.name for source in corpus.sources if source.is_for_teacher}
     if not any(corpus.split("train").get(name) for name in unlabelled):
         raise UsageError(
             "Self-training needs text without labels, other than that of the validation and test data. "

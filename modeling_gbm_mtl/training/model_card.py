@@ -3,8 +3,8 @@
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,14 @@ from ..runtime import included
 
 _TEMPLATE = Path(__file__).with_name("model_card.md.jinja")
 _SPLITS = {"eval": "validation", "test": "test"}
+# The arguments of the stock `create_model_card`, with their names in the metadata.
+CARD_FIELDS = {name: name for name in ("language", "license", "tags", "model_name")}
+CARD_FIELDS |= {
+    "finetuned_from": "base_model",
+    "tasks": "pipeline_tag",
+    "dataset": "datasets",
+    "dataset_tags": "datasets",
+}
 _SHOWN_ARGUMENTS = ("learning_rate", "tower_learning_rate", "per_device_train_batch_size", "seed")
 
 
@@ -31,11 +39,21 @@ class ModelFacts:
 
     recipe: Recipe | None = None
     sources: Sequence[Source] = ()
+    leaked: Mapping[str, int] = field(default_factory=dict)  # By split, the texts that were left out of the scores.
+    change: Sequence[str] = ()  # What fine-tuning did, in sentences.
 
 
 def write_model_card(
-    folder: Path, model: Any, arguments: Any, facts: ModelFacts, scores: Scores, averaged: int
+    folder: Path,
+    model: Any,
+    arguments: Any,
+    facts: ModelFacts,
+    scores: Scores,
+    averaged: int,
+    is_chosen: bool,
+    fields: Mapping[str, Any],
 ) -> None:
+    """`averaged` counts the epochs in the weights' mean, and `is_chosen` says whether validation picked them."""
     name = arguments.hub_model_id or Path(arguments.output_dir).resolve().name
     origin = (facts.recipe.init_from or facts.recipe.encoder) if facts.recipe else None
     is_ours = origin in built_in_names() or str(origin).startswith(included.PREFIX)
@@ -62,15 +80,19 @@ def write_model_card(
         for metric, values in table.items()
         for split, value in values.items()
     ]
+    languages = model.config.known_languages or [model.config.language.replace("xx", "multilingual")]
     metadata = ModelCardData(
         model_name=name.split("/")[-1],
-        language="multilingual" if model.config.language == "xx" else model.config.language,
+        language=languages if len(languages) > 1 else languages[0],
         library_name="transformers",
         pipeline_tag=hub_task,
         base_model=str(origin).partition("@")[0] if is_on_hub else None,
         tags=["gbm-mtl", "multi-task", "custom_code"],
         eval_results=results or None,
     )
+    for key, value in ((key, value) for key, value in fields.items() if value is not None):
+        tags = [*metadata.tags, *([value] if isinstance(value, str) else value)] if key == "tags" else None
+        metadata[CARD_FIELDS[key]] = tags or value
     length = {"max_steps": arguments.max_steps} if arguments.max_steps > 0 else {"epochs": arguments.num_train_epochs}
     card = ModelCard.from_template(
         metadata,
@@ -85,6 +107,8 @@ def write_model_card(
         parameters=model.num_parameters(),
         training=length | {key: getattr(arguments, key) for key in _SHOWN_ARGUMENTS},
         averaged=averaged,
+        is_chosen=is_chosen,
+        facts=facts,
         sources=facts.sources,
         table=table,
         has_recipe=facts.recipe is not None,

@@ -11,9 +11,12 @@ from transformers.trainer import TRAINER_STATE_NAME
 from ..corpora.recipe_file import read_yaml
 from ..corpora.schema import Recipe
 from ..model.errors import UsageError
+from ..model.migrations import upgraded_recipe
+from ..runtime.files import write_atomically
 
 logger = logging.getLogger(__name__)
 
+_PRECISION_FILE = "_precision"
 _CHECKPOINT = re.compile(r"checkpoint-(\d+)")
 # A resumed run may change the settings that start with these: they do not alter a step that it takes.
 _REPORTING = ("logging_", "log_", "save_", "eval_", "per_device_eval", "report_to", "disable_tqdm", "score_test")
@@ -66,12 +69,26 @@ def _is_whole(checkpoint: Path) -> bool:
     return True
 
 
-def require_same_recipe(recipe: Recipe, saved_path: Path) -> None:
-    def fixed_settings(each: Recipe) -> dict[str, Any]:
-        merged = {"random_neighbours": False, "name_emoji": False} | each.as_saved() | each.as_saved()["training"]
-        return {key: value for key, value in merged.items() if not key.startswith(("training", *_FREE_ON_RESUME))}
+def save_precision(arguments: Any) -> None:
+    """The recipe has it only where it was given, since a repeat on other hardware should choose its own."""
+    write_atomically(Path(arguments.output_dir, _PRECISION_FILE), arguments.mixed_precision)
 
-    earlier = Recipe(**read_yaml(saved_path))  # The schema fills in the keys that an earlier release did not write.
+
+def require_same_run(recipe: Recipe, precision: str, saved_path: Path) -> None:
+    record = saved_path.with_name(_PRECISION_FILE)
+    free = (*_FREE_ON_RESUME, *(("bf16", "fp16") if record.exists() else ()))
+    if record.exists() and (began := record.read_text()) != precision:
+        flag = "--bf16 false --fp16 false" if began == "no" else f"--{began}"
+        raise UsageError(
+            f"The run in {saved_path.parent} was begun in {began.replace('no', 'fp32')}, and would go on in "
+            f"{precision.replace('no', 'fp32')}. Resume it with {flag}, or start a new run with --init_from."
+        )
+
+    def fixed_settings(each: Recipe) -> dict[str, Any]:
+        merged = each.as_saved() | each.as_saved()["training"]
+        return {key: value for key, value in merged.items() if not key.startswith(("training", *free))}
+
+    earlier = Recipe(**upgraded_recipe(read_yaml(saved_path), str(saved_path)))
     if not earlier.resolved:  # It stopped while its teacher was trained, and took no step of its own.
         return
     saved, now = fixed_settings(earlier), fixed_settings(recipe)

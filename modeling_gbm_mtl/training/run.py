@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 from transformers import set_seed
 
 from ..corpora.corpus import Corpus, checked_corpus
+from ..corpora.data_languages import known_languages
+from ..corpora.leaks import save_trained_on
 from ..corpora.recipe import built_in_names
 from ..corpora.recipe_file import RECIPE_FILE, save_recipe
 from ..corpora.schema import MODEL_SETTINGS, SELF_TAUGHT, Recipe, SourceRecipe
@@ -18,20 +19,21 @@ from ..corpora.training_arguments import GbmMtlTrainingArguments
 from ..evaluation.metrics import Scores
 from ..model.annotations import Example
 from ..model.modeling_gbm_mtl import GbmMtlForTokenClassification
-from ..model.prediction import RunBatch
-from ..runtime.checkpoints import load_config, opening, read_config
+from ..runtime.checkpoints import load_config, opening
 from ..runtime.hardware import use_threads
-from ..runtime.predictors import open_network
 from .arguments import trainer_arguments
 from .distillation import Teacher, with_teachers_labels
 from .fine_tuning import continued, with_enough_steps
+from .finishing import finish
 from .first_runs import starts_request, teachers_request
 from .folders import START_FOLDER, TEACHER_FOLDER, claimed
 from .model_card import ModelFacts
+from .replay import with_replay
 from .request import RecipeSource, Request, resolve_request
-from .resume import require_same_recipe
+from .resume import require_same_run, save_precision
 from .tokenizer import checkpoint_tokenizer
 from .trainer import GbmMtlTrainer
+from .tuning import FEWEST_TEXTS
 
 logger = logging.getLogger(__name__)
 
@@ -51,9 +53,9 @@ def train_and_score(task: RecipeSource, *, threads: int | None = None, **flags: 
 def _run(request: Request, threads: int | None) -> tuple[GbmMtlTrainer, Scores]:
     arguments = trainer_arguments(request.recipe.training)
     with claimed(request.folder, request.name, may_hold_run=request.goes_on_in_folder) as folder:
-        trainer, corpus = _prepared(request, arguments, folder, threads)
+        trainer, corpus, start = _prepared(request, arguments, folder, threads)
         summary = trainer.train().metrics
-        return trainer, _save(trainer, corpus, summary)
+        return trainer, finish(trainer, corpus, summary, start)
 
 
 def prepare(
@@ -61,45 +63,60 @@ def prepare(
 ) -> tuple[GbmMtlTrainer, Corpus]:
     """A run up to its first step, for timing that step."""
     request = resolve_request(task, flags)
-    return _prepared(request, trainer_arguments(request.recipe.training), Path(output_dir), threads)
+    return _prepared(request, trainer_arguments(request.recipe.training), Path(output_dir), threads)[:2]
 
 
 def _prepared(
     request: Request, arguments: GbmMtlTrainingArguments, folder: Path, threads: int | None
-) -> tuple[GbmMtlTrainer, Corpus]:
+) -> tuple[GbmMtlTrainer, Corpus, str | None]:
+    """With the checkpoint that the run starts from."""
     if not arguments.should_log:
         for package in ("modeling_gbm_mtl", "data_scripts"):
             logging.getLogger(package).setLevel(logging.ERROR)
     threads = use_threads(threads)
     start, teacher = _start_and_teacher(request, arguments, folder, threads)
     with arguments.main_process_first(desc="reading the data"):
-        recipe, corpus = _read(request, start, teacher)
+        recipe = with_teachers_labels(request.recipe, load_config(teacher)) if teacher else request.recipe
+        recipe, corpus = checked_corpus(recipe, adapt_tasks=request.adapts_tasks, start=start)
+    old = load_config(start) if start else None
+    recipe = with_enough_steps(recipe, corpus, old)
 
     arguments = _arguments_for(corpus, recipe, folder)
     set_seed(arguments.seed)
-    model, tokenizer = _build_model(recipe.starting_from(start), corpus)
+    model, tokenizer, fresh = _build_model(recipe.starting_from(start), corpus)
+    if recipe.known_languages is None:
+        model.config.known_languages = known_languages(model.config, corpus.languages, old)
     settled = {name: getattr(model.config, name) for name in (*MODEL_SETTINGS, "main_task", "format_version")}
     resolved = recipe.with_tasks(model.config.task_configs).but(resolved=True, **settled)
     if request.earlier_recipe:
-        require_same_recipe(resolved, request.earlier_recipe)
+        require_same_run(resolved, arguments.mixed_precision, request.earlier_recipe)
+    train: dict[str, Any] = _taught(corpus, recipe, teacher, arguments) if teacher else corpus.split("train")
     trainer = GbmMtlTrainer(
         model,
         arguments,
         processing_class=tokenizer,
-        train_dataset=_taught(corpus, recipe, teacher, arguments) if teacher else corpus.split("train"),
-        eval_dataset=corpus.split("validation"),
+        train_dataset=with_replay(train, start, old, model.config, arguments)
+        if start and old and recipe.replay
+        else train,
+        eval_dataset=corpus.split("validation") or None,
         select_by=recipe.select_by,
         source_weights={name: source.weight for name, source in recipe.sources.items()},
-        facts=ModelFacts(resolved, corpus.sources),
+        facts=ModelFacts(resolved, corpus.sources, corpus.leaked),
+        fresh_parameters=fresh,
     )
+    trainer.reports_loss = False
+    if len(corpus.examples("validation")) < FEWEST_TEXTS:
+        arguments.metric_for_best_model = None
     if arguments.should_save:
         save_recipe(resolved, folder)
+        save_precision(arguments)
+        save_trained_on(corpus.trained_on, folder)
     logger.info(
         "Training %s (%.1f million parameters) on %s, in %s, with %d thread(s), into %s.",
         *(", ".join(model.tasks), model.num_parameters() / 1e6, arguments.device),
         *(trainer.accelerator.mixed_precision.replace("no", "fp32"), threads, folder),
     )
-    return trainer, corpus
+    return trainer, corpus, start
 
 
 def _start_and_teacher(request: Request, arguments: Any, folder: Path, threads: int) -> tuple[str | None, str | None]:
@@ -126,35 +143,30 @@ def _start_and_teacher(request: Request, arguments: Any, folder: Path, threads: 
     return start, teacher
 
 
-def _read(request: Request, start: str | None, teacher: str | None) -> tuple[Recipe, Corpus]:
-    recipe = with_teachers_labels(request.recipe, load_config(teacher)) if teacher else request.recipe
-    config = load_config(start) if start else None
-    recipe, corpus = checked_corpus(recipe, adapt_tasks=request.adapts_tasks, start=config)
-    return with_enough_steps(recipe, corpus), corpus
-
-
 def _arguments_for(corpus: Corpus, recipe: Recipe, folder: Path) -> GbmMtlTrainingArguments:
     arguments = trainer_arguments(recipe.training | {"output_dir": str(folder)})
-    if "no" in (arguments.save_strategy, arguments.eval_strategy) and not arguments.average_epochs:
+    texts, kept = len(corpus.examples("validation")), "mean of the last epochs" if arguments.average_epochs else "last"
+    if texts < FEWEST_TEXTS:
+        logger.info("%d validation texts are too few to choose among checkpoints, so the %s is kept.", texts, kept)
+        arguments.load_best_model_at_end = False
+        if arguments.save_strategy == "best":
+            arguments.save_strategy = type(arguments.save_strategy)("no")
+    elif "no" in (arguments.save_strategy, arguments.eval_strategy) and not arguments.average_epochs:
         logger.warning("Without saving and evaluating on the way, the last weights are kept, not the best.")
-    if not corpus.split("validation"):
-        kept = "mean of the last epochs" if arguments.average_epochs else "last checkpoint"
-        logger.warning("There is no validation data, so the %s is kept.", kept)
+    if not texts:
         arguments.eval_strategy = type(arguments.eval_strategy)("no")
     return arguments
 
 
-def _build_model(recipe: Recipe, corpus: Corpus) -> tuple[GbmMtlForTokenClassification, Any]:
+def _build_model(recipe: Recipe, corpus: Corpus) -> tuple[GbmMtlForTokenClassification, Any, set[str]]:
     settings = recipe.model_dump(include={*MODEL_SETTINGS, "main_task"}, exclude_none=True)
     settings |= {"language": corpus.language, "lowercase": corpus.lowercase, "keep_hyphens": corpus.keep_hyphens}
     if recipe.init_from:
         return continued(recipe, settings)
-    assert recipe.encoder is not None
-    is_pinned = "@" in recipe.encoder and not Path(recipe.encoder).is_dir()
-    encoder, revision = recipe.encoder.rsplit("@", 1) if is_pinned else (recipe.encoder, "main")
+    encoder, revision = recipe.pinned_encoder
     with opening(encoder, "encoder"):
         model = GbmMtlForTokenClassification.from_encoder(encoder, revision=revision, tasks=corpus.tasks, **settings)
-        return model, checkpoint_tokenizer(encoder, model.config, revision)
+        return model, checkpoint_tokenizer(encoder, model.config, revision), set()
 
 
 def _taught(corpus: Corpus, recipe: Recipe, checkpoint: str, arguments: Any) -> dict[str, Iterable[Example]]:
@@ -164,33 +176,3 @@ def _taught(corpus: Corpus, recipe: Recipe, checkpoint: str, arguments: Any) -> 
         source = recipe.sources.get(name, SourceRecipe())
         taught[name] = teacher.teach(examples, source.tasks or list(recipe.tasks), source.rating)
     return taught
-
-
-def _saved_network(arguments: Any) -> RunBatch:
-    """As users will run it: from the folder, and as `predict` does. A run in fp32 is also scored in fp32."""
-    config, dtype = read_config(arguments.output_dir), None if arguments.bf16 else "float32"
-    return open_network(config, device=str(arguments.device), dtype=dtype, threads=torch.get_num_threads())
-
-
-def _save(trainer: GbmMtlTrainer, corpus: Corpus, summary: Scores) -> Scores:
-    trainer.save_model(_internal_call=True)
-    trainer.accelerator.wait_for_everyone()
-    trainer.optimizer = trainer.lr_scheduler = None
-    trainer.accelerator.free_memory()
-    model, saved = trainer.model, _saved_network(trainer.args)
-    trainer.scores |= {f"eval_{key}": value for key, value in trainer.calibrate(model, saved).items()}
-    if trainer.args.should_save:
-        model.config.save_pretrained(trainer.args.output_dir)
-    if trainer.facts.recipe and trainer.facts.recipe.score_test:
-        scores = trainer.score(model, corpus.split("test"), saved)
-        trainer.scores |= {f"test_{key}": value for key, value in scores.items()}
-    results = trainer.scores | {
-        key: summary[key] for key in ("train_loss", "train_runtime", "train_samples_per_second")
-    }
-    trainer.save_metrics("all", results, combined=False)
-    trainer.save_state()
-    trainer.create_model_card()
-    if trainer.args.push_to_hub:
-        trainer.push_to_hub()
-    trainer.accelerator.wait_for_everyone()
-    return results

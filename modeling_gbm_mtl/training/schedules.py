@@ -14,7 +14,9 @@ class RoundRobinSampler:
     An epoch is one pass over the largest source. The others cycle, and carry on in the next epoch where they stopped.
     """
 
-    def __init__(self, lengths: Sequence[Sequence[int]], *, rows_per_batch: int, seed: int, by_length: bool) -> None:
+    def __init__(
+        self, lengths: Sequence[Sequence[int]], *, rows_per_batch: int, seed: int = 42, by_length: bool = True
+    ) -> None:
         self.lengths, self.rows_per_batch, self.seed, self.by_length = lengths, rows_per_batch, seed, by_length
         self.epoch = 0
         self._batches_per_pass = [ceil(len(source) / rows_per_batch) for source in lengths]

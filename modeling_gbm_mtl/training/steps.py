@@ -1,7 +1,7 @@
 """The part of the Trainer that turns sources into batches, and batches into gradients."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
@@ -11,12 +11,16 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from transformers import Trainer
 
+from ..model.errors import UsageError
 from ..runtime.hardware import keep_freed_memory, keep_more_kernels
-from .batches import Collator, TrainingRow
+from .batches import GbmMtlCollator, TrainingRow
 from .cpu_bf16 import CheaperOperations
+from .lora import unwrapped
+from .predictions import by_task
 from .schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
 from .task_gradients import TaskGradients
 
+_LOADER_OPTIONS = ("num_workers", "persistent_workers", "prefetch_factor", "multiprocessing_context", "in_order")
 _PARTS = "parts"  # Under the summed schedule, a step holds a batch from each source.
 
 
@@ -36,17 +40,19 @@ class _RowsOfBatches:
         return [self.rows[index] for index in batch]
 
 
-def _collate_parts(collate: Collator, parts: Sequence[Sequence[TrainingRow]]) -> dict[str, Any]:
+def _collate_parts(collate: GbmMtlCollator, parts: Sequence[Sequence[TrainingRow]]) -> dict[str, Any]:
     return {_PARTS: [collate(rows) for rows in parts]}
 
 
 class MultiTaskSteps(Trainer):
-    def __init__(self, model: Any, args: Any, *, rows_by_source: list[list[TrainingRow]], **kwargs: Any) -> None:
+    source_weights: Mapping[str, float]
+    _cheaper_operations: CheaperOperations
+
+    def __init__(self, model: Any, args: Any, data_collator: Any, **kwargs: Any) -> None:
         if args.ddp_find_unused_parameters is None:
             args.ddp_find_unused_parameters = True  # A batch runs only the towers that it needs.
-        model.learn_task_weights(args.balancer == "uncertainty")
-        super().__init__(model, args, train_dataset=[row for rows in rows_by_source for row in rows], **kwargs)
-        self.rows_by_source = rows_by_source
+        super().__init__(model, args, data_collator, **kwargs)
+        self._given_collator = data_collator
         # Each batch's loss is a mean, which accumulation has to divide.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
         self._task_losses: dict[str, list[Tensor]] = defaultdict(list)
@@ -55,11 +61,19 @@ class MultiTaskSteps(Trainer):
         if args.device.type == "cpu":
             keep_freed_memory()
             keep_more_kernels()
-        self._cheaper_operations = CheaperOperations(model)
+
+    @property
+    def network(self) -> Any:
+        return unwrapped(self.model)
+
+    def _collator(self, rank: int = 0, world_size: int = 1) -> GbmMtlCollator:
+        return GbmMtlCollator(self.processing_class.pad_token_id, rank, world_size, self._given_collator)
 
     def get_train_dataloader(self) -> DataLoader:
         """Not prepared by Accelerate, whose sharding would give each process its own source."""
         args = self.args
+        if self.train_dataset is None:
+            raise UsageError("There is nothing to train on: pass a train_dataset.")
         return self._batches(args.schedule_in_use, seed=args.seed, rank=args.process_index, world_size=args.world_size)
 
     def _batches(self, schedule: str, *, seed: int, rank: int = 0, world_size: int = 1) -> DataLoader:
@@ -69,25 +83,31 @@ class MultiTaskSteps(Trainer):
             "summed": SummedSampler,
         }
         sampler = samplers[schedule](
-            [[len(row.input_ids) for row in rows] for rows in self.rows_by_source],
+            self.train_dataset.lengths,
             rows_per_batch=self._train_batch_size * world_size,
             seed=seed,
             by_length=self.args.batch_by_length,
         )
-        collate = Collator(self.processing_class.pad_token_id, rank, world_size)
+        if isinstance(sampler, TemperatureSampler):
+            sampler.weigh([self.source_weights.get(name, 1.0) for name in self.train_dataset.source_names])
+        collate = self._collator(rank, world_size)
         in_parts = schedule == "summed"
         return _Batches(
             _RowsOfBatches(self.train_dataset) if in_parts else self.train_dataset,  # type: ignore[arg-type]
             batch_sampler=sampler,
             collate_fn=partial(_collate_parts, collate) if in_parts else collate,
-            num_workers=self.args.dataloader_num_workers,
+            pin_memory=self.args.dataloader_pin_memory and self.args.device.type == "cuda",
+            **{name: getattr(self.args, f"dataloader_{name}") for name in _LOADER_OPTIONS},
             generator=torch.Generator(),  # Else each epoch's start would draw from dropout's generator.
         )
+
+    def _get_num_items_in_batch(self, *_: Any) -> None:
+        """Each batch brings its own `label_counts`."""
 
     def get_batch_samples(self, *args: Any, **kwargs: Any) -> tuple[list[dict[str, Any]], Any]:
         """Accumulated batches share their label counts, so that every label of a step weighs the same."""
         batches, items = super().get_batch_samples(*args, **kwargs)
-        sources_take_turns = len(self.rows_by_source) > 1 and self.args.schedule_in_use != "summed"
+        sources_take_turns = len(self.train_dataset.lengths) > 1 and self.args.schedule_in_use != "summed"
         for alike in zip(*(batch.get(_PARTS, [batch]) for batch in batches), strict=True):
             for task in dict.fromkeys(task for batch in alike for task in batch["labels"]):
                 sharing = [batch for batch in alike if task in batch["labels"] or not sources_take_turns]
@@ -98,12 +118,16 @@ class MultiTaskSteps(Trainer):
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **_: Any) -> Any:
         # Checkpointing runs layers again in the backward pass, which must meet the same operations.
-        is_plain = not self._is_cpu_bf16 or self.args.torch_compile or self.model.is_activation_checkpointing
+        is_plain = not self._is_cpu_bf16 or self.args.torch_compile or self.network.is_activation_checkpointing
         with nullcontext() if is_plain else self._cheaper_operations:
             output = model(**inputs, tasks=list(inputs["labels"]))
-        for task, loss in output["task_losses"].items():
+        for task, loss in output["task_losses"].items() if model.training else ():
             self._task_losses[task].append(loss.detach())
-        return (output["loss"], output) if return_outputs else output["loss"]
+        loss = output["loss"]
+        if self.compute_loss_func:
+            labels = by_task(inputs["labels"], self.network.tasks)
+            loss = self.compute_loss_func(output, labels, num_items_in_batch=sum(inputs["label_counts"].values()))
+        return (loss, output) if return_outputs else loss
 
     def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Tensor:
         parts = inputs.get(_PARTS, [inputs])

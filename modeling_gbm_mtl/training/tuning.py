@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
@@ -11,6 +11,7 @@ from ..evaluation.confidence import fitted_calibration
 from ..evaluation.metrics import micro, scorer_of
 from ..evaluation.scoring import Judged
 from ..evaluation.thresholds import FEWEST_GOLD, tuned_threshold
+from ..model.calibration import Calibration
 from ..model.encoding import Window
 from ..model.kinds import decoding_order
 from ..model.prediction import Predictor
@@ -20,6 +21,14 @@ logger = logging.getLogger(__name__)
 FEWEST_TEXTS = 30  # A few long texts hold many cases, but these are too alike to stand for other texts.
 
 Judge = Callable[[], list[Judged]]  # The validation data, as the config now decodes it.
+
+
+class Tuning(NamedTuple):
+    thresholds: Mapping[str, float] = {}
+    calibration: Mapping[str, Sequence[float]] = {}
+
+
+_UNTUNED = Tuning()
 
 
 class RememberingPredictor(Predictor):
@@ -40,8 +49,8 @@ def forget_tuning(config: Any) -> None:
     config.thresholds, config.calibration = {}, {}
 
 
-def tune(config: Any, judge: Judge, earlier_thresholds: Mapping[str, float] = {}) -> list[Judged]:
-    """Store both in `config`, and return the outcomes under them. With too little data, an earlier threshold stays."""
+def tune(config: Any, judge: Judge, earlier: Tuning = _UNTUNED) -> list[Judged]:
+    """Store both in `config`, and return the outcomes under them. With too little data, the earlier ones stay."""
 
     def judged_at(task: str, threshold: float | None) -> list[Judged]:
         _set_threshold(config, task, threshold)
@@ -55,19 +64,20 @@ def tune(config: Any, judge: Judge, earlier_thresholds: Mapping[str, float] = {}
         if gold >= FEWEST_GOLD and _texts(own) >= FEWEST_TEXTS:
             _set_threshold(config, name, tuned_threshold(partial(judged_at, name)))
         else:
-            _set_threshold(config, name, earlier_thresholds.get(name))
-            kept = "the checkpoint's" if name in earlier_thresholds else "the default"
-            logger.warning(
-                "There is too little validation data to tune the threshold of '%s', so %s stays.", name, kept
-            )
+            _set_threshold(config, name, earlier.thresholds.get(name))
+            kept = "the checkpoint's" if name in earlier.thresholds else "the default"
+            logger.info("There is too little validation data to tune the threshold of '%s', so %s stays.", name, kept)
 
     judged, fits, too_few = judge(), {}, []
     for name in (name for name, task in tasks.items() if scorer_of(task).has_labels):
         own = [each for each in judged if each.task.name == name]
-        if _texts(own) < FEWEST_TEXTS:
-            too_few.append(name)
-        elif fit := fitted_calibration([verdict for each in own for verdict in each.verdicts]):
+        verdicts = [verdict for each in own for verdict in each.verdicts]
+        if _texts(own) >= FEWEST_TEXTS and (fit := fitted_calibration(verdicts)):
             fits[name] = fit
+        elif name in earlier.calibration:
+            fits[name] = Calibration(*earlier.calibration[name])
+        elif _texts(own) < FEWEST_TEXTS:
+            too_few.append(name)
     if too_few:
         logger.warning(
             "With fewer than %d validation texts, the scores of %s are not calibrated: a wrong prediction may have a "

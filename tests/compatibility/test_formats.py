@@ -15,12 +15,14 @@ from transformers import AutoConfig, AutoModel
 
 from modeling_gbm_mtl.corpora.corpus import read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
+from modeling_gbm_mtl.runtime.checkpoints import read_config
 
 STORED = Path(__file__).with_name("format_1")
 INPUT_IDS = torch.tensor([[2, 9, 17, 30, 3]])
 SECOND = Path(__file__).with_name("format_2")
 THIRD = Path(__file__).with_name("format_3")
 FOURTH = Path(__file__).with_name("format_4")
+FIFTH = Path(__file__).with_name("format_5")
 PAIR_IDS = torch.tensor([[2, 9, 17, 3, 30, 11, 3]])
 
 
@@ -31,8 +33,8 @@ def weight(name, shape):
 
 @pytest.mark.parametrize(
     ("stored", "ids"),
-    [(STORED, INPUT_IDS), (SECOND, PAIR_IDS), (THIRD, PAIR_IDS), (FOURTH, INPUT_IDS)],
-    ids=list("1234"),
+    [(STORED, INPUT_IDS), (SECOND, PAIR_IDS), (THIRD, PAIR_IDS), (FOURTH, INPUT_IDS), (FIFTH, INPUT_IDS)],
+    ids=list("12345"),
 )
 def test_a_checkpoint_opens_whole_and_gives_its_logits(tmp_path, stored, ids):
     shutil.copy(stored / "config.json", tmp_path)
@@ -80,3 +82,11 @@ def test_version_4_keeps_its_tuples_and_its_sources_limits():
     mams, unlabelled = recipe.sources["mams"], recipe.sources["unlabelled"]
     assert (recipe.teacher, mams.tasks, mams.splits, mams.weight) == ("reviews-teacher", ["polarity"], ["train"], 0.25)
     assert (unlabelled.max_examples, unlabelled.rating) == (9000, "stars")
+
+
+def test_version_5_keeps_its_statements_and_languages_and_earlier_ones_know_any():
+    config, recipe = read_config(str(FIFTH)), load_recipe(FIFTH / "recipe.yaml")
+    statements, tuples = config.task_configs
+    assert (statements.kind, tuples.category_apart, config.known_languages) == ("statements", True, ["en", "es"])
+    assert (recipe.replay, recipe.keep_leaks, recipe.training["lora_rank"]) == (True, True, 4)
+    assert read_config(str(STORED)).known_languages == load_recipe(STORED / "recipe.yaml").known_languages == []

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -84,3 +85,12 @@ def test_a_study_finds_the_releases_runs(cli, tmp_path, monkeypatch):
     found, expected = (json.loads((each / "ablation.json").read_text()) for each in (tmp_path, STORED / "study"))
     for row, stored in zip(found["rows"], expected["rows"], strict=True):
         assert {key: row[key] for key in stored} == stored
+
+
+def test_a_study_never_adds_new_runs_to_the_releases(cli, tmp_path, monkeypatch):
+    shutil.copytree(STORED / "study" / "runs", tmp_path / "runs")
+    monkeypatch.setattr(runs, "_encoder_digest", lambda _: "")
+    monkeypatch.setattr(runs, "train_and_score", Mock(side_effect=KeyboardInterrupt))
+    flags = ["--task", "sample", "--encoder", "tiny/encoder", "--tower_width", 8, "--tower_heads", 2, "--max_steps", 2]
+    rows = ["--rows", "hard_sharing", "full", "--seeds", 2]
+    assert "4 to make, 0 finished" in cli("study", "ablation", *rows, *flags, "--output_dir", tmp_path, code=130).err

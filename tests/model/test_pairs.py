@@ -1,9 +1,7 @@
 import math
 import pickle
 import random
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import tiny
@@ -194,13 +192,3 @@ def test_data_without_second_texts_is_not_scored(paired, cli, tmp_path):
 def test_a_model_can_be_sent_to_another_process(encoder):
     model, batch = tiny.make_model(encoder, [replace(SAME, pair="combined"), CLOSE]), pairs_of(encoder)
     torch.testing.assert_close(pickle.loads(pickle.dumps(model))(**batch).task_logits, model(**batch).task_logits)
-
-
-def test_the_snippets_of_the_manual(paired, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    for name in ("sentences", "cosines"):
-        (tmp_path / name).symlink_to(paired[0] / "model")
-    page = (Path(__file__).parents[2] / "docs" / "sentence-tasks.md").read_text()
-    page = page.replace('["sentiment"]', '["aspect"]').replace('["similarity"]', '["close"]')
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert capsys.readouterr().out.strip() in ("A man cuts an onion.", "The train is late.")

@@ -72,7 +72,7 @@ def test_an_export_predicts_what_its_checkpoint_does(checkpoint, exported, kind,
 
 
 def test_int8_serves_as_a_model(checkpoint, exports, reviews_file, cli, tmp_path):
-    cli("evaluate", exports / "int8", "--test_file", reviews_file, "--output", tmp_path / "scores.json")
+    cli("evaluate", exports / "int8", "--test_file", reviews_file, "--keep_leaks", "--output", tmp_path / "scores.json")
     assert json.loads((tmp_path / "scores.json").read_text())["test_aspect_polarity_f1"] > 0.9
     assert len(cli("predict", exports / "int8", reviews_file).out.splitlines()) == 80
     assert "is not empty" in cli("export", checkpoint, exports / "int8", code=2).err

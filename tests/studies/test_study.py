@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 from statistics import fmean, stdev
 from types import SimpleNamespace
@@ -21,7 +22,7 @@ from modeling_gbm_mtl.studies.paired import paired_test
 
 
 @pytest.fixture
-def recipe(tmp_path, write_jsonl):
+def recipe(tmp_path, write_jsonl, encoder):
     for name, keys in (("spans", ("text", "aspect")), ("moods", ("text", "mood"))):
         write_jsonl(
             tmp_path / f"{name}.jsonl", [{key: row.get(key, "bad") for key in keys} for row in tiny.reviews(16, seed=1)]
@@ -30,6 +31,8 @@ def recipe(tmp_path, write_jsonl):
         "tasks": {name: tiny.RECIPE_TASKS[name] for name in ("aspect", "mood")},
         "sources": {n: dict.fromkeys(["train", "validation", "test"], f"{n}.jsonl") for n in ("spans", "moods")},
         "training": {"max_steps": 2},
+        "keep_leaks": True,
+        "encoder": encoder,
     }
     settings["sources"]["moods"]["columns"] = {"mood": "mood"}
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(settings))
@@ -70,6 +73,17 @@ def test_other_data_or_settings_make_another_run(recipe):
     data = recipe.with_name("moods.jsonl")
     data.write_text(data.read_text().replace("good", "bad", 1))
     assert plan(recipe, "blocks")["1"].folder != first
+
+
+def test_other_code_or_another_encoder_makes_another_run(recipe, encoder, tmp_path, monkeypatch):
+    own = shutil.copytree(encoder, tmp_path / "encoder")
+    code = shutil.copytree(runs._PACKAGE / "model", tmp_path / "package" / "model")
+    monkeypatch.setattr(runs, "_PACKAGE", code.parent)
+    folders = [plan(recipe, "blocks", encoder=own)["1"].folder for _ in range(2)]
+    for changed in (own / "model.safetensors", code / "towers.py"):
+        changed.write_bytes(changed.read_bytes() + b" ")
+        folders.append(plan(recipe, "blocks", encoder=own)["1"].folder)
+    assert folders[0] == folders[1] and len(set(folders)) == 3
 
 
 def test_findings_are_corrected_and_a_lone_task_meets_the_baselines_peak(recipe):

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 import torch
 
-from modeling_gbm_mtl.training.batches import Collator, Target, TrainingRow
+from modeling_gbm_mtl.training.batches import GbmMtlCollator, Target, TrainingRow
 from modeling_gbm_mtl.training.schedules import RoundRobinSampler, SummedSampler, TemperatureSampler
 
 LENGTHS = [random.Random(0).choices(range(3, 60), k=200), [5] * 30]
@@ -66,7 +66,7 @@ ROWS = [
 
 
 def test_a_batch_carries_every_task_of_its_rows():
-    batch = Collator(pad_id=1)(ROWS)
+    batch = GbmMtlCollator(pad_id=1)(ROWS)
     assert batch["input_ids"].tolist() == [[7, 8, 9], [7, 1, 1]]
     assert batch["attention_mask"].tolist() == [[1, 1, 1], [1, 0, 0]]
     assert batch["labels"]["tags"].tolist() == [[-100, 1, 0], [1, -100, -100]]
@@ -75,6 +75,6 @@ def test_a_batch_carries_every_task_of_its_rows():
 
 
 def test_a_process_left_without_rows_gets_one_without_labels():
-    batch = Collator(pad_id=1, rank=2, world_size=3)(ROWS)
+    batch = GbmMtlCollator(pad_id=1, rank=2, world_size=3)(ROWS)
     assert batch["labels"]["tags"].tolist() == [[-100] * 3]
     assert batch["label_counts"]["tags"] == 1

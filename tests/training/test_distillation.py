@@ -12,7 +12,7 @@ from data_scripts.sources import load_unlabelled
 from modeling_gbm_mtl.model.annotations import Example, Mark
 from modeling_gbm_mtl.model.prediction import text_encoder
 from modeling_gbm_mtl.runtime.checkpoints import load_config
-from modeling_gbm_mtl.training.batches import Collator
+from modeling_gbm_mtl.training.batches import GbmMtlCollator
 from modeling_gbm_mtl.training.distillation import Teacher
 from modeling_gbm_mtl.training.features import training_rows
 
@@ -68,7 +68,7 @@ def test_a_labelled_target_is_shared_and_at_no_share_has_the_plain_loss(checkpoi
     (row,) = taught(0.25)
     assert list(row.targets) == ["aspect", "mood"]
     assert row.targets["mood"].values.tolist() == pytest.approx([0.75, 0.25], abs=0.02)
-    soft, plain = (student[0](**Collator(1)(rows)) for rows in (taught(1e-9), rows_of(student, [example])))
+    soft, plain = (student[0](**GbmMtlCollator(1)(rows)) for rows in (taught(1e-9), rows_of(student, [example])))
     torch.testing.assert_close(soft.task_losses, plain.task_losses)
 
 

@@ -1,6 +1,7 @@
 """Going on from a checkpoint with a small file."""
 
 import json
+import shutil
 
 import pytest
 import tiny
@@ -8,14 +9,17 @@ import torch
 import yaml
 from transformers import AutoTokenizer
 
-from modeling_gbm_mtl import TaskConfig
+from modeling_gbm_mtl import TaskConfig, load
 from modeling_gbm_mtl.corpora import recipe_file
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.corpora.recipe import load_recipe
+from modeling_gbm_mtl.model.annotations import Mark
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model
-from modeling_gbm_mtl.training import run
+from modeling_gbm_mtl.training import run, train
+from modeling_gbm_mtl.training.replay import agreeing_statements
 
+CALIBRATION = {"opinion_tuples": [0.8, -0.3, 0.1]}
 POLARITIES = ("negative", "neutral", "positive")
 TASKS = [
     TaskConfig("opinion_tuples", "tuples", labels=POLARITIES, categories=("food", "price"), tune_threshold=True),
@@ -28,7 +32,9 @@ TASKS = [
 @pytest.fixture(scope="module")
 def start(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("start")
-    tiny.make_model(encoder, TASKS, num_blocks=1, thresholds={"opinion_tuples": 0.35}).save_pretrained(folder)
+    tiny.make_model(
+        encoder, TASKS, num_blocks=1, thresholds={"opinion_tuples": 0.35}, calibration=CALIBRATION
+    ).save_pretrained(folder)
     AutoTokenizer.from_pretrained(encoder).save_pretrained(folder)
     return folder
 
@@ -61,7 +67,7 @@ def test_names_that_the_file_lacks_are_kept_unless_it_shares_none(
     start, write_jsonl, tmp_path, polarity, categories, labels, kept
 ):
     path = write_jsonl(tmp_path / "own.jsonl", corrected(polarity, categories))
-    new = run.prepare(None, init_from=start, train_file=path, output_dir=tmp_path, use_cpu=True)[0].model
+    new = run.prepare(None, init_from=start, train_file=path, output_dir=tmp_path, use_cpu=True, replay=False)[0].model
     tuples, _, of_spans, stars = new.config.task_configs
     assert (tuples.labels, of_spans.labels, tuples.categories, stars.value_range) == (labels, labels, kept, (1, 5))
     if kept == ("food", "price"):
@@ -69,17 +75,92 @@ def test_names_that_the_file_lacks_are_kept_unless_it_shares_none(
 
 
 @pytest.mark.slow
-def test_a_small_file_gets_enough_steps_and_tunes_nothing(start, write_jsonl, cli, tmp_path):
-    path = write_jsonl(tmp_path / "own.jsonl", corrected())
+def test_on_a_small_file_nothing_is_chosen_and_scores_keep_their_meaning(start, write_jsonl, cli, tmp_path):
+    path, folder = write_jsonl(tmp_path / "own.jsonl", corrected()), tmp_path / "run"
     flags = ["train", "--init_from", start, "--train_file", path, "--use_cpu", "--bf16", "false"]
-    log = cli(*flags, "--min_steps", 14, "--output_dir", tmp_path / "run").err
-    state = json.loads((tmp_path / "run" / "trainer_state.json").read_text())
-    assert [entry["step"] for entry in state["log_history"] if "eval_score" in entry] == [14]
-    config = load_config(str(tmp_path / "run"))
-    assert (config.thresholds, config.calibration) == ({"opinion_tuples": 0.35}, {})
-    assert "so the checkpoint's stays" in log and "are not calibrated" in log
-    assert f"fine-tuned from `{start.name}`: one encoder, and" in (tmp_path / "run" / "README.md").read_text()
+    log = cli(*flags, "--min_steps", 14, "--eval_steps", 7, "--output_dir", folder).err
+    state = json.loads((folder / "trainer_state.json").read_text())
+    assert (state["global_step"], state["best_model_checkpoint"]) == (14, None)
+    config = load_config(str(folder))
+    assert (config.thresholds, config.calibration) == ({"opinion_tuples": 0.35}, CALIBRATION)
+    assert "too few texts to tell" in log
+    card = (folder / "README.md").read_text()
+    assert f"fine-tuned from `{start.name}`: one encoder, and" in card and "those of the last step" in card
     assert "(soup | great | positive)" in cli("check", path).out
+
+
+def test_new_categories_hide_no_opinion_and_change_no_score(tuples_checkpoint, write_jsonl, tmp_path):
+    model = load_model(str(tuples_checkpoint))
+    model.heads["task_opinion_tuples"].categories, model.config.tasks[0]["categories"] = None, ()
+    model.save_pretrained(start := tmp_path / "start")
+    advice = {"learning_rate": 1e-5, "tower_learning_rate": 1e-5, "min_steps": 2}
+    (start / "recipe.yaml").write_text(yaml.safe_dump({"fine_tuning": advice}))
+    path = write_jsonl(tmp_path / "own.jsonl", corrected(categories=list("abcdefghijklmn"), count=58))
+    trainer, _ = run.prepare(None, init_from=start, train_file=path, output_dir=tmp_path / "run", use_cpu=True)
+    trainer.save_model()
+
+    texts = [row["text"] for row in tiny.tuple_reviews(10, seed=4)]
+    before, after = (
+        [m for each in load(str(name))(texts) for m in each["opinion_tuples"]] for name in (start, tmp_path / "run")
+    )
+    assert [each["score"] for each in after] == pytest.approx([each["score"] for each in before]) != []
+    assert all(each["category"]["label"] in "abcdefghijklmn" for each in after)
+    rates = {id(each): group["lr"] for group in trainer.create_optimizer().param_groups for each in group["params"]}
+    head = trainer.model.heads["task_opinion_tuples"]
+    assert (rates[id(head.categories.weight)], rates[id(head.cells.weight)], trainer.args.max_steps) == (
+        1e-3,
+        1e-5,
+        150,
+    )
+
+
+@pytest.mark.slow
+def test_tasks_that_the_file_does_not_label_go_on_working_and_the_change_is_told(checkpoint, write_jsonl, tmp_path):
+    rows = [row for row in tiny.reviews(600, seed=7) if "mood" in row]
+    flipped = [{"text": row["text"], "mood": "good" if row["mood"] == "bad" else "bad"} for row in rows]
+    rates = {"learning_rate": 3e-3, "tower_learning_rate": 5e-3, "max_steps": 60, "keep_leaks": True}
+    path, folder = write_jsonl(tmp_path / "own.jsonl", flipped), tmp_path / "run"
+    results = train(init_from=checkpoint, train_file=path, output_dir=folder, use_cpu=True, bf16=False, **rates)
+    assert results["before_mood_accuracy"] < 0.2 < 0.8 < results["after_mood_accuracy"]
+    assert 0.5 < results["gain_mood_accuracy_low"] <= results["gain_mood_accuracy_high"]
+    assert results["learnt_mood"] > 0.8 and results["kept_mood_accuracy"] < 1
+    assert "mood_accuracy went from" in (folder / "README.md").read_text()
+    result = load(str(folder))("the soup was cold")
+    assert [(each["text"], each["polarity"]["label"]) for each in result["aspect"]] == [("soup", "negative")]
+    assert result["stars"]["value"] == pytest.approx(2, abs=0.7)
+
+
+def test_a_corrected_opinion_gets_a_statement_that_agrees_with_it():
+    text = "Nice room, so quiet at night. Staff were kind but slow. We left at ten."
+
+    def at(words):
+        return text.index(words), text.index(words) + len(words)
+
+    statements = [Mark("praise", at("Nice room")), Mark("complaint", at("so quiet at night"))]
+    opinions = [Mark("positive", None, at(words)) for words in ("Nice", "quiet", "kind")]
+    opinions.append(Mark("negative", at("Staff"), at("slow")))
+    assert [
+        (text[slice(*each.span)].strip(), each.label) for each in agreeing_statements(text, statements, opinions)
+    ] == [
+        ("Nice room", "praise"),
+        ("so quiet at night", "praise"),
+        ("Staff were kind but", "praise"),
+        ("slow", "complaint"),
+    ]
+
+
+@pytest.mark.parametrize("labelled", ["statements", "opinion_tuples"])
+def test_a_file_of_statements_or_of_opinions_keeps_both_in_training(encoder, write_jsonl, tmp_path, labelled):
+    tasks = [TaskConfig("statements", "statements", labels=("praise", "complaint")), *TASKS[:3]]
+    tiny.make_model(encoder, tasks, num_blocks=1).save_pretrained(tmp_path / "start")
+    AutoTokenizer.from_pretrained(encoder).save_pretrained(tmp_path / "start")
+    rows = [row | {"statements": [{"start": 0, "end": 10, "label": "praise"}]} for row in corrected()]
+    path = write_jsonl(tmp_path / "own.jsonl", [{key: row[key] for key in ("text", labelled)} for row in rows])
+    flags = {"init_from": tmp_path / "start", "train_file": path, "max_steps": 1, "use_cpu": True}
+    trainer, _ = run.prepare(None, output_dir=tmp_path / "run", **flags)
+    assert [task.labels for task in trainer.model.config.task_configs] == [task.labels for task in tasks]
+    for part in next(iter(trainer.get_train_dataloader()))["parts"]:
+        assert {"statements", "opinion_tuples", "aspect"} <= part["labels"].keys()
 
 
 def test_only_a_run_whose_length_is_not_given_is_lengthened(start):
@@ -113,7 +194,7 @@ def test_held_out_data_is_renamed_as_any_training_source_was(start, write_jsonl,
     renames = [{"POS": "positive", "neutral": "negative"}, {"NEG": "negative"}]
     sources = {f"s{n}": {"train": "absent", "rename_labels": {"polarity": each}} for n, each in enumerate(renames)}
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({"sources": sources}))
-    (tmp_path / "config.json").write_text("{}")
+    shutil.copy(start / "config.json", tmp_path)
     rows = [row for label in ("POS", "NEG", "neutral") for row in corrected(label, count=1)]
     path = write_jsonl(tmp_path / "test.jsonl", rows)
     data = {"task": {"sources": {"own": {"test": path}}}} if by_recipe else {"test_file": path}

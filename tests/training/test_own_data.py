@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 from data_scripts.labels import count_labels
 from data_scripts.problems import DataError
 from modeling_gbm_mtl import GbmMtlConfig
-from modeling_gbm_mtl.corpora.corpus import read_corpus
+from modeling_gbm_mtl.corpora.corpus import checked_corpus, read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.model.prediction import text_encoder
 from modeling_gbm_mtl.training import train
@@ -94,7 +94,7 @@ def test_a_review_is_split_into_sentences_but_never_inside_a_span(encoder):
     ]
 
 
-def test_leaks_are_counted_and_can_be_dropped():
+def test_leaked_texts_are_counted_and_left_out_of_the_scores_or_of_training():
     splits = {
         "train": [
             {"text": text, "mood": "good"} for text in ("We came by bus. The soup wasn't cold at all.", "Other.")
@@ -102,9 +102,21 @@ def test_leaks_are_counted_and_can_be_dropped():
         "validation": moods("good"),
         "test": [{"text": text, "mood": "good"} for text in ("the soup was n't cold at all", "New.")],
     }
-    assert "1 of the 2 examples of mine (test) also occur in training" in said(corpus_of(MOOD, **splits))
-    dropped = corpus_of(MOOD, {"drop_leaks": True}, **splits)
+    plain, kept, dropped = (
+        corpus_of(MOOD, {key: True} if key else {}, **splits) for key in ("", "keep_leaks", "drop_leaks")
+    )
+    assert "1 of the 2 examples of mine (test) also occur in training, so they are left out" in said(plain)
+    assert ([example.text for example in plain.examples("test")], plain.leaked) == (["New."], {"test": 1})
+    assert (len(kept.examples("test")), kept.leaked["test"]) == (2, 0)
     assert ([example.text for example in dropped.examples("train")], len(dropped.examples("test"))) == (["Other."], 2)
+
+
+def test_a_source_that_labels_no_task_is_refused(reviews_file):
+    other = datasets.Dataset.from_list([{"text": f"soup {n}", "feeling": "good"} for n in range(9)])
+    with pytest.raises(DataError, match="other"):
+        checked_corpus(
+            load_recipe({"tasks": MOOD, "sources": {"a": {"train": reviews_file}, "other": {"train": other}}})
+        )
 
 
 def test_the_held_out_set_is_seeded_and_shares_no_text_with_training():
@@ -166,7 +178,7 @@ def test_errors_stop_a_run_before_a_model_is_loaded_unless_skipped(faulty, tiny_
 def test_the_offsets_unit_is_a_flag_of_check_and_evaluate(checkpoint, write_jsonl, cli, tmp_path):
     path = write_jsonl(tmp_path / "a.jsonl", [{"text": "😀😀😀😀 the tea was hot", "aspect": [[13, 16]]}])
     assert "[was]" in cli("check", path).out and "[tea]" in cli("check", path, "--offset_unit", "utf16").out
-    flags = ["--test_file", path, "--offset_unit", "utf16"]
+    flags = ["--test_file", path, "--offset_unit", "utf16", "--keep_leaks"]
     write_jsonl(path, [{"text": "😀😀😀😀 the soup was cold", "aspect": [[13, 17]]}])
     cli("evaluate", checkpoint, *flags, "--output", tmp_path / "scores.json")
     assert json.loads((tmp_path / "scores.json").read_text())["test_aspect_recall"] == 1
@@ -198,7 +210,9 @@ def test_a_recipe_mixes_files_hub_ids_and_datasets(encoder, reviews_file, tmp_pa
             "memory": {"train": table, "columns": {"aspect": "tags"}},
         },
     }
-    results = train(recipe, encoder=encoder, max_steps=4, output_dir=tmp_path / "run", use_cpu=True, bf16=False)
+    results = train(
+        recipe, encoder=encoder, max_steps=4, keep_leaks=True, output_dir=tmp_path / "run", use_cpu=True, bf16=False
+    )
     assert {
         "eval_hub_aspect_f1",
         "eval_memory_aspect_f1",
@@ -264,7 +278,7 @@ def test_a_test_file_is_read_as_the_training_file_was(encoder, cli, tmp_path):
     train(
         {"tasks": MOOD, "sources": {"r": source}}, encoder=encoder, max_steps=1, output_dir=tmp_path / "run", bf16=False
     )
-    cli("evaluate", tmp_path / "run", "--test_file", path, "--output", tmp_path / "s.json")
+    cli("evaluate", tmp_path / "run", "--test_file", path, "--keep_leaks", "--output", tmp_path / "s.json")
     assert list(json.loads((tmp_path / "s.json").read_text())["analysis"]["mood"]["labels"]) == ["bad", "good"]
     assert (
         "Did you mean 'mood'"

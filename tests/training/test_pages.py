@@ -22,9 +22,8 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     ("page", "made"),
     [
-        ("training.md", "first-run/README.md"),
-        ("distillation.md", "student/README.md"),
-        ("studies.md", "studies/ablation.json"),
+        ("training.md", "self-trained/README.md"),
+        ("research.md", "studies/ablation.json"),
     ],
 )
 def test_the_commands_run(page, made, encoder, cli, tmp_path, monkeypatch):
@@ -32,11 +31,22 @@ def test_the_commands_run(page, made, encoder, cli, tmp_path, monkeypatch):
     shutil.copytree(encoder, load_recipe("sample").encoder)
     (tmp_path / "reviews.csv").write_text("text\nGreat pizza.\nCold soup.\n")
     for line in "".join(blocks(page, "bash")).splitlines():
-        cli(*shlex.split(line)[1:], "--max_steps", 1, "--tower_width", 8, "--use_cpu")
+        cli(
+            *shlex.split(line)[1:],
+            "--max_steps",
+            1,
+            "--tower_width",
+            8,
+            "--use_cpu",
+            "--num_blocks",
+            2,
+            "--max_train_examples",
+            16,
+        )
     assert (tmp_path / made).exists()
 
 
-@pytest.mark.parametrize("page", ["recipes.md", "distillation.md"])
+@pytest.mark.parametrize("page", ["recipes.md", "training.md"])
 def test_the_recipes_load(page):
     (example,) = blocks(page, "yaml")
     assert len(load_recipe(yaml.safe_load(example)).sources) == 2
@@ -45,5 +55,5 @@ def test_the_recipes_load(page):
 def test_every_key_and_built_in_recipe_is_described():
     keys = {*Recipe.model_fields, *SourceRecipe.model_fields, *TaskRecipe.model_fields} - {"format_version", "sources"}
     assert keys <= set(re.findall(r"`(\w+)[`:]", (DOCS / "recipes.md").read_text()))
-    pages = (DOCS / "training.md").read_text() + (DOCS / "sentence-tasks.md").read_text()
+    pages = (DOCS / "training.md").read_text()
     assert [name for name in built_in_names() if f"`{name}`" not in pages] == []

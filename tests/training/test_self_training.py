@@ -22,7 +22,7 @@ def stop_in_teacher(cli, monkeypatch, *command):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as stopping:
-        stopping.setattr(run, "_save", interrupt)
+        stopping.setattr(run, "finish", interrupt)
         cli(*command, "--max_steps", 2, code=130)
 
 

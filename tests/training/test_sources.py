@@ -61,15 +61,15 @@ def test_a_source_teaches_and_is_scored_on_only_its_tasks(reviews_file):
 
 
 def test_a_weight_multiplies_a_sources_batches(reviews_file, encoder, tmp_path, caplog):
-    def batches(weight, schedule):
+    def batches(weight, **schedule):
         source = {"train": reviews_file, "splits": ["train"]}
         recipe = {"tasks": {"aspect": TASKS["aspect"]}, "sources": {"a": source, "b": source | {"weight": weight}}}
-        trainer, _ = run.prepare(recipe, encoder=encoder, output_dir=tmp_path, schedule=schedule, use_cpu=True)
+        trainer, _ = run.prepare(recipe, encoder=encoder, output_dir=tmp_path, use_cpu=True, **schedule)
         return Counter(batch[0] // 80 for batch in trainer.get_train_dataloader().batch_sampler)
 
-    assert (batches(3, "sampled"), batches(0.4, "sampled")) == ({0: 5, 1: 15}, {0: 5, 1: 2})
+    assert (batches(3), batches(0.4)) == ({0: 5, 1: 15}, {0: 5, 1: 2})
     assert "no effect" not in caplog.text
-    assert batches(3, "round_robin") == {0: 5, 1: 5}
+    assert batches(3, schedule="round_robin") == {0: 5, 1: 5}
     assert "no effect" in caplog.text
 
 
@@ -120,7 +120,7 @@ def test_a_teacher_that_is_a_recipe_is_trained_first_and_resumed(encoder, review
         raise KeyboardInterrupt
 
     with monkeypatch.context() as stopping:
-        stopping.setattr(run, "_save", interrupt)
+        stopping.setattr(run, "finish", interrupt)
         cli(*flags, "--output_dir", folder, code=130)
     log = cli("train", "--resume_from_checkpoint", folder).err
     assert f"Resuming from {folder / '_teacher'}" in log and "5: 2 of 2" in log

@@ -15,9 +15,10 @@ import yaml
 from safetensors.torch import load_file
 from transformers import AutoTokenizer
 
+from modeling_gbm_mtl import UsageError
 from modeling_gbm_mtl.corpora.training_arguments import BALANCERS
 from modeling_gbm_mtl.runtime import hardware
-from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments, run, train
+from modeling_gbm_mtl.training import GbmMtlTrainer, GbmMtlTrainingArguments, run
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,7 +50,9 @@ def recipe(tmp_path_factory, write_jsonl):
         "learning_rate": 0.01,
         "tower_learning_rate": 0.02,
     }
-    (folder / "recipe.yaml").write_text(yaml.safe_dump({"tasks": tasks, "sources": sources, "training": training}))
+    (folder / "recipe.yaml").write_text(
+        yaml.safe_dump({"tasks": tasks, "sources": sources, "training": training, "keep_leaks": True})
+    )
     return folder / "recipe.yaml"
 
 
@@ -79,7 +82,7 @@ def test_the_best_checkpoint_is_left_at_the_top(unbroken):
 @pytest.mark.slow
 def test_an_earlier_checkpoint_wins_if_it_scored_better(recipe, tiny_flags, cli, tmp_path, monkeypatch):
     falling = iter([0.2, 0.9, 0.1])
-    monkeypatch.setattr("modeling_gbm_mtl.training.trainer.fmean", lambda _: next(falling))
+    monkeypatch.setattr("modeling_gbm_mtl.training.evaluating.fmean", lambda _: next(falling))
     cli("train", "--task", recipe, *tiny_flags, "--output_dir", tmp_path)
     torch.testing.assert_close(weights(tmp_path), weights(tmp_path / "checkpoint-20"), rtol=0, atol=0)
 
@@ -122,11 +125,10 @@ def test_the_last_epochs_are_averaged_also_across_a_kill(recipe, tiny_flags, cli
 
 
 @pytest.mark.slow
-def test_a_run_shorter_than_its_average_says_so(recipe, tiny_flags, cli, tmp_path, caplog):
+def test_a_run_shorter_than_its_average_leaves_its_first_epoch_out(recipe, tiny_flags, cli, tmp_path):
     flags = ["--average_epochs", 6, "--max_steps", 12, "--eval_strategy", "no"]
-    cli("train", "--task", recipe, *tiny_flags, *flags, "--output_dir", tmp_path / "short")
-    assert "average_epochs is 6, and the run has 2" in caplog.text
-    assert "mean of the last 2 epochs" in (tmp_path / "short" / "README.md").read_text()
+    cli("train", "--task", recipe, *tiny_flags, *flags, "--output_dir", tmp_path)
+    torch.testing.assert_close(weights(tmp_path), weights(tmp_path / "checkpoint-12"))
 
 
 @pytest.mark.slow
@@ -148,12 +150,24 @@ def test_another_run_is_never_overwritten(unbroken, recipe, tiny_flags, cli):
 
 
 @pytest.mark.slow
+def test_a_run_goes_on_only_in_the_precision_that_it_began_in(recipe, encoder, tmp_path, monkeypatch):
+    def prepared(capability, **flags):
+        monkeypatch.setattr(hardware.torch.cpu, "get_capabilities", lambda: {capability: True})
+        return run.prepare(recipe, encoder=encoder, use_cpu=True, output_dir=tmp_path, **flags)[0]
+
+    assert prepared("avx2").accelerator.mixed_precision == "no"
+    with pytest.raises(UsageError, match="begun in fp32, and would go on in bf16"):
+        prepared("avx512_bf16", resume_from_checkpoint=str(tmp_path))
+    prepared("avx512_bf16", resume_from_checkpoint=str(tmp_path), bf16=False, fp16=False)
+
+
+@pytest.mark.slow
 def test_a_second_run_on_a_folder_is_refused_and_a_killed_runs_lock_is_not(
     recipe, tiny_flags, cli, tmp_path, monkeypatch
 ):
     flags, save, refusals = (
         ["train", "--task", recipe, *tiny_flags, "--max_steps", 1, "--output_dir", tmp_path],
-        run._save,
+        run.finish,
         [],
     )
 
@@ -161,7 +175,7 @@ def test_a_second_run_on_a_folder_is_refused_and_a_killed_runs_lock_is_not(
         refusals.append(cli(*flags, "--resume_from_checkpoint", code=2).err)
         return save(*args)
 
-    monkeypatch.setattr(run, "_save", save_beside_a_second_run)
+    monkeypatch.setattr(run, "finish", save_beside_a_second_run)
     (tmp_path / "_lock").touch()
     cli(*flags)
     assert "Another run is writing" in refusals[0]
@@ -262,16 +276,6 @@ def test_step_decay(encoder, tmp_path):
     assert [entry["learning_rate"] for entry in trainer.state.log_history[:-1]] == pytest.approx(
         [1e-3] * 4 + [1e-4] * 2
     )
-
-
-@pytest.mark.slow
-def test_bf16_is_chosen_only_where_the_cpu_has_it(encoder, recipe, tmp_path, monkeypatch, caplog):
-    caplog.set_level("INFO")
-    for capability, precision in (("avx512_bf16", "bf16"), ("avx2", "fp32")):
-        monkeypatch.setattr(hardware.torch.cpu, "get_capabilities", lambda name=capability: {name: True})
-        results = train(recipe, encoder=encoder, max_steps=2, use_cpu=True, output_dir=tmp_path / precision)
-        assert f"in {precision}," in caplog.text
-        assert 0 < results["train_loss"] < 10
 
 
 @pytest.mark.slow
