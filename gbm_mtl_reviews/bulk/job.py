@@ -72,9 +72,8 @@ class Job:
             survey.has_headings = self._source.text_columns != ["text"]
         is_typed = self._source.path is None and sys.stdin.isatty()  # Someone waits for each line's answer.
         chunks = (c for each in reviews for c in self._chunks([each])) if is_typed else self._chunks(reviews)
-        chunks = (
-            chunks if stream.isatty() or output_format == "text" else self._reported(chunks, survey and survey.rows)
-        )
+        if not stream.isatty() and output_format != "text":
+            chunks = self._reported(chunks, survey.rows if survey else None)
         for text in Writer(self._origin(survey), survey).texts(chunks, output_format):
             stream.write(text)
             stream.flush()
@@ -90,7 +89,7 @@ class Job:
                 config = stack.enter_context(output_file(path.with_suffix(".config.xml"), overwrite=overwrite))
                 config.write_text(writer.labeling_config(), encoding="utf-8")
             chunks = journal.chunks(reviews, must_resume=resume) if journal else self._chunks(reviews)
-            writer.save(self._reported(chunks, survey and survey.rows), output_format, draft)
+            writer.save(self._reported(chunks, survey.rows if survey else None), output_format, draft)
         if journal:
             journal.path.unlink(missing_ok=True)
 
@@ -146,7 +145,8 @@ class Job:
         tasks = self._source.saved_tasks
         assign_topics = topic_assigner(self._options.topics, tasks)
         for chunk in in_chunks(reviews, example_of):
-            found = assign_topics(list(map(example_of, chunk)), tasks) if assign_topics else chunk
+            found = list(map(example_of, chunk))
+            found = assign_topics(found, tasks) if assign_topics else found
             yield [replace(review, marks=own.marks) for review, own in zip(chunk, found, strict=True)]
 
     def _origin(self, survey: Survey | None) -> Origin:

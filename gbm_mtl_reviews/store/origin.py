@@ -29,7 +29,8 @@ class Origin:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Origin":
-        return cls(**data | {"tasks": tuple(TaskConfig(**task) for task in data["tasks"])})
+        settings = {key: value for key, value in data.items() if key != "tasks"}
+        return cls(tuple(TaskConfig(**task) for task in data["tasks"]), **settings)
 
     @classmethod
     def from_brief(cls, made_by: Mapping[str, Any] | None) -> "Origin":
