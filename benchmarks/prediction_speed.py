@@ -1,7 +1,6 @@
 """Raw text to results with the model already open: the speed and the agreement of each way to run it."""
 
 import argparse
-import json
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,22 +8,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
-from transformers import AutoModelForTokenClassification, pipeline
 
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
 from modeling_gbm_mtl.model.annotations import Example
 from modeling_gbm_mtl.model.prediction import Predictor
-from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model, load_tokenizer
+from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model
 from modeling_gbm_mtl.runtime.exports.export import export
 from modeling_gbm_mtl.runtime.hardware import cpu_has_bf16
 from modeling_gbm_mtl.runtime.predictors import open_predictor
 
-from .against_flair import run_flair
 from .machine import matmul_rate, print_table
 from .texts import as_raw_text
-
-FLAIR_MODES = {"default": "Flair, as it comes", "shared": "Flair, sharing one encoder pass"}
 
 
 def seconds_of(run: Callable[[], object]) -> float:
@@ -70,26 +65,10 @@ def operations(model: str, texts: Sequence[str]) -> int:
     return 2 * weights * sum(len(window.input_ids) for window in windows)
 
 
-def stock_seconds(model: str, texts: Sequence[str]) -> float:
-    """With heads that mark nothing, and texts sorted by length: both spare the stock pipeline work."""
-    ours, total = load_model(model), 0.0
-    for task in ours.tasks.values():
-        config = ours.config.encoder_config
-        config.id2label = dict(enumerate(["O", *task.classes[1:]]))
-        network = AutoModelForTokenClassification.from_config(config).eval()
-        network.classifier.bias.data[0] = 100
-        options = {"tokenizer": load_tokenizer(model), "aggregation_strategy": "first", "device": "cpu"}
-        stock = pipeline("token-classification", model=network, batch_size=32, **options)
-        total += seconds_of(partial(stock, sorted(texts, key=len)))
-    return total
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="a checkpoint of the recipe absa")
     parser.add_argument("--export", help="its int8 export, if you have made one")
-    parser.add_argument("--stock", action="store_true", help="also time a stock pipeline for each task")
-    parser.add_argument("--flair", nargs=2, metavar=("PYTHON", "FOLDER"), help="as given to against_flair")
     options = parser.parse_args()
     config = load_config(options.model)
     sources = held_out_data(options.model, config, "validation")
@@ -115,13 +94,6 @@ def main() -> None:
                 rows[-1] += ["", ""]
             else:
                 rows[-1] += [agreement(found, exact), agreement(found, findings(predictor, texts, batch_size=5))]
-    others = {"A stock pipeline per task": stock_seconds(options.model, texts)} if options.stock else {}
-    if options.flair:
-        python, flair_folder = options.flair[0], Path(options.flair[1])
-        (flair_folder / "texts.json").write_text(json.dumps(texts))
-        for mode, name in FLAIR_MODES.items():
-            others[name] = run_flair(python, "predict", flair_folder, mode)["seconds"]
-    rows += [[name, round(len(texts) / seconds), *[""] * 4] for name, seconds in others.items()]
     header = ["Prediction", "Sentences a CPU second", "Share of the matrix rate", "Validation ABSA-F1"]
     print_table([*header, "Agreement with float32", "With itself in batches of 5"], rows)
 

@@ -21,6 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.corpora.schema import READING_OPTIONS
     from modeling_gbm_mtl.corpora.selection import selection_keys
     from modeling_gbm_mtl.model.errors import UsageError
+    from modeling_gbm_mtl.runtime.terminal import printable
 
     flags = given(arguments, *READING_OPTIONS, "data_dir", "language", "skip_bad_rows")
     is_recipe = arguments.data in built_in_names() or Path(arguments.data).suffix.lower() in (".yaml", ".yml")
@@ -34,7 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
     reasons = untrainable_tasks(corpus)
     errors = sum(problem.is_error for problem in corpus.problems)
     warnings = len(corpus.problems) - errors
-    print(*overview(corpus), *corpus.problems, *(f"error: {reason}" for reason in reasons), sep="\n")
+    lines = [*overview(corpus), *map(str, corpus.problems), *(f"error: {reason}" for reason in reasons)]
+    print(printable("\n".join(lines)))
     print(f"{errors + len(reasons)} error(s), {warnings} warning(s)")
     if reasons or (errors and not recipe.skip_bad_rows):
         raise UsageError(f"{arguments.data} has errors, which are listed above, and training would stop at them.")

@@ -1,15 +1,18 @@
 """gbm-mtl: picks the command, and turns a user's mistake into one message and exit code 2."""
 
 import argparse
-import atexit
-import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
-from . import check, compare, distill, evaluate, export, gates, predict, report, serve, study, train
+from data_scripts.problems import DataError
+from modeling_gbm_mtl import UsageError, __version__
+from modeling_gbm_mtl.runtime.terminal import printable
+
+from . import check, compare, distill, evaluate, export, gates, predict, process, report, serve, study, train
 
 COMMANDS = {
     "train": train,
@@ -28,10 +31,10 @@ _PREDICTING = ("predict", "report", "serve")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:  # The process is ours. The libraries make millions of lasting objects, which need no collecting.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
-    parser = argparse.ArgumentParser(prog="gbm-mtl", description="Train and run multi-task text models.")
+    if argv is None:
+        process.collect_garbage_seldom()
+    parser = _Parser(prog="gbm-mtl", description="Train and run multi-task text models.")
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         module.add_arguments(
@@ -44,44 +47,50 @@ def main(argv: Sequence[str] | None = None) -> int:
     return _run(arguments)
 
 
-def _import_spacy_alone() -> None:
-    """spaCy imports PyTorch if it can, which takes seconds. Its rules for splitting text have no use for it."""
-    if "torch" not in sys.modules:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-        try:
-            import spacy  # noqa: F401
-        finally:
-            del sys.modules["torch"]
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
 
 
-def _hide_library_progress_bars() -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # transformers reads it when it is imported.
-    if transformers := sys.modules.get("transformers"):
-        transformers.logging.disable_progress_bar()
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+def _prepare_process(arguments: argparse.Namespace) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected results are UTF-8, whatever the locale.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    process.hide_library_progress_bars()
+    process.keep_freed_memory()
+    process.keep_more_kernels()
+    if getattr(arguments, "threads", 0) is None:
+        arguments.threads = process.threads_under_launcher()
+    if arguments.command in _PREDICTING:
+        process.import_spacy_alone()
+
+
+def _fail(arguments: argparse.Namespace, message: str) -> int:
+    print(printable(f"gbm-mtl {arguments.command}: error: {message}"), file=sys.stderr)
+    return 2
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from data_scripts.problems import DataError
-    from modeling_gbm_mtl.model.errors import UsageError
-
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected results are UTF-8, whatever the locale.
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
     loggers = [logging.getLogger(package) for package in ("modeling_gbm_mtl", "gbm_mtl_reviews", "data_scripts")]
     for logger in loggers:
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)
-    _hide_library_progress_bars()
-    if arguments.command in _PREDICTING:
-        _import_spacy_alone()
+    _prepare_process(arguments)
     try:
         return COMMANDS[arguments.command].run(arguments)
     except BrokenPipeError:  # As in `gbm-mtl predict ... | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (UsageError, DataError, OSError) as error:
-        print(f"gbm-mtl {arguments.command}: error: {error}", file=sys.stderr)
-        return 2
+        return _fail(arguments, str(error))
+    except ModuleNotFoundError as error:  # As in the small install, which only serves exports.
+        return _fail(arguments, f"This needs {error.name}, which is missing. Run `pip install .` in the checkout.")
     except KeyboardInterrupt:
         print(f"gbm-mtl {arguments.command}: interrupted.", file=sys.stderr)
         return 130

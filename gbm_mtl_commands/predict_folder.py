@@ -55,14 +55,14 @@ def _plan(arguments: argparse.Namespace, source: "Folder") -> "Plan":
     from gbm_mtl_reviews.bulk.finder import Finder
     from gbm_mtl_reviews.bulk.folder_tasks import Plan
     from gbm_mtl_reviews.bulk.storage import Folder
-    from modeling_gbm_mtl.runtime.predictors import is_export
+    from modeling_gbm_mtl.model.saved_config import is_export
 
     from .jobs import model_options, read_options
 
     finder = Finder(options := model_options(arguments))
     # Workers have another working directory.
     model = str(Path(options.model).resolve()) if Path(options.model).is_dir() else options.model
-    device = options.device or ("cpu" if is_export(finder.config) else None)
+    device = options.device or ("cpu" if is_export(finder.config.folder) else None)
     options = replace(options, model=model, topics=finder.topics, device=device)
     output = Folder.at(arguments.output)
     return Plan(source, output, options, finder.origin, finder.config.task_configs, read_options(arguments))

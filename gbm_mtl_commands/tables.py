@@ -8,6 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from modeling_gbm_mtl.runtime.terminal import printable
+
 _MOST_CONFUSION_LABELS = 18
 
 
@@ -23,7 +25,7 @@ def print_evaluation(scores: Mapping[str, float], analyses: Mapping[str, Mapping
         if len(analysis["confusion"]) <= _MOST_CONFUSION_LABELS:
             print_table(f"{task}: gold \\ predicted", analysis["confusion"])
         else:
-            console().print(f"{task}: the confusion table is too wide to show; --output holds it.\n")
+            console().print(f"{printable(task)}: the confusion table is too wide to show; --output holds it.\n")
         for column, groups in analysis["by"].items():
             print_table(f"{task} by {column}", groups)
 
@@ -32,9 +34,10 @@ def print_table(corner: str, rows: Mapping[str, Mapping[str, float]]) -> None:
     if not rows:
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.add_column(corner, overflow="fold")
+    table.add_column(printable(corner), overflow="fold")
     for heading in next(iter(rows.values())):
-        table.add_column(heading, justify="right", overflow="fold")
+        table.add_column(printable(heading), justify="right", overflow="fold")
     for name, cells in rows.items():
-        table.add_row(name, *(f"{value:.4f}" if isinstance(value, float) else str(value) for value in cells.values()))
+        values = (f"{value:.4f}" if isinstance(value, float) else str(value) for value in cells.values())
+        table.add_row(*map(printable, (name, *values)))
     console().print(table, "")

@@ -1,7 +1,8 @@
 """A model as a spaCy component.
 
-The whole result lies in the `attrs` of one span group, which every way of saving a `Doc` keeps. The extensions only
-read it, through the span's id.
+The whole result lies in the `attrs` of one span group, which a `DocBin` and `Doc.to_bytes` keep. The extensions only
+read it, through the span's id. `Doc.to_json` and `Doc.from_docs` keep only spans and their labels, so the polarities
+are also the labels of a second group.
 """
 
 import json
@@ -9,6 +10,7 @@ import multiprocessing
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,11 +18,16 @@ from typing import Any
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import minibatch
 
+from modeling_gbm_mtl.model.annotations import Example, Field
+from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.model.prediction import DEFAULT_BATCH_SIZE, check_options
+from modeling_gbm_mtl.model.queries import read_query
 from modeling_gbm_mtl.model.results import Result
 from modeling_gbm_mtl.model.task_config import WORD_SHAPES, Shape
 from modeling_gbm_mtl.runtime.analyser import Analyser, load
 
 KEY = "gbm_mtl"
+_POLARITIES = "gbm_mtl_polarity"
 
 
 class Component:
@@ -29,6 +36,7 @@ class Component:
     def __init__(
         self, model: str, *, topics: Any, threshold: float | None, device: str | None, threads: int | None
     ) -> None:
+        check_options(threshold, DEFAULT_BATCH_SIZE)
         self.model = str(Path(model).absolute()) if Path(model).is_dir() else model
         self.topics, self.threshold, self.device, self.threads = topics, threshold, device, threads
         self._by_process: dict[int, Analyser] = {}
@@ -43,7 +51,8 @@ class Component:
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
             analyse = self._analyser()
-            for doc, result in zip(batch, analyse([doc.text for doc in batch], threshold=self.threshold), strict=True):
+            analyses = analyse.analyses(map(_query, batch), threshold=self.threshold)
+            for doc, result in zip(batch, map(analyse.predictor.as_result, analyses), strict=True):
                 groups = {
                     task.name: _spans(doc, task.name, task.shape, result[task.name])
                     for task in analyse.tasks
@@ -52,21 +61,23 @@ class Component:
                 doc.spans.update(groups)
                 every_span = [span for spans in groups.values() for span in spans]
                 doc.spans[KEY] = SpanGroup(doc, name=KEY, attrs=result, spans=every_span)
+                doc.spans[_POLARITIES] = list(_polarities(every_span))
                 yield doc
 
-    def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """A local model and the topics are copied, so that the saved pipeline can be moved."""
-        from modeling_gbm_mtl.runtime.topics import read_topics
+        from modeling_gbm_mtl.runtime.topics import read_topics, topics_as_data
 
-        path.mkdir(parents=True, exist_ok=True)
-        (path / "topics.json").write_text(json.dumps(self.topics and read_topics(self.topics)))
+        (path := Path(path)).mkdir(parents=True, exist_ok=True)
+        (path / "topics.json").write_text(json.dumps(self.topics and topics_as_data(read_topics(self.topics))))
         source, copy = Path(self.model), path / "model"
         if source.resolve() != copy.resolve():
             shutil.rmtree(copy, ignore_errors=True)
             if source.is_dir():
                 shutil.copytree(source, copy, ignore=lambda _, names: [n for n in names if (source / n).is_dir()])
 
-    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> "Component":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
+        path = Path(path)
         self.topics = json.loads((path / "topics.json").read_bytes())
         if (path / "model").is_dir():
             self.model = str((path / "model").absolute())
@@ -79,6 +90,18 @@ class Component:
             threads = 1 if multiprocessing.parent_process() else self.threads
             self._by_process[os.getpid()] = load(self.model, topics=self.topics, device=self.device, threads=threads)
         return self._by_process[os.getpid()]
+
+
+def _query(doc: Doc) -> Example:
+    """The spans of the group `fields` are parts of the text, each labelled with its heading."""
+    fields = [Field(span.label_, span.start_char, span.end_char) for span in doc.spans.get("fields", ())]
+    return replace(read_query(doc.text, span_tasks=(), place="A Doc"), fields=sorted(fields, key=lambda f: f.start))
+
+
+def _polarities(spans: Iterable[Span]) -> Iterator[Span]:
+    for span in spans:
+        if polarity := _label("polarity", span):
+            yield Span(span.doc, span.start, span.end, label=f"{span.label_}:{polarity}")
 
 
 def _spans(doc: Doc, task: str, shape: Shape, found: list[Result]) -> list[Span]:
@@ -98,7 +121,24 @@ def _span_at(doc: Doc, place: Result, **attributes: str) -> Span:
 
 
 def _result(doc: Doc) -> Result | None:
+    if _lost_its_result(doc):
+        raise UsageError(
+            "This Doc has only its spans, their labels and their polarity: Doc.from_json and Doc.from_docs keep no "
+            "more. Store documents in a DocBin, or run the component on this one again."
+        )
     return doc.spans[KEY].attrs if KEY in doc.spans else None
+
+
+def _lost_its_result(doc: Doc) -> bool:
+    return KEY in doc.spans and not doc.spans[KEY].attrs
+
+
+def _polarity(span: Span) -> str | None:
+    if not _lost_its_result(span.doc) or _POLARITIES not in span.doc.spans:
+        return _label("polarity", span)
+    own = f"{span.label_}:"
+    labels = (each.label_ for each in span.doc.spans[_POLARITIES] if (each.start, each.end) == (span.start, span.end))
+    return next((label.removeprefix(own) for label in labels if label.startswith(own)), None)
 
 
 def _finding(span: Span) -> Result:
@@ -122,8 +162,8 @@ def _links(span: Span) -> list[Span]:
 
 
 def _add_extensions() -> None:
-    getters: dict[str, Any] = {KEY: _finding, "links": _links}
-    getters |= {key: partial(_label, key) for key in ("polarity", "category", "topic")}
+    getters: dict[str, Any] = {KEY: _finding, "links": _links, "polarity": _polarity}
+    getters |= {key: partial(_label, key) for key in ("category", "topic")}
     getters |= {key: partial(_part, key) for key in ("aspect", "opinion")}
     for owner, name, getter in [(Doc, KEY, _result), *((Span, *each) for each in getters.items())]:
         if not owner.has_extension(name):  # Another library may have taken the name.

@@ -175,23 +175,6 @@ def cli(capsys):
 
 
 @pytest.fixture
-def table(monkeypatch, capsys):
-    """Run a benchmark, and return its rows by their first cell."""
-    from benchmarks import machine, prediction_speed, training_speed
-
-    for module in (machine, prediction_speed, training_speed):
-        monkeypatch.setattr(module, "matmul_rate", lambda *_, **__: 1e11)
-
-    def run(benchmark, *words):
-        monkeypatch.setattr(sys, "argv", ["benchmark", *map(str, words)])
-        benchmark.main()
-        lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-        return {name: cells for name, *cells in (re.split(r" *\| *", line)[1:-1] for line in lines[2:])}
-
-    return run
-
-
-@pytest.fixture
 def python(tmp_path):
     """Run code in a new process, outside the checkout, and return what it printed."""
 

@@ -8,17 +8,18 @@ from pydantic import BaseModel
 
 from data_scripts.formats import regions
 from data_scripts.formats.documents import Document, Region, trimmed, validated
-from data_scripts.formats.pre_annotations import OFFERED, TUPLE_CHOICES, labeling_config, pre_annotation
+from data_scripts.formats.pre_annotations import FIELDS, NOTE, OFFERED, TUPLE_PARTS, labeling_config, pre_annotation
 from data_scripts.formats.reading import TUPLES_TASK, Reading, Request, spell_polarity
 from data_scripts.headers import cell_text, find_column, find_text_column
 from data_scripts.lines import Record, json_records
 from data_scripts.problems import DataError, counted_warning
-from modeling_gbm_mtl.model.annotations import Choice, Example, Mark, Range
+from modeling_gbm_mtl.model.annotations import Choice, Example, Field, Mark, Range
 from modeling_gbm_mtl.model.task_config import Shape
 
 __all__ = ["is_label_studio", "labeling_config", "pre_annotation", "read", "refuse_flat_export"]
 
 READ_TYPES = ("labels", "choices", "taxonomy", "number", "rating")
+_TUPLE_CHOICES = ("polarity", "category")  # Release 0.1 had the polarity as a choice, and not in the label.
 
 
 class Item(BaseModel):
@@ -42,7 +43,7 @@ class Annotation(BaseModel):
     updated_at: Any = ""
 
 
-class Task(BaseModel):
+class StudioTask(BaseModel):
     data: dict[str, Any]
     annotations: list[Annotation] | None = None
     completions: list[Annotation] | None = None
@@ -74,22 +75,29 @@ def read(path: Path, request: Request) -> Reading:
     if records and not any(isinstance(record.cells.get("data"), dict) for record in records):
         raise DataError(f"{path}: no task has `data`. Export from Label Studio as JSON, not as JSON-MIN.")
     tuple_layers = {TUPLES_TASK, *(request.column(task.name) for task in request.fields if task.shape is Shape.TUPLES)}
-    open_tasks, repeated = [], []
+    open_tasks, repeated, blank = [], [], []
     for record in records:
-        with reading.record(record.place):
-            task = validated(Task, record.cells)
+        number = record.cells.get("id")  # What the editor shows, and finds a task by.
+        place = f"{path}, task {number}" if isinstance(number, int) else record.place
+        with reading.record(place):
+            task = validated(StudioTask, record.cells)
             made = task.annotations or task.completions or []
             submitted = [one for one in made if not one.was_cancelled and not one.skipped]
             if not submitted:
-                open_tasks.append(record.place)
+                open_tasks.append(place)
                 continue
-            repeated += [record.place] if len(submitted) > 1 else []
+            repeated += [place] if len(submitted) > 1 else []
             latest = max(reversed(submitted), key=lambda one: (bool(one.ground_truth), str(one.updated_at)))
-            document = _document(dict(task.data), record.place, request)
+            document = _document(dict(task.data), place, request)
+            if not document.example.text.strip():
+                blank.append(place)
+                continue
             _add_items(document, latest.result, reading, request, tuple_layers)
             documents.append(document)
     if open_tasks:
         reading.problems.append(counted_warning(open_tasks, "task(s) with no submitted annotation are left out"))
+    if blank:
+        reading.problems.append(counted_warning(blank, "task(s) with a blank text are left out"))
     if repeated:
         message = "task(s) have several annotations, of which the ground truth or else the latest is read"
         reading.problems.append(counted_warning(repeated, message))
@@ -99,12 +107,15 @@ def read(path: Path, request: Request) -> Reading:
 
 def _document(data: dict[str, Any], place: str, request: Request) -> Document:
     offered = validated(list[str], data.pop(OFFERED, []), OFFERED)
+    fields = validated(list[Field], data.pop(FIELDS, []), FIELDS)
+    data.pop(NOTE, None)
     meta = data.pop("meta") if isinstance(data.get("meta"), dict) else {}
     pair = data.pop(find_column(data, request.column("text_pair")) or "", None)
     text = data.pop(find_text_column(list(data), request.columns.get("text"), "data", "`columns: {text: NAME}`"))
-    if not isinstance(text, str) or not text.strip():
+    if not isinstance(text, str):
         raise DataError("the task has no text. Import the texts themselves, not links to them.")
-    return Document(Example(text, text_pair=cell_text(pair) or None, meta=data | meta, place=place), offered=offered)
+    example = Example(text, text_pair=cell_text(pair) or None, meta=data | meta, place=place, fields=fields)
+    return Document(example, offered=offered)
 
 
 def _add_items(
@@ -112,7 +123,7 @@ def _add_items(
 ) -> None:
     passage = reading.passage(document.example, request)
     controls = {layer: (layer, "part") for layer in tuple_layers}
-    controls |= {f"{layer}_{name}": (layer, name) for layer in tuple_layers for name in TUPLE_CHOICES}
+    controls |= {f"{layer}_{name}": (layer, name) for layer in tuple_layers for name in _TUPLE_CHOICES}
     spans: dict[Any, Range] = {}
     parts: dict[Any, Part] = {}
     for item in items:
@@ -133,7 +144,7 @@ def _add_items(
         span = spans[item.id] = trimmed(passage.text, selected)
         if item.from_name in controls:
             layer, name = controls[item.from_name]
-            parts.setdefault(item.id or span, Part(layer, span, {})).said.update((name, str(one)) for one in said[:1])
+            parts.setdefault(item.id or span, Part(layer, span, {})).said.update(_meant(name, said))
         else:
             found = document.regions if item.type == "labels" else document.attributes
             found += [Region(item.from_name, str(label), span) for label in said]
@@ -151,7 +162,21 @@ def _add_items(
     in_pairs = {id(part) for pair in joined for part in pair}
     document.tuples = {layer: [] for layer in tuple_layers if layer in document.offered}
     for group in [*joined, *((part,) for part in parts.values() if id(part) not in in_pairs)]:
-        document.tuples.setdefault(group[0].layer, []).append(_tuple(passage.text, group))
+        found_tuples = document.tuples.setdefault(group[0].layer, [])
+        if len(group) == 1 and group[0].said == {"part": "aspect"}:
+            lone = passage.text[slice(*group[0].span)]
+            reading.warn(document.example.place, f"the aspect {lone!r} has no opinion and no polarity, so is left out.")
+        else:
+            found_tuples.append(_tuple(passage.text, group))
+
+
+def _meant(control: str, said: Sequence[Any]) -> dict[str, str]:
+    """A region's label is a part, which its polarity may precede."""
+    for label in map(str, said[:1]):
+        polarity, _, part = label.rpartition(" ")
+        is_rated = control == "part" and polarity and part in TUPLE_PARTS
+        return {"part": part, "polarity": polarity} if is_rated else {control: label}
+    return {}
 
 
 def _said(item: Item) -> list[Any]:

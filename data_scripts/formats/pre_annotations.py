@@ -1,7 +1,7 @@
 """Predictions as tasks for Label Studio to show, and the labelling interface that goes with them.
 
-A whole opinion is a region with a polarity and a category: its opinion, else its aspect, else its sentence. A relation
-leads to an opinion from its aspect.
+A whole opinion is one region: its opinion, else its aspect, else its sentence. The region's label holds the polarity,
+which is then always chosen and in sight. A relation leads to an opinion from its aspect.
 """
 
 import re
@@ -16,8 +16,13 @@ from modeling_gbm_mtl.model.task_config import TEXT_SHAPES, WORD_SHAPES, Shape, 
 
 # An export does not say which controls were on the screen, so a task with nothing marked would look unannotated.
 OFFERED = "gbm_mtl_tasks"
-TUPLE_PARTS = ("aspect", "opinion", "unstated")
-TUPLE_CHOICES = ("polarity", "category")
+FIELDS, NOTE = "gbm_mtl_fields", "gbm_mtl_note"
+TUPLE_PARTS = ("opinion", "aspect", "sentence")
+_COLOURS = {
+    **dict.fromkeys(["negative", "complaint"], "#d64545"),
+    **dict.fromkeys(["positive", "praise"], "#2f9e44"),
+    **{"neutral": "#b08900", "request": "#1c7ed6", "aspect": "#868e96"},
+}
 
 Item = dict[str, Any]
 
@@ -28,14 +33,31 @@ def pre_annotation(result: Mapping[str, Any], fields: Sequence[TaskConfig]) -> d
     example = from_result(result, tasks)
     # The editor shows CRLF as one character. A space for the CR keeps every offset in step with it.
     example.text = re.sub("\r(?=\n)", " ", example.text).replace("\r", "\n")
-    items = [item for task in tasks for item in _items(example, task)]
-    data = {"text": example.text, "text_pair": example.text_pair, "meta": example.meta}
-    data = {key: value for key, value in data.items() if value or key == "text"}
+    items = [item for task in tasks for item in _items(example, task, tasks)]
+    # Label Studio refuses a whole import if one task lacks a key that the interface shows.
+    data: dict[str, Any] = {"text": example.text, NOTE: _note(example)}
+    if example.text_pair or any(task.pair for task in tasks):
+        data["text_pair"] = example.text_pair or ""
+    others = {FIELDS: [field._asdict() for field in example.fields], "meta": example.meta}
+    data |= {key: value for key, value in others.items() if value}
     items.sort(key=lambda item: {"labels": 0, "relation": 2}.get(item["type"], 1))  # A region precedes its uses.
     prediction: dict[str, Any] = {"model_version": "gbm-mtl", "result": items}
     if scores := [item["score"] for item in items if "score" in item]:
         prediction["score"] = min(scores)  # Sorting by it puts the doubtful texts first.
     return {"data": data | {OFFERED: [task.name for task in tasks]}, "predictions": [prediction]}
+
+
+def _note(example: Example) -> str:
+    notes = [f"Written under: {', then '.join(field.name for field in example.fields)}."] if example.fields else []
+    if example.unknown_language:
+        notes.append(f"The model does not know this language ({example.unknown_language}), and has marked nothing.")
+    return " ".join(notes)
+
+
+def _is_polarity_of_aspects(task: TaskConfig, tasks: Sequence[TaskConfig]) -> bool:
+    """It is then shown as the label of the aspect's region."""
+    is_untyped = any(other.name == "aspect" and set(other.labels) <= {"aspect"} for other in tasks)
+    return (task.name, task.of, task.shape) == ("polarity", "aspect", Shape.SPAN_LABEL) and is_untyped
 
 
 def _shown(tasks: Sequence[TaskConfig]) -> list[TaskConfig]:
@@ -45,7 +67,7 @@ def _shown(tasks: Sequence[TaskConfig]) -> list[TaskConfig]:
     return [task for task in tasks if task.name not in implied - needed]
 
 
-def _items(example: Example, task: TaskConfig) -> Iterator[Item]:
+def _items(example: Example, task: TaskConfig, tasks: Sequence[TaskConfig]) -> Iterator[Item]:
     text, marks = example.text, example.marks.get(task.name, [])
     if task.shape is Shape.TUPLES:
         yield from _tuple_items(text, task.name, marks)
@@ -56,12 +78,15 @@ def _items(example: Example, task: TaskConfig) -> Iterator[Item]:
         for mark in (mark for mark in marks if mark.target in targets):
             yield _relation(_identity(task.of, mark.span), _identity(task.to, mark.target), task.name)
     else:
-        for mark in marks:
+        raters = [other for other in tasks if other.of == task.name and _is_polarity_of_aspects(other, tasks)]
+        rated = {mark.span for other in raters for mark in example.marks.get(other.name, ())}
+        for mark in (mark for mark in marks if mark.span not in rated):
             identity = _identity(task.of or task.name, mark.span)
             if task.shape is Shape.NUMBER:
                 yield _item(identity, task.name, "number", mark.value)
             else:
-                control = "labels" if task.shape in WORD_SHAPES else "choices"
+                is_region = task.shape in WORD_SHAPES or _is_polarity_of_aspects(task, tasks)
+                control = "labels" if is_region else "choices"
                 item = _item(identity, task.name, control, [mark.label or task.name], text, mark.span)
                 yield item | {"score": mark.score}
 
@@ -71,11 +96,10 @@ def _tuple_items(text: str, task: str, marks: Sequence[Mark]) -> Iterator[Item]:
         yield _item(_identity(task, aspect), task, "labels", ["aspect"], text, aspect)
     for number, mark in enumerate(marks):
         identity, span = f"{task}_{number}", mark.target or mark.span or mark.sentence or (0, len(text))
-        part = "opinion" if mark.target else "aspect" if mark.span else "unstated"
-        yield _item(identity, task, "labels", [part], text, span) | {"score": mark.score}
-        for name, label in zip(TUPLE_CHOICES, (mark.label, mark.category and mark.category.label), strict=True):
-            if label:
-                yield _item(identity, f"{task}_{name}", "choices", [label], text, span)
+        part = "opinion" if mark.target else "aspect" if mark.span else "sentence"
+        yield _item(identity, task, "labels", [f"{mark.label} {part}"], text, span) | {"score": mark.score}
+        if mark.category and mark.category.label:
+            yield _item(identity, f"{task}_category", "choices", [mark.category.label], text, span)
         if mark.span and mark.target:
             yield _relation(_identity(task, mark.span), identity, task)
 
@@ -100,28 +124,30 @@ def labeling_config(fields: Sequence[TaskConfig], labels: Mapping[str, Sequence[
 
     def control(tag: str, name: str, options: Sequence[str], **attributes: str) -> None:
         element = SubElement(view, f"{tag}s", {"name": name, "toName": "text", **attributes})
-        element.extend(Element(tag, value=option) for option in options)
+        element.extend(_option(tag, option) for option in options)
 
     options = {task.name: [name for name in labels.get(task.name, ()) if name != task.background] for task in tasks}
     for task in tasks:
         if task.shape in WORD_SHAPES:
             control("Label", task.name, options[task.name] or [task.name])
         elif task.shape is Shape.TUPLES:
-            control("Label", task.name, TUPLE_PARTS)
-    SubElement(view, "Text", name="text", value="$text")
+            rated = [f"{polarity} {part}" for part in TUPLE_PARTS for polarity in options[task.name]]
+            control("Label", task.name, ["aspect", *rated])
+        elif _is_polarity_of_aspects(task, tasks):
+            control("Label", task.name, options[task.name])
+    SubElement(view, "Header", value=f"${NOTE}", size="5")
+    SubElement(view, "Text", name="text", value="$text", showLabels="true")
     if pairs:
         SubElement(view, "Text", name="text_pair", value="$text_pair")
     for task in tasks:
-        if task.shape is Shape.SPAN_LABEL:
+        if task.shape is Shape.SPAN_LABEL and not _is_polarity_of_aspects(task, tasks):
             control("Choice", task.name, options[task.name], **per_region)
-        elif task.shape is Shape.TUPLES:
-            for name, choices in zip(TUPLE_CHOICES, (options[task.name], task.categories), strict=True):
-                if choices:
-                    control("Choice", f"{task.name}_{name}", choices, **per_region)
+        elif task.shape is Shape.TUPLES and task.categories:
+            control("Choice", f"{task.name}_category", task.categories, **per_region)
         elif task.shape in TEXT_SHAPES:
-            SubElement(view, "Header", value=task.name)
+            SubElement(view, "Header", value=_literal(task.name))
             if task.shape is Shape.NUMBER:
-                SubElement(view, "Number", name=task.name, toName="text", step="0.01")
+                SubElement(view, "Number", name=task.name, toName="text")  # With a step, Submit refuses most numbers.
             else:
                 choice = "multiple" if task.shape is Shape.LABELS else "single"
                 control("Choice", task.name, options[task.name], choice=choice)
@@ -129,3 +155,16 @@ def labeling_config(fields: Sequence[TaskConfig], labels: Mapping[str, Sequence[
         SubElement(view, "Relations").extend(Element("Relation", value=name) for name in related)
     indent(view)
     return tostring(view, encoding="unicode") + "\n"
+
+
+def _option(tag: str, label: str) -> Element:
+    """An alias is what the results hold, in place of the value that is shown."""
+    option = Element(tag, {"value": _literal(label)} | ({"alias": label} if "$" in label else {}))
+    if tag == "Label" and (colour := _COLOURS.get(label.partition(" ")[0])):
+        option.set("background", colour)
+    return option
+
+
+def _literal(text: str) -> str:
+    """The editor takes what follows a $ for a key of the task's data. An invisible word joiner prevents that."""
+    return text.replace("$", "$\u2060")

@@ -31,7 +31,7 @@ class Relation(BaseModel):
     label: str = ""
 
 
-class Task(BaseModel):
+class ProdigyTask(BaseModel):
     spans: list[Span] = []
     relations: list[Relation] = []
     accept: list[str | int] = []
@@ -59,7 +59,7 @@ def read(path: Path, request: Request) -> Reading:
 
 
 def _document(record: Record, reading: Reading, request: Request) -> Document:
-    task, text = validated(Task, record.cells), record.cells.get(request.column("text"))
+    task, text = validated(ProdigyTask, record.cells), record.cells.get(request.column("text"))
     if not isinstance(text, str) or not text.strip():
         raise DataError(f"there is no text under '{request.column('text')}'. Add it, or remove the record.")
     document = Document(Example(text, meta=task.meta, place=record.place))

@@ -13,13 +13,13 @@ from modeling_gbm_mtl.model.errors import require_known
 from modeling_gbm_mtl.model.prediction import DEFAULT_BATCH_SIZE, Predictor, check_options, predicted_chunks
 from modeling_gbm_mtl.model.task_config import TaskConfig
 from modeling_gbm_mtl.runtime.analyser import checked_topics, topic_assigner
-from modeling_gbm_mtl.runtime.checkpoints import read_config
+from modeling_gbm_mtl.runtime.checkpoints import model_name, read_config
 from modeling_gbm_mtl.runtime.predictors import model_digest, open_predictor
 from modeling_gbm_mtl.runtime.routing import LanguageRouter
 
 from ..intake import StatementMaker, example_of
 from ..reviews import Review
-from ..store.origin import Origin, model_name
+from ..store.origin import Origin
 
 if TYPE_CHECKING:
     from modeling_gbm_mtl.runtime.topics import TopicAssigner, TopicSource

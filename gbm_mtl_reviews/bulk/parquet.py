@@ -10,8 +10,9 @@ import pyarrow
 from pyarrow.parquet import ParquetWriter
 
 from data_scripts.formats.checked import CHECKED, FINGERPRINT
-from modeling_gbm_mtl.model.results import Result, arrow_schema
+from modeling_gbm_mtl.model.results import Result
 from modeling_gbm_mtl.model.task_config import TaskConfig
+from modeling_gbm_mtl.runtime.arrow import arrow_schema
 from modeling_gbm_mtl.runtime.finding_tables import apart_from
 from modeling_gbm_mtl.runtime.topics.assignment import takes_topics
 

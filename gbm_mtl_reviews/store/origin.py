@@ -2,18 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 from typing import Any
 
+from modeling_gbm_mtl import __version__
 from modeling_gbm_mtl.model.task_config import TaskConfig
-
-
-def _release() -> str:
-    try:
-        return version("gbm-mtl")
-    except PackageNotFoundError:
-        return "unknown"
 
 
 @dataclass(frozen=True)
@@ -25,7 +17,7 @@ class Origin:
     digest: str | None = None
     threshold: float | None = None
     topics: dict[str, Any] | None = None
-    version: str | None = field(default_factory=_release, compare=False)  # Of gbm-mtl.
+    version: str | None = field(default=__version__, compare=False)  # Of gbm-mtl.
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Origin":
@@ -54,8 +46,3 @@ class Origin:
             return f"by another model ({self.model or 'an unknown one'})"
         name = next(name for name in ("threshold", "topics", "tasks") if getattr(self, name) != getattr(other, name))
         return f"with another --{name}"
-
-
-def model_name(model: str) -> str:
-    """Without the folders above it, since results are passed on to other people."""
-    return Path(model).resolve().name if Path(model).is_dir() else model

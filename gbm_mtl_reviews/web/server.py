@@ -6,14 +6,20 @@ import os
 import signal
 import socket
 import sys
+from functools import partial
 from typing import Any
 
 import uvicorn
+from fastapi import FastAPI
 
 from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.runtime.checkpoints import model_name, read_config
+from modeling_gbm_mtl.runtime.predictors import model_digest
 
 from .server_app import Settings, create_app
 from .server_batching import open_analysers
+from .server_connection import WatchedConnection
+from .server_metrics import Identity
 
 logger = logging.getLogger(__name__)
 
@@ -32,13 +38,15 @@ def token_from_environment() -> str | None:
 def serve(model: str, host: str, port: int, settings: Settings, **options: Any) -> None:
     """Returns after SIGTERM. `options` are the topics and the runtime's settings."""
     with _bound(host, port) as listener:
-        analysers = open_analysers(model, **options)
+        config = read_config(model)
+        analysers = open_analysers(config, **options)
         for analyser in analysers:
-            analyser({"text": "The first run is slow.", "text_pair": "It is done here."})
-        app = create_app(*analysers, settings)
+            analyser(
+                {"text": "The first run is slow, and we are not happy about that.", "text_pair": "It is done here."}
+            )
+        app = create_app(*analysers, Identity(model_name(model), model_digest(config)), settings)
         sys.setswitchinterval(_SWITCH_SECONDS)
-        # No access log, since a URL can hold text.
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off"))
+        server = http_server(app, settings)
         # uvicorn passes the signal on when it has finished, and the default handler would then kill the process.
         signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
         listener.listen()
@@ -49,6 +57,20 @@ def serve(model: str, host: str, port: int, settings: Settings, **options: Any) 
             )
         logger.info("Serving %s at http://%s:%d", model, f"[{address}]" if ":" in address else address, port)
         server.run([listener])
+
+
+def http_server(app: FastAPI, settings: Settings) -> uvicorn.Server:
+    connection: Any = partial(WatchedConnection, seconds=settings.stall_seconds)
+    config = uvicorn.Config(
+        app,
+        http=connection,
+        ws="none",
+        lifespan="off",
+        log_level="warning",
+        access_log=False,  # A URL can hold text.
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+    )
+    return uvicorn.Server(config)
 
 
 def _bound(host: str, port: int) -> socket.socket:

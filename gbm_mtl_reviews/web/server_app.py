@@ -1,4 +1,4 @@
-"""The server's routes, its limits and its metrics."""
+"""The server's routes and its limits."""
 
 import asyncio
 import json
@@ -6,13 +6,14 @@ import logging
 import secrets
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import prometheus_client as prometheus
 from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from modeling_gbm_mtl.model.errors import UsageError
@@ -20,7 +21,8 @@ from modeling_gbm_mtl.model.prediction import DEFAULT_BATCH_SIZE
 from modeling_gbm_mtl.runtime.analyser import Analyser
 
 from .server_batching import LONG_TEXT_CHARACTERS, Batcher
-from .server_protocol import Refusal, operation, read_question
+from .server_metrics import Identity, IdentityHeaders, Metrics
+from .server_protocol import Question, Refusal, entity_operation, read_entity_question, read_question, result_operation
 
 logger = logging.getLogger(__name__)
 
@@ -33,25 +35,8 @@ class Settings:
     max_body_bytes: int = 1_000_000
     max_queue: int = 128
     batch_size: int = DEFAULT_BATCH_SIZE
-    body_seconds: float = 30
-
-
-class _Metrics:
-    def __init__(self) -> None:
-        self.registry = prometheus.CollectorRegistry()
-        prometheus.ProcessCollector(registry=self.registry)
-        self.requests = prometheus.Counter(
-            "gbm_mtl_requests", "Requests to POST /, by status.", ["status"], registry=self.registry
-        )
-        self.seconds = prometheus.Histogram(
-            "gbm_mtl_request_seconds", "The time to a successful answer.", registry=self.registry
-        )
-        self.batches = prometheus.Histogram(
-            "gbm_mtl_batch_texts", "Texts in a batch.", buckets=[2**n for n in range(9)], registry=self.registry
-        )
-        self.queued = prometheus.Gauge(
-            "gbm_mtl_queued_requests", "Requests that are waiting or running.", registry=self.registry
-        )
+    stall_seconds: float = 30  # For a request's headers, for its body, and for a client to read on in its answer.
+    shutdown_seconds: int = 25  # Kubernetes kills a process after 30.
 
 
 class _Queue:
@@ -74,55 +59,77 @@ class _Queue:
             self._large_taken -= is_large
 
 
-def create_app(short: Analyser, long: Analyser, settings: Settings) -> FastAPI:
-    app = FastAPI(title="gbm-mtl", redoc_url=None)
-    metrics, queue = _Metrics(), _Queue(settings.max_queue)
+def create_app(short: Analyser, long: Analyser, identity: Identity, settings: Settings) -> FastAPI:
+    app = FastAPI(title="gbm-mtl", version=identity.version, redoc_url=None)
+    app.add_middleware(IdentityHeaders, identity=identity)
+    metrics, queue = Metrics(identity), _Queue(settings.max_queue)
     metrics.queued.set_function(lambda: queue.taken)
     batcher = Batcher(short, long, batch_size=settings.batch_size, on_batch=metrics.batches.observe)
 
-    async def answer(request: Request) -> str:
-        _require_token(request, settings.token)
-        body = await _body(request, settings)
-        is_large = len(body) > LONG_TEXT_CHARACTERS
-        with queue.place(is_large=is_large):
-            question = await asyncio.to_thread(read_question, body, short) if is_large else read_question(body, short)
-            results: list[str] = []
-            async for part in batcher.results(question.queries, question.threshold):
-                results += part
-                if len(results) < len(question.queries) and await request.is_disconnected():
-                    raise ClientDisconnect
-        return f"[{', '.join(results)}]" if question.is_list else results[0]
-
-    described: dict[str, Any] = operation(short.tasks) | ({"security": [{"token": []}]} if settings.token else {})
-
-    @app.post("/", openapi_extra=described)
-    async def analyse(request: Request) -> Response:
-        """Analyse a text, or a list of texts."""
+    async def respond(request: Request, read: Callable[[bytes, Analyser], Question]) -> Response:
         start = time.perf_counter()
         try:
-            response = Response(await answer(request), media_type="application/json")
+            _require_token(request, settings.token)
+            body = await _body(request, settings)
+            is_large = len(body) > LONG_TEXT_CHARACTERS
+            with queue.place(is_large=is_large):
+                question = await asyncio.to_thread(read, body, short) if is_large else read(body, short)
+                answer = await _unless_client_leaves(request, batcher.answer(question))
+            response = Response(answer, media_type="application/json")
             metrics.seconds.observe(time.perf_counter() - start)
-        except Exception as error:
-            refusal = _as_refusal(error)
-            response = Response(
-                json.dumps({"error": str(refusal)}), refusal.status, refusal.headers, "application/json"
-            )
+        except (Exception, asyncio.CancelledError) as error:
+            response = _response(_as_refusal(error))
         metrics.requests.labels(response.status_code).inc()
         return response
 
+    security: dict[str, Any] = {"security": [{"token": []}]} if settings.token else {}
+
+    @app.post("/", openapi_extra=result_operation(short.tasks) | security)
+    async def analyse(request: Request) -> Response:
+        """Analyse a text, or a list of texts."""
+        return await respond(request, read_question)
+
+    @app.post("/token-classification", openapi_extra=entity_operation(short.tasks) | security)
+    async def token_classification(request: Request) -> Response:
+        """The spans of one task, in the shape that Hugging Face's clients expect."""
+        return await respond(request, read_entity_question)
+
+    @app.head("/health", include_in_schema=False)
     @app.get("/health")
     async def health() -> dict[str, str]:
         """The server listens only once its model has loaded and run."""
-        return {"status": "ready"}
+        return {"status": "ready"} | asdict(identity)
 
     @app.get("/metrics", response_class=Response)
     async def read_metrics() -> Response:
         """In Prometheus' text format."""
         return Response(prometheus.generate_latest(metrics.registry), media_type=prometheus.CONTENT_TYPE_LATEST)
 
+    @app.exception_handler(HTTPException)
+    async def no_such_route(_: Request, error: HTTPException) -> Response:
+        message = f"{error.detail}. Send texts with POST /. GET /docs lists the routes."
+        return _response(Refusal(error.status_code, message, dict(error.headers or {})))
+
     if settings.token:
         app.openapi().setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return app
+
+
+async def _unless_client_leaves(request: Request, work: Coroutine[Any, Any, str]) -> str:
+    """Once the body is read, the only message left to receive is that the client has gone."""
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
+
+
+def _response(refusal: Refusal) -> Response:
+    return Response(json.dumps({"error": str(refusal)}), refusal.status, refusal.headers, "application/json")
 
 
 def _require_token(request: Request, token: str | None) -> None:
@@ -143,22 +150,24 @@ async def _body(request: Request, settings: Settings) -> bytes:
     require_within_limit(int(request.headers.get("content-length", 0)))
     body = bytearray()
     try:
-        async with asyncio.timeout(settings.body_seconds):  # A stalled upload would hold up a shutdown for ever.
+        async with asyncio.timeout(settings.stall_seconds):
             async for chunk in request.stream():
                 body += chunk
                 require_within_limit(len(body))
     except TimeoutError:
-        raise Refusal(408, f"The body did not arrive within {settings.body_seconds:g} seconds.") from None
+        raise Refusal(408, f"The body did not arrive within {settings.stall_seconds:g} seconds.") from None
     return bytes(body)
 
 
-def _as_refusal(error: Exception) -> Refusal:
+def _as_refusal(error: BaseException) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, UsageError):
         return Refusal(422, str(error))
     if isinstance(error, ClientDisconnect):
         return Refusal(_CLIENT_LEFT, "The client has left.")
+    if isinstance(error, asyncio.CancelledError):
+        return Refusal(503, "The server is shutting down. Try again shortly.", {"Retry-After": "5"})
     # Without the error's message, which may quote the text.
     logger.error(
         "A request failed with %s at:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))

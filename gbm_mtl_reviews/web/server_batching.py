@@ -6,18 +6,24 @@ cannot be cut, so those have a thread of their own, and the two threads take tur
 
 import asyncio
 import json
+import logging
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from modeling_gbm_mtl.model.annotations import Example
-from modeling_gbm_mtl.model.prediction import Predictor
-from modeling_gbm_mtl.model.results import to_result
+from modeling_gbm_mtl.model.errors import UsageError
+from modeling_gbm_mtl.model.prediction import RunBatch
+from modeling_gbm_mtl.model.saved_config import SavedConfig
 from modeling_gbm_mtl.runtime.analyser import Analyser, topic_assigner
-from modeling_gbm_mtl.runtime.checkpoints import read_config, read_tokenizer
-from modeling_gbm_mtl.runtime.predictors import open_network
+from modeling_gbm_mtl.runtime.predictors import open_network, predictor_on
+
+from .server_protocol import Question, Refusal
+
+logger = logging.getLogger(__name__)
 
 BATCH_CHARACTERS = 12_000
 LONG_TEXT_CHARACTERS = 6_000
@@ -25,26 +31,34 @@ _LEAST_CHARACTERS = 20  # Even an empty text costs something.
 _PAUSE, _MOST_PAUSES = 0.002, 8  # Seconds, while clients that were just answered send their next requests.
 
 
-def open_analysers(model: str, *, topics: str | None = None, **runtime: Any) -> tuple[Analyser, Analyser]:
+def open_analysers(config: SavedConfig, *, topics: str | None = None, **runtime: Any) -> tuple[Analyser, Analyser]:
     """One for short texts and one for long ones. They share the weights, and have a tokenizer each."""
-    config = read_config(model)
     # OpenMP starts a team for each thread that calls PyTorch, and slows down once the teams outnumber the cores.
     torch_thread = ThreadPoolExecutor(1)
 
     def in_turn(function: Any) -> Any:
         return lambda *arguments, **options: torch_thread.submit(function, *arguments, **options).result()
 
+    @in_turn
+    @cache
+    def open_sibling(name: str) -> RunBatch:
+        try:
+            return in_turn(open_network(name, **runtime))
+        except UsageError as error:  # It is no mistake of the client's.
+            logger.error("%s", error)
+            raise Refusal(500, f"A text needs {name}, which cannot be opened. The server's log says why.") from None
+
     network = in_turn(in_turn(open_network)(config, **runtime))
     assigner = in_turn(topic_assigner)(topics, config.task_configs)
     assign = assigner and in_turn(assigner)
-    short, long = (Analyser(Predictor(config, read_tokenizer(config), network), assign) for _ in range(2))
+    short, long = (Analyser(predictor_on(network, config, open_sibling), assign) for _ in range(2))
     return short, long
 
 
 @dataclass(frozen=True)
 class _Slice:
     queries: list[Example]
-    threshold: float | None
+    question: Question
     answer: asyncio.Future[list[str]]
 
 
@@ -52,11 +66,13 @@ class Batcher:
     def __init__(self, short: Analyser, long: Analyser, *, batch_size: int, on_batch: Callable[[int], None]) -> None:
         self._short, self._long = (_Lane(analyser, batch_size, on_batch) for analyser in (short, long))
 
-    async def results(self, queries: Sequence[Example], threshold: float | None) -> AsyncIterator[list[str]]:
-        """The results as JSON, a slice at a time."""
-        for part in _slices(queries):
+    async def answer(self, question: Question) -> str:
+        """As JSON."""
+        results: list[str] = []
+        for part in _slices(question.queries):
             lane = self._long if _size(part[0]) > LONG_TEXT_CHARACTERS else self._short
-            yield await lane.submit(part, threshold)
+            results += await lane.submit(part, question)
+        return f"[{', '.join(results)}]" if question.is_list else results[0]
 
 
 class _Lane:
@@ -69,8 +85,8 @@ class _Lane:
         self._draining: asyncio.Task[None] | None = None
         self._clients = 0
 
-    def submit(self, queries: list[Example], threshold: float | None) -> asyncio.Future[list[str]]:
-        self._waiting.append(_Slice(queries, threshold, answer := asyncio.get_running_loop().create_future()))
+    def submit(self, queries: list[Example], question: Question) -> asyncio.Future[list[str]]:
+        self._waiting.append(_Slice(queries, question, answer := asyncio.get_running_loop().create_future()))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return answer
@@ -78,7 +94,8 @@ class _Lane:
     async def _drain(self) -> None:
         while self._waiting:
             await self._let_clients_return()
-            batch = self._next_batch()
+            if not (batch := self._next_batch()):
+                continue
             self._on_batch(sum(len(each.queries) for each in batch))
             outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._outcomes, batch)
             self._clients = len(batch) + len(self._waiting)
@@ -98,13 +115,15 @@ class _Lane:
             await asyncio.sleep(_PAUSE)
 
     def _next_batch(self) -> list[_Slice]:
-        """The oldest slice, and as many others with its threshold as fit."""
+        """The oldest slice, and as many others with its threshold as fit. Those whose client has left are dropped."""
         batch: list[_Slice] = []
         room = BATCH_CHARACTERS
         for _ in range(len(self._waiting)):
             each = self._waiting.popleft()
+            if each.answer.cancelled():
+                continue
             size = sum(map(_size, each.queries))
-            if not batch or (size <= room and each.threshold == batch[0].threshold):
+            if not batch or (size <= room and each.question.threshold == batch[0].question.threshold):
                 batch.append(each)
                 room -= size
             else:
@@ -115,9 +134,10 @@ class _Lane:
         """If the batch fails, each slice is run alone, and only the one at fault gets the error."""
         try:
             queries = [query for each in batch for query in each.queries]
-            analyses = self._analyser.analyses(queries, threshold=batch[0].threshold, batch_size=self._batch_size)
-            written = (json.dumps(to_result(each.found, self._analyser.tasks)) for each in analyses)
-            return [[next(written) for _ in each.queries] for each in batch]
+            analyses = self._analyser.analyses(
+                queries, threshold=batch[0].question.threshold, batch_size=self._batch_size
+            )
+            return [[json.dumps(each.question.write(next(analyses).found)) for _ in each.queries] for each in batch]
         except Exception as error:
             return [error] if len(batch) == 1 else [self._outcomes([each])[0] for each in batch]
 

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
-from transformers.utils import cached_file
 
 from ..model.errors import UsageError
-from ..runtime.checkpoints import opening, resolve
+from ..runtime.checkpoints import opening, read_config
 from ..runtime.files import write_atomically
 from .schema import Recipe
 
@@ -36,7 +35,8 @@ def save_recipe(recipe: Recipe, folder: Path) -> None:
 
 def saved_recipe_path(checkpoint: str) -> str | None:
     with opening(checkpoint, "checkpoint"):
-        return cached_file(resolve(checkpoint), RECIPE_FILE, _raise_exceptions_for_missing_entries=False)
+        path = read_config(checkpoint).file(RECIPE_FILE)
+    return str(path) if path else None
 
 
 def saved_recipe(checkpoint: str) -> dict[str, Any]:

@@ -46,6 +46,8 @@ def locate(checkpoint: str | os.PathLike[str], options: dict[str, Any]) -> tuple
     hub = {name: options[name] for name in _HUB_OPTIONS if options.get(name) not in (None, "")}
     try:
         config = download(str(checkpoint), "config.json", **hub)
+    except ConnectionError:  # transformers might succeed at its own try, and the companions would be missing.
+        raise
     except (OSError, ValueError):
         config = None
     if config is None:  # transformers tries next, and says what is wrong.
@@ -54,12 +56,6 @@ def locate(checkpoint: str | os.PathLike[str], options: dict[str, Any]) -> tuple
     for name in COMPANIONS:
         download(str(checkpoint), name, **hub | commit)
     return config.parent, options | commit
-
-
-def is_export(folder: Path) -> bool:
-    """Told by its config, which names none of the model's code, since the graph may not have been downloaded."""
-    config = folder / "config.json"
-    return config.is_file() and "AutoModel" not in json.loads(config.read_bytes()).get("auto_map", ())
 
 
 def is_other_model(folder: Path) -> bool:

@@ -8,7 +8,7 @@ from .errors import UsageError, require_known
 from .kinds import KINDS, build_tasks, check_tasks
 from .migrations import FORMAT_VERSION, require_known_format
 from .saved_config import MODEL_TYPE
-from .task_config import Shape, TaskConfig
+from .task_config import Shape, TaskConfig, word_task
 from .towers import BLOCK_POOLINGS
 
 
@@ -92,13 +92,20 @@ class GbmMtlConfig(PreTrainedConfig):
         if not 8 <= self.window_length <= longest:
             raise UsageError(f"window_length must be from 8 to {longest} for this encoder, not {self.window_length}.")
 
-        classes = build_tasks(configs)[self.main_task].stock_classes or [self.main_task]
+        classes = build_tasks(configs)[self.logits_task].stock_classes or [self.logits_task]
         kwargs |= {"id2label": dict(enumerate(classes)), "label2id": {name: i for i, name in enumerate(classes)}}
         main_shape = next(task.shape for task in configs if task.name == self.main_task)
         kwargs["problem_type"] = {Shape.LABELS: "multi_label_classification", Shape.NUMBER: "regression"}.get(
             main_shape
         )
         super().__init__(**kwargs)
+
+    @property
+    def logits_task(self) -> str:
+        """The main task. The logits of whole opinions are no classes, so a task that labels words stands in for it."""
+        tasks = self.task_configs
+        main = next(task for task in tasks if task.name == self.main_task)
+        return ((word_task(tasks, main.name) if main.shape is Shape.TUPLES else None) or main).name
 
     @property
     def task_configs(self) -> list[TaskConfig]:

@@ -1,9 +1,8 @@
 """The model: an encoder, a tower for each task, bridges between the towers, and a head for each task."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,13 @@ from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .adapters import has_adapters, merged_weights
-from .checkpoint_files import carry_companions, declare_code, is_export, is_other_model, locate, push_folder
+from .checkpoint_files import carry_companions, declare_code, is_other_model, locate, push_folder
 from .configuration_gbm_mtl import GbmMtlConfig
 from .errors import UsageError, require_known
 from .export_notice import MESSAGE
 from .kinds import build_tasks
 from .pairs import split_pair
+from .saved_config import is_export
 from .task_config import TEXT_SHAPES
 from .towers import build_towers, module_key
 from .uncertainty import Uncertainty
@@ -29,7 +29,7 @@ _UPLOAD_OPTIONS = ("repo_id", "token", "private", "commit_message", "commit_desc
 
 @dataclass
 class GbmMtlOutput(ModelOutput):
-    """`logits` are the main task's. `loss` is equation 6: the weighted sum of `task_losses`.
+    """`logits` are those of `config.logits_task`. `loss` is equation 6: the weighted sum of `task_losses`.
 
     `task_embeddings` has the unit vector of each row's first text, for the tasks that read a cosine.
     `gates[task][neighbour][measure]` is (texts, bridges, pieces), and `pooling_weights[task]` is (blocks,).
@@ -55,6 +55,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
     accepts_loss_kwargs = False
     source_folder: Path | None = None  # Holds the tokenizer and the card of the checkpoint that was loaded.
     untrained_tasks: Sequence[str] = ()  # Those whose heads are random still.
+    resolve_name: Callable[[Any], Any] = staticmethod(lambda name: name)  # The package adds the included models.
 
     def __init__(self, config: GbmMtlConfig) -> None:
         super().__init__(config)
@@ -84,9 +85,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        name = pretrained_model_name_or_path
-        if str(name).startswith("included:"):  # By name, since only the installed package has these models.
-            name = import_module("modeling_gbm_mtl.runtime.checkpoints").resolve(name)
+        name = cls.resolve_name(pretrained_model_name_or_path)
         folder, kwargs = locate(name, kwargs) if name is not None else (None, kwargs)
         if folder and is_other_model(folder):
             raise UsageError(
@@ -172,7 +171,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         embedding = [name for name in apart if self.tasks[name].gives_embeddings]
         output = GbmMtlOutput(
             loss=torch.stack(weighted).sum() if weighted else None,  # (6)
-            logits=logits.get(self.config.main_task),
+            logits=logits.get(self.config.logits_task),
             task_logits=logits,
             task_losses=losses or None,
             task_embeddings={name: functional.normalize(sides[name][0]) for name in embedding} or None,

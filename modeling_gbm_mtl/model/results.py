@@ -1,6 +1,5 @@
 """Marks as the JSON that users get, and back. Each shape has a writer, a reader and a schema, side by side."""
 
-import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -70,20 +69,6 @@ def json_schema(tasks: Sequence[TaskConfig]) -> Schema:
         owner = properties[task.of]["items"]["properties"] if task.of else properties
         owner[task.name] = _FORMS[task.shape].schema()
     return _object(**properties) | {"required": ["text"]}
-
-
-def arrow_schema(tasks: Sequence[TaskConfig]) -> Any:
-    """The same as a `pyarrow.Schema`."""
-    arrow = importlib.import_module("pyarrow")  # By name, or transformers would demand it of every checkpoint's user.
-
-    def arrow_type(schema: Schema) -> Any:
-        if "properties" in schema:
-            return arrow.struct([(name, arrow_type(each)) for name, each in schema["properties"].items()])
-        if "items" in schema:
-            return arrow.list_(arrow_type(schema["items"]))
-        return {"string": arrow.string(), "integer": arrow.int64(), "number": arrow.float64()}[schema["type"]]
-
-    return arrow.schema(arrow_type(json_schema(tasks)))
 
 
 def _parents_first(tasks: Sequence[TaskConfig]) -> list[TaskConfig]:

@@ -36,13 +36,33 @@ class SavedConfig:
         return path if path.is_file() else None
 
 
+def is_export(folder: Path) -> bool:
+    """Told by its config, which names none of the model's code, since the graph may not have been downloaded."""
+    config = folder / "config.json"
+    if not config.is_file() or (folder / "model.safetensors").exists():
+        return False
+    return "AutoModel" not in json.loads(config.read_bytes()).get("auto_map", ())
+
+
 def download(hub_id: str, name: str, **options: Any) -> Path | None:
-    """The file in the cache, where its folder is named by the commit; or None if the repository lacks it."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
+    """The file in the cache, where its folder is named by the commit; or None if the repository lacks it.
+
+    A user who chose to be offline has only the cache. For any other, a file that cannot be asked for is an error.
+    """
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
         return Path(hf_hub_download(hub_id, name, **options))
+    except LocalEntryNotFoundError as error:
+        path = Path(options.get("subfolder", ""), name).as_posix()
+        is_known_absent = try_to_load_from_cache(hub_id, path, options.get("cache_dir"), options.get("revision"))
+        if is_known_absent or options.get("local_files_only") or constants.HF_HUB_OFFLINE:
+            return None
+        raise ConnectionError(
+            f"The Hub could not be reached for {name} of {hub_id}. Try again, or set HF_HUB_OFFLINE=1 to use only "
+            "what is in the cache."
+        ) from error
     except EntryNotFoundError:
         return None
 

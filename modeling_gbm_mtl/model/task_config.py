@@ -72,3 +72,10 @@ def labelling_task(link: TaskConfig, tasks: Iterable[TaskConfig]) -> TaskConfig 
     """The task whose labels make triplets of `link`'s pairs. Of several it is `polarity`, else the first by name."""
     labelling = (task for task in tasks if task.shape is Shape.SPAN_LABEL and task.of == link.of)
     return min(labelling, key=lambda task: (task.name != "polarity", task.name), default=None)
+
+
+def word_task(tasks: Iterable[TaskConfig], main_task: str) -> TaskConfig | None:
+    """The task that token classification gives: the main one if it labels words, else the first that does."""
+    main_first = sorted(tasks, key=lambda task: task.name != main_task)
+    labels_spans = main_first[0].shape is Shape.SPAN_LABEL
+    return main_first[0] if labels_spans else next((task for task in main_first if task.shape in WORD_SHAPES), None)

@@ -1,4 +1,8 @@
-"""Linear layers on oneDNN, with weights laid out once for this CPU. PyTorch's own lay them out for every batch."""
+"""Linear layers on oneDNN, with weights laid out once for this CPU. PyTorch's own lay them out for every batch.
+
+The operations are private to PyTorch, and are used only here. On a version that they were not tested on, the layers
+are PyTorch's own.
+"""
 
 from typing import Any
 
@@ -6,10 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+TESTED_TORCH = ("2.13",)
 _USUAL_ROWS = 512
 
 
 def has_onednn(dtype: torch.dtype) -> bool:
+    if ".".join(torch.__version__.split(".")[:2]) not in TESTED_TORCH:
+        return False
     if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
         return False
     return dtype != torch.bfloat16 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())

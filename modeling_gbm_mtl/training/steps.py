@@ -12,7 +12,6 @@ from torch.utils.data import DataLoader
 from transformers import Trainer
 
 from ..model.errors import UsageError
-from ..runtime.hardware import keep_freed_memory, keep_more_kernels
 from .batches import GbmMtlCollator, TrainingRow
 from .cpu_bf16 import CheaperOperations
 from .lora import unwrapped
@@ -58,9 +57,6 @@ class MultiTaskSteps(Trainer):
         self._task_losses: dict[str, list[Tensor]] = defaultdict(list)
         self._before_surgery: TaskGradients | None = None
         self._is_cpu_bf16 = args.bf16 and args.device.type == "cpu"
-        if args.device.type == "cpu":
-            keep_freed_memory()
-            keep_more_kernels()
 
     @property
     def network(self) -> Any:

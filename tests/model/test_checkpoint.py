@@ -78,20 +78,32 @@ print([name for name in ("datasets", "transformers.trainer", "onnxruntime", "eva
     assert printed.split() == ["[]"] * 3
 
 
+def test_a_model_of_whole_opinions_gives_the_stock_pipeline_its_aspects(tuples_checkpoint, tmp_path):
+    """An earlier release's config names the polarities as the classes of `logits`."""
+    folder = shutil.copytree(tuples_checkpoint, tmp_path / "old", ignore=shutil.ignore_patterns("checkpoint-*"))
+    old = {"main_task": "opinion_tuples", "id2label": {0: "negative", 1: "positive"}, "format_version": 4}
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | old))
+    stock = pipeline("token-classification", model=str(folder), aggregation_strategy="first")
+    found = stock("great pizza but the soup was cold.")
+    assert [(each["entity_group"], each["word"]) for each in found] == [("aspect", "pizza"), ("aspect", "soup")]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "imports",
-    [
-        "import modeling_gbm_mtl; assert 'torch' not in sys.modules",
-        "import modeling_gbm_mtl.corpora.training_arguments",
-        "import transformers, modeling_gbm_mtl",
-    ],
-    ids=["the package first", "one of its modules imports transformers", "transformers first"],
-)
-def test_importing_the_package_registers_the_auto_classes(checkpoint, python, imports):
-    loaded = f"type(AutoModel.from_pretrained({str(checkpoint)!r}, trust_remote_code=False)).__module__"
-    printed = python(f"import sys; {imports}; from transformers import AutoModel; print({loaded})")
-    assert printed.strip() == "modeling_gbm_mtl.model.modeling_gbm_mtl"
+def test_the_endpoint_handler_needs_only_the_checkpoint(tuples_checkpoint, python, tmp_path):
+    printed = python(
+        f"""
+sys.path.insert(0, {str(tuples_checkpoint)!r})
+from handler import EndpointHandler
+handler = EndpointHandler({str(tuples_checkpoint)!r})
+print(handler({{"inputs": ["the soup was cold."]}})[0]["opinion_tuples"][0]["polarity"]["label"])
+print(handler({{"inputs": "the soup was cold.", "parameters": {{"threshold": 1}}}})["opinion_tuples"])
+handler.analyse.model.save_pretrained("again")
+""",
+        package=False,
+        PYTHONDONTWRITEBYTECODE="1",
+    )
+    assert printed.split() == ["negative", "[]"]
+    assert (tmp_path / "again/handler.py").is_file() and "spacy" in (tmp_path / "again/requirements.txt").read_text()
 
 
 def test_a_revision_is_saved_and_served_with_its_own_tokenizer_and_card(encoders, tmp_path):

@@ -4,8 +4,9 @@ import tiny
 
 from modeling_gbm_mtl import UsageError
 from modeling_gbm_mtl.model.annotations import Choice, Example, Mark
-from modeling_gbm_mtl.model.results import arrow_schema, from_result, json_schema, to_result
+from modeling_gbm_mtl.model.results import from_result, json_schema, to_result
 from modeling_gbm_mtl.model.task_config import Shape
+from modeling_gbm_mtl.runtime.arrow import arrow_schema
 
 TASKS = [*tiny.TASKS, tiny.TUPLES]
 SOUP, COLD = (0, 4), (9, 13)

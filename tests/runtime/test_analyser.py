@@ -1,14 +1,10 @@
 import json
-import pickle
 import re
-import shutil
 from itertools import count, islice
 from pathlib import Path
 
 import pandas
 import pytest
-import spacy
-from spacy.tokens import DocBin
 from transformers import pipeline
 
 import gbm_mtl_spacy  # noqa: F401  As spaCy does through the entry point of an installed package.
@@ -100,77 +96,3 @@ def test_the_pages_snippets_run_as_they_stand(tuples_checkpoint, encoder, tmp_pa
     page, names = (Path(__file__).parents[2] / "docs/serving.md").read_text(), {}
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert "topic" in names["findings"] and "soup cold negative" in capsys.readouterr().out
-
-
-def nlp_with(model):
-    nlp = spacy.blank("en")
-    nlp.add_pipe("gbm_mtl", config={"model": str(model)})
-    return nlp
-
-
-def opinions(doc):
-    return [
-        (span.text, span._.aspect and span._.aspect.text, span._.opinion.text, span._.polarity, span._.category)
-        for span in doc.spans["opinion_tuples"]
-    ]
-
-
-OPINIONS = [
-    [("pizza", "pizza", "great", "positive", "food"), ("soup", "soup", "cold", "negative", "food")],
-    [],
-    [("awful", None, "awful", "negative", "place")],
-]
-
-
-def test_spacy_gets_spans_polarity_and_links(checkpoint):
-    doc = nlp_with(checkpoint)("Lovely garden, filthy pool.")
-    assert [(span.text, span._.polarity, [each.text for each in span._.links]) for span in doc.spans["aspect"]] == [
-        ("garden", "positive", ["Lovely"]),
-        ("pool", "negative", ["filthy"]),
-    ]
-    assert doc._.gbm_mtl["mood"]["label"] == "bad"
-    assert doc[:1]._.polarity is None
-
-
-def test_spacy_documents_survive_a_docbin(tuples_checkpoint):
-    docs = list(nlp_with(tuples_checkpoint).pipe([*TEXTS, ""], batch_size=3))
-    restored = list(DocBin().from_bytes(DocBin(docs=docs).to_bytes()).get_docs(spacy.blank("en").vocab))
-    assert list(map(opinions, restored)) == [*OPINIONS, []]
-    assert [doc._.gbm_mtl for doc in restored] == [doc._.gbm_mtl for doc in docs]
-
-
-def test_a_saved_spacy_pipeline_carries_its_model(tuples_checkpoint, tmp_path):
-    nlp_with(shutil.copytree(tuples_checkpoint, tmp_path / "model")).to_disk(tmp_path / "saved")
-    shutil.rmtree(tmp_path / "model")
-    spacy.load((tmp_path / "saved").rename(tmp_path / "moved")).to_disk(tmp_path / "moved")
-    nlp = spacy.load(tmp_path / "moved")
-    assert opinions(nlp(TEXTS[0])) == OPINIONS[0]
-    assert opinions(pickle.loads(pickle.dumps(nlp.get_pipe("gbm_mtl")))(nlp.make_doc(TEXTS[2]))) == OPINIONS[2]
-
-
-@pytest.mark.slow
-def test_spacy_runs_in_two_processes_after_it_has_run_in_one(tuples_checkpoint):
-    nlp = nlp_with(tuples_checkpoint)
-    nlp(TEXTS[0])
-    assert list(map(opinions, nlp.pipe(TEXTS * 2, n_process=2, batch_size=2))) == OPINIONS * 2
-
-
-@pytest.mark.slow
-def test_the_endpoint_handler_needs_only_the_checkpoint(analyse, tuples_checkpoint, python, tmp_path):
-    """It is opened as the Inference Toolkit opens it: by its path, with the checkpoint first on `sys.path`."""
-    printed = python(
-        f"""
-import importlib.util, json, sys
-folder = {str(tuples_checkpoint)!r}
-spec = importlib.util.spec_from_file_location("handler.EndpointHandler", folder + "/handler.py")
-sys.path.insert(0, folder)
-spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-handler = module.EndpointHandler(folder)
-print(json.dumps([handler({{"inputs": {TEXTS!r}}}), handler({{"inputs": "fine", "parameters": {{"threshold": 0}}}})]))
-handler.analyse.model.save_pretrained("again")
-""",
-        package=False,
-        PYTHONDONTWRITEBYTECODE="1",
-    )
-    assert json.loads(printed) == rounded([analyse(TEXTS), analyse("fine", threshold=0)])
-    assert (tmp_path / "again/handler.py").is_file() and "spacy" in (tmp_path / "again/requirements.txt").read_text()

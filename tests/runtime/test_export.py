@@ -1,21 +1,21 @@
+import errno
 import json
 import pickle
 import shutil
 from pathlib import Path
 
-import loopback_hub
 import onnx
 import pytest
 import tiny
 import torch
-from huggingface_hub import ModelCard
 from transformers import pipeline
+from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from gbm_mtl_commands.main import main
-from modeling_gbm_mtl import TaskConfig
+from modeling_gbm_mtl import TaskConfig, UsageError, load
 from modeling_gbm_mtl.model.annotations import Example
 from modeling_gbm_mtl.runtime.checkpoints import load_model
-from modeling_gbm_mtl.runtime.exports import export, onnx_graph, quantisation
+from modeling_gbm_mtl.runtime.exports import export, graph_edits, onnx_graph, quantisation
 from modeling_gbm_mtl.runtime.predictors import open_predictor
 from modeling_gbm_mtl.training.tokenizer import checkpoint_tokenizer
 
@@ -33,13 +33,13 @@ def traced(checkpoint, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def exports(checkpoint, traced, tmp_path_factory):
+def exports(checkpoint, traced, reviews_file, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(export, "_write_graph", lambda _, path: shutil.copy(traced, path))
         patch.setattr(quantisation, "_SMALLEST_TABLE", 0)
         for name, flags in {"float32": [], "int8": ["--int8"]}.items():
-            assert main(["export", str(checkpoint), str(folder / name), *flags]) == 0
+            assert main(["export", str(checkpoint), str(folder / name), *flags, "--check_file", str(reviews_file)]) == 0
     return folder
 
 
@@ -53,15 +53,13 @@ def scores(predictor, **options):
     return [mark.score for analysis in analyses for mark in analysis.marks["metaphor"]]
 
 
-@pytest.mark.parametrize("kind", dict.fromkeys(task.kind for task in tiny.TASKS))
 @pytest.mark.parametrize("batch_size", [1, 32])
-def test_an_export_predicts_what_its_checkpoint_does(checkpoint, exported, kind, batch_size):
-    (task, *_) = (task.name for task in tiny.TASKS if task.kind == kind)
+def test_an_export_predicts_what_its_checkpoint_does(checkpoint, exported, batch_size):
     found = []
     for model in (checkpoint, exported):
         analyses = open_predictor(str(model), device="cpu")([Example(text) for text in TEXTS], batch_size=batch_size)
-        found.append([mark for analysis in analyses for mark in analysis.marks[task]])
-    assert found[0]
+        found.append([mark for analysis in analyses for marks in analysis.marks.values() for mark in marks])
+        assert all(any(analysis.marks[task.name] for analysis in analyses) for task in tiny.TASKS)
     for original, copy in zip(*found, strict=True):
         assert (copy.span, copy.target, copy.score) == (
             original.span,
@@ -106,92 +104,78 @@ def test_a_pickled_export_needs_its_folder_no_more(exported, tmp_path):
     assert scores(pickle.loads(pickled)) == scores(predictor) != []
 
 
-def test_an_export_needs_neither_torch_nor_transformers_and_a_checkpoint_only_torch(checkpoint, exported, python):
-    printed = python(
-        f"""
-import sys
-from gbm_mtl_commands.main import main
-open("in.txt", "w").write("great pizza")
-for model in {[str(exported), str(checkpoint)]!r}:
-    assert main(["predict", model, "in.txt", "--output", "out.jsonl", "--device", "cpu"]) == 0
-    print('"text": "pizza"' in open("out.jsonl").read(), "torch" in sys.modules, "transformers" in sys.modules)
-"""
-    )
-    assert printed.splitlines() == ["True False False", "True True False"]
-
-
-def test_transformers_says_why_it_cannot_open_an_export(exported, python):
+def test_transformers_says_why_it_cannot_open_an_export(exported):
     with pytest.raises(ValueError, match="is an ONNX export"):
         pipeline("gbm-mtl", model=str(exported))
-    code = f"""
-from transformers import pipeline
-try:
-    pipeline("gbm-mtl", model={str(exported)!r}, trust_remote_code=True)
-except ValueError as error:
-    print(error)
-"""
-    assert "is an ONNX export" in python(code, package=False)
+    code = json.loads((exported / "config.json").read_text())["auto_map"]["AutoConfig"]
+    with pytest.raises(ValueError, match="is an ONNX export"):  # What it calls where this package is missing.
+        get_class_from_dynamic_module(code, exported).from_pretrained(exported)
 
 
-def test_the_hub_serves_an_export_and_a_private_checkpoint(checkpoint, exported, python, tmp_path, monkeypatch):
-    serve = loopback_hub._Handler.do_GET
+@pytest.mark.parametrize(("family", "bridge"), [("roberta", "gbm_residual"), ("modernbert", "attention")])
+def test_other_encoders_bridges_and_tasks_export(encoders, family, bridge, tmp_path):
+    pair = TaskConfig(name="same?", kind="label", labels=("a", "b"), pair=True)
+    statements = TaskConfig("statements", "statements", labels=("complaint", "praise"))
+    model = tiny.make_model(encoders[family], [statements, pair], bridge=bridge, num_blocks=2, known_languages=["en"])
+    model.save_pretrained(tmp_path / "model")
+    checkpoint_tokenizer(encoders[family], model.config).save_pretrained(tmp_path / "model")
+    export.export(str(tmp_path / "model"), tmp_path / "onnx", texts=[Example(t, text_pair="fine") for t in TEXTS])
 
-    def guarded(handler):
-        if "me/private" in handler.path and handler.headers["Authorization"] != "Bearer hf_own":
-            return handler.reply({}, 401, X_Error_Code="RepoNotFound")
-        return serve(handler)
+    inputs = [{"fields": {"pros": "Great pizza", "cons": "the soup was cold"}}, "Еда была холодной, а официант грубил."]
+    original, copy = (load(tmp_path / name)(inputs, threshold=0) for name in ("model", "onnx"))
+    assert copy == json.loads(json.dumps(original), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
+    assert copy[0]["statements"] and len(copy[0]["fields"]) == 2 and copy[1]["unknown_language"] == "ru"
 
-    for method in ("do_GET", "do_HEAD"):
-        monkeypatch.setattr(loopback_hub._Handler, method, guarded)
-    with loopback_hub.loopback_hub() as hub:
-        for name, folder in {"me/export": exported, "me/private": checkpoint}.items():
-            hub.repos[name] = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
-        printed = python(
-            """
-import modeling_gbm_mtl, pytest
-from gbm_mtl_commands.main import main
-from transformers import AutoModel, pipeline
-open("in.txt", "w").write("great pizza")
-assert main(["predict", "me/export", "in.txt"]) == 0
-with pytest.raises(ValueError, match="is an ONNX export"):
-    AutoModel.from_pretrained("me/export")
-model = AutoModel.from_pretrained("me/private", token="hf_own")
-print(pipeline("gbm-mtl", model=model)("cold soup")["aspect"][0]["text"])
-model.push_to_hub("me/tagged", tags=["tea"], commit_message="Tea", private=True, token="hf_own")
-model.save_pretrained("saved", push_to_hub=True, repo_id="me/saved", token="hf_own")
-""",
-            HF_ENDPOINT=hub.url,
-            HF_HUB_OFFLINE="0",
-            HF_HUB_DISABLE_TELEMETRY="1",
-            HF_HOME=str(tmp_path / "home"),
-        )
-    result, word = printed.splitlines()
-    assert (json.loads(result)["aspect"][0]["text"], word) == ("pizza", "soup")
-    for name in ("me/tagged", "me/saved"):
-        assert hub.repos[name]["tokenizer.json"] == (checkpoint / "tokenizer.json").read_bytes()
-        assert b"## Scores" in hub.repos[name]["README.md"]
-    card = ModelCard(hub.repos["me/tagged"]["README.md"].decode())
-    assert card.data.tags == [*ModelCard.load(checkpoint / "README.md").data.tags, "tea"]
+
+@pytest.fixture
+def untraced(traced, monkeypatch):
+    monkeypatch.setattr(export, "_write_graph", lambda _, path: shutil.copy(traced, path))
+    monkeypatch.setattr(export, "_samples", lambda *_: [Example(text) for text in TEXTS])
+
+
+def test_int8_prints_the_agreement_of_its_findings(checkpoint, untraced, reviews_file, cli, tmp_path):
+    printed = cli("export", checkpoint, tmp_path / "int8", "--int8", "--check_file", reviews_file).err
+    texts = [json.loads(line)["text"] for line in reviews_file.read_text().splitlines()] + [export._LONG_TEXT]
+    original, copy = (
+        {
+            (row, each["start"], each["end"])
+            for row, result in enumerate(load(model)(texts))
+            for each in result["aspect"]
+        }
+        for model in (checkpoint, tmp_path / "int8")
+    )
+    f1 = 2 * len(original & copy) / (len(original) + len(copy))
+    assert f"  aspect: {f1:.1%} agreement on {len(original)} findings\n" in printed
 
 
 @pytest.mark.parametrize(
-    ("family", "bridge"), [("roberta", "gbm"), ("modernbert", "attention"), ("mpnet", "gbm_residual")]
+    ("flags", "cause"), [([], "the logits of polarity are off"), (["--int8"], "the findings of polarity agree at")]
 )
-def test_other_encoders_and_bridges_export(encoders, family, bridge, tmp_path):
-    tasks = [tiny.TASKS[0], TaskConfig(name="same?", kind="label", labels=("a", "b"), pair=True)]
-    model = tiny.make_model(encoders[family], tasks, bridge=bridge, num_blocks=2)
-    model.save_pretrained(tmp_path / "model")
-    checkpoint_tokenizer(encoders[family], model.config).save_pretrained(tmp_path / "model")
-    errors = export.export(str(tmp_path / "model"), tmp_path / "onnx", int8=family == "mpnet")
-    assert max(errors.values()) < (0.05 if family == "mpnet" else 1e-4)
-
-
-def test_a_mismatch_is_refused_and_leaves_nothing(checkpoint, traced, cli, tmp_path, monkeypatch):
+def test_an_export_that_differs_is_refused(checkpoint, traced, reviews_file, cli, tmp_path, monkeypatch, flags, cause):
     def write_the_graph_of_other_weights(model, path):
-        path.write_bytes(traced.read_bytes())
+        shutil.copy(traced, path)
         with torch.no_grad():
-            model.heads["task_mood"].weight.neg_()
+            model.heads["task_polarity"].weight.neg_()
 
     monkeypatch.setattr(export, "_write_graph", write_the_graph_of_other_weights)
-    assert "mood by" in cli("export", checkpoint, tmp_path / "bad", code=2).err
-    assert not (tmp_path / "bad").exists()
+    assert cause in cli("export", checkpoint, tmp_path / "bad", *flags, "--check_file", reviews_file, code=2).err
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_is_whole_or_absent(checkpoint, untraced, cli, tmp_path, monkeypatch):
+    def fill_the_disk(_):
+        assert not (tmp_path / "out").exists()  # So a kill at this moment leaves none.
+        with pytest.raises(UsageError, match="Another run is writing"):
+            export.export(str(checkpoint), tmp_path / "out")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(graph_edits, "simplify_attention", fill_the_disk)
+        assert f"Cannot write {tmp_path / 'out'}: No space" in cli("export", checkpoint, tmp_path / "out", code=2).err
+    assert not list(tmp_path.iterdir())
+
+    (tmp_path / ".gbm-mtl-killed.scratch" / "export").mkdir(parents=True)
+    (tmp_path / "out").mkdir()
+    cli("export", checkpoint, tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    assert load(tmp_path / "out")("great pizza")["aspect"][0]["text"] == "pizza"

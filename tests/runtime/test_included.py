@@ -2,8 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from transformers import pipeline
 
-from modeling_gbm_mtl import load
+from modeling_gbm_mtl import GbmMtlForTokenClassification, load
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.runtime import included
 
@@ -46,3 +47,12 @@ def test_it_is_the_default_of_predict(included_model, cli, tmp_path):
     (tmp_path / "reviews.csv").write_text("text\nThe app keeps crashing\n")
     (found,) = json.loads(cli("predict", tmp_path / "reviews.csv").out)["opinion_tuples"]
     assert found["polarity"]["label"] == "negative"
+
+
+def test_a_saved_copy_works_in_the_stock_pipeline(included_model, tmp_path):
+    model = GbmMtlForTokenClassification.from_pretrained(included_model)
+    model.save_pretrained(tmp_path)
+    stock = pipeline("token-classification", model=str(tmp_path), aggregation_strategy="first")
+    (found,) = stock("The soup was cold")
+    expected = {"statements": ("complaint", "the soup was cold"), "opinion_tuples": ("aspect", "soup")}
+    assert (found["entity_group"], found["word"]) == expected[model.config.main_task]

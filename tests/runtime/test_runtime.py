@@ -73,6 +73,23 @@ def test_the_precision_follows_the_cpu_unless_it_is_given(encoders, family, has_
     assert word_scores(open_predictor(str(tmp_path), device="cpu", dtype="float32")) == exact
 
 
+def test_pytorchs_private_kernels_are_where_they_were():
+    """If this fails on a new PyTorch, mend kernels.py, and add that version to TESTED_TORCH."""
+    assert torch.__version__.startswith(kernels.TESTED_TORCH)
+    if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
+        pytest.skip("This CPU has no oneDNN.")
+    assert isinstance(kernels.has_onednn(torch.bfloat16), bool)
+    stock, states = torch.nn.Linear(8, 4), torch.randn(3, 8)
+    prepared = kernels.PreparedLinear(stock.weight, stock.bias, gelu=True)
+    assert prepared.weight.is_mkldnn
+    torch.testing.assert_close(prepared(states), torch.nn.functional.gelu(stock(states)))
+
+
+def test_an_untested_pytorch_gets_its_own_layers(monkeypatch):
+    monkeypatch.setattr(torch, "__version__", "2.130.0")
+    assert not kernels.PreparedLinear(torch.ones(4, 8), None).weight.is_mkldnn
+
+
 def test_a_cpu_without_onednn_gets_the_same(encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(kernels, "has_onednn", lambda dtype: False)
     exact = word_scores(saved(encoder, tmp_path))

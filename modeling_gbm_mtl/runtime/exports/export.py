@@ -1,15 +1,14 @@
-"""A checkpoint as one ONNX graph, checked against the original before it is kept."""
+"""A checkpoint as one ONNX graph, which is kept only if it finds what the checkpoint finds."""
 
 import json
 import logging
 import shutil
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,30 +16,25 @@ import torch
 from torch import Tensor, nn
 
 from modeling_gbm_mtl.model import export_notice
-from modeling_gbm_mtl.model.annotations import Example
+from modeling_gbm_mtl.model.annotations import Example, join_fields
 from modeling_gbm_mtl.model.checkpoint_files import TOKENIZER_FILES
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.model.prediction import Predictor, RunBatch, run_in_torch
-from modeling_gbm_mtl.model.saved_config import ONNX_FILE
+from modeling_gbm_mtl.model.saved_config import ONNX_FILE, SavedConfig, is_export
 from modeling_gbm_mtl.model.towers import module_key
 
-from ..checkpoints import load_model, read_config, read_tokenizer
-from ..predictors import is_export
-from .onnx_graph import OnnxGraph, import_optional
+from ..checkpoints import load_model, opening, read_config, read_tokenizer
+from ..extras import require_extra
+from ..files import locked, scratch_folder, writing
+from .agreement import Agreement, agreements
+from .onnx_graph import OnnxGraph
 
 _COPIED = (*TOKENIZER_FILES, "recipe.yaml")  # Not the card and the scores, which are the original's.
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
-# The most that a task's logits may move, as a share of their size.
-TOLERANCE = 1e-3
-INT8_TOLERANCE = 0.25
-
-_PROBES = (
-    "Good.",
-    "The noodles were tasty, but our waiter vanished for an hour.",
-    "Her argument collapsed under the weight of its own assumptions.",
-    "I like the keyboard and the trackpad; the fan, however, is loud, and the battery died on the second day.",
-    "We walked to the station and " * 30,
-)
+MOST_FLOAT_ERROR = 1e-3
+LEAST_INT8_AGREEMENT = 0.95
+MOST_INT8_ERROR = 0.05  # For a task that finds too little in the texts to be judged by that.
+_LONG_TEXT = "We walked to the station and " * 30
 
 
 class _Graph(nn.Module):
@@ -52,47 +46,68 @@ class _Graph(nn.Module):
         return tuple(self.model(input_ids, attention_mask, token_type_ids).task_logits.values())
 
 
-def export(checkpoint: str, folder: Path, *, int8: bool = False) -> dict[str, float]:
-    """Write the export to `folder`, and return how far each task's logits are from the original's."""
-    for package in ("onnx", "onnxruntime", "onnxscript"):
-        import_optional(package)
+def export(checkpoint: str, folder: Path, *, int8: bool = False, texts: Sequence[Example] = ()) -> dict[str, Agreement]:
+    """Writes the whole export or nothing. It is judged on `texts`, or else on sample reviews."""
+    require_extra("onnx")
+    config, target = read_config(checkpoint), folder.resolve()
+    if is_export(config.folder):
+        raise UsageError(f"{checkpoint} is an export already. Give the checkpoint that it was made from.")
+    with writing(folder):
+        target.parent.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UsageError(f"{folder} is not empty, and nothing in it is overwritten. Choose another folder.")
+        if target == Path.cwd() or target.is_mount():
+            raise UsageError(f"An export cannot take the place of {target}. Name a new folder inside it.")
+        model, tokenizer = load_model(config, dtype=torch.float32).eval(), read_tokenizer(config)
+        with writing(folder), scratch_folder(target.parent) as scratch:
+            draft = _draft(config, model, tokenizer, scratch, int8)
+            graph = OnnxGraph(draft / ONNX_FILE, torch.get_num_threads())
+            texts = texts or _samples("train", model.config)
+            found = agreements(model.config, tokenizer, run_in_torch(model), graph, [*texts, Example(_LONG_TEXT)])
+            del graph  # Windows cannot move a file that is open.
+            if faults := "; ".join(_faults(found, int8)):
+                way_on = "Try without --int8." if int8 else "Use the checkpoint itself."
+                raise UsageError(f"The export was discarded, since it differs from the checkpoint: {faults}. {way_on}")
+            if target.exists():
+                target.rmdir()
+            draft.rename(target)
+    return found
+
+
+def _faults(found: Mapping[str, Agreement], int8: bool) -> Iterator[str]:
+    most_error = MOST_INT8_ERROR if int8 else MOST_FLOAT_ERROR
+    for task, each in found.items():
+        if int8 and each.has_enough_findings:
+            if each.f1 < LEAST_INT8_AGREEMENT:
+                yield f"the findings of {task} agree at {each.f1:.1%}, below {LEAST_INT8_AGREEMENT:.0%}"
+        elif not each.logit_error <= most_error:
+            yield f"the logits of {task} are off by {each.logit_error:.2%}, above {most_error:.1%}"
+
+
+def _draft(config: SavedConfig, model: Any, tokenizer: Any, scratch: Path, int8: bool) -> Path:
     from .graph_edits import simplify_attention
     from .quantisation import quantise
 
-    config = read_config(checkpoint)
-    if is_export(config):
-        raise UsageError(f"{checkpoint} is an export already. Give the checkpoint that it was made from.")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} is not empty, and nothing in it is overwritten. Choose another folder.")
-    model, tokenizer = load_model(config, dtype=torch.float32).eval(), read_tokenizer(config)
-    with TemporaryDirectory() as scratch:
-        draft = Path(scratch, "export")
-        draft.mkdir()
-        for path in filter(None, map(config.file, _COPIED)):
-            shutil.copyfile(path, draft / path.name)
-        exact = (Path(scratch) if int8 else draft) / ONNX_FILE
-        _write_graph(model, exact)
-        simplify_attention(exact)
-        if int8:
-            quantise(exact, draft / ONNX_FILE, partial(_run_samples, model.config, tokenizer))
-
-        errors = differences(model, tokenizer, OnnxGraph(draft / ONNX_FILE, torch.get_num_threads()))
-        limit = INT8_TOLERANCE if int8 else TOLERANCE
-        if wrong := [f"{task} by {error:.2%}" for task, error in errors.items() if not error <= limit]:
-            raise UsageError(
-                f"The export was discarded: its logits differ from the original's ({', '.join(wrong)}; the limit is "
-                f"{limit:.1%}). " + ("Try without --int8." if int8 else "Use the checkpoint itself.")
-            )
-        settings = model.config
-        del settings.custom_pipelines
-        settings.auto_map = {"AutoConfig": "export_notice.Export"}
-        shutil.copy(export_notice.__file__, draft)
-        settings.to_json_file(draft / "config.json")
-        shutil.copytree(draft, folder, dirs_exist_ok=True)
-    return errors
+    (draft := scratch / "export").mkdir()
+    with opening(config.name, "checkpoint"):
+        copied = [*filter(None, map(config.file, _COPIED)), Path(export_notice.__file__)]
+    for path in copied:
+        shutil.copyfile(path, draft / path.name)
+    exact = (scratch if int8 else draft) / ONNX_FILE
+    _write_graph(model, exact)
+    simplify_attention(exact)
+    if int8:
+        quantise(exact, draft / ONNX_FILE, partial(_run_samples, model.config, tokenizer))
+    settings = json.loads(model.config.to_json_string()) | {"auto_map": {"AutoConfig": "export_notice.Export"}}
+    settings.pop("custom_pipelines", None)
+    (draft / "config.json").write_text(json.dumps(settings, indent=2) + "\n")
+    return draft
 
 
 def _write_graph(model: Any, path: Path) -> None:
+    from onnxscript.optimizer import optimize_ir
+
     mask = torch.tensor([[1] * 7, [1] * 4 + [0] * 3, [1] * 6 + [0]])
     example = (torch.full_like(mask, 5), mask, torch.zeros_like(mask))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -107,36 +122,25 @@ def _write_graph(model: Any, path: Path) -> None:
             opset_version=23,  # The first with attention as one operation.
             verbose=False,
         )
-        import_optional("onnxscript.optimizer").optimize_ir(program.model)
+        optimize_ir(program.model)
         program.save(path, external_data=model.num_parameters() > 400e6)  # One file holds at most 2 GB.
+
+
+def _samples(split: str, config: Any) -> list[Example]:
+    """Sample reviews. Every tenth has two fields, and a model of pairs gets the next review as the second text."""
+    lines = (files("data_scripts") / "sample" / f"{split}.jsonl").read_text(encoding="utf-8").splitlines()
+    has_pairs = any(task.pair for task in config.task_configs)
+    samples = []
+    for number, (text, other) in enumerate(pairwise(json.loads(line)["text"] for line in lines)):
+        text, fields = (text, []) if number % 10 else join_fields({"title": other, "review": text})
+        samples.append(Example(text, text_pair=other if has_pairs else None, fields=fields))
+    return samples
 
 
 def _run_samples(config: Any, tokenizer: Any, run: RunBatch) -> None:
     """Reviews, a long text, and rows of random tokens, which stand in for other subjects and languages."""
-    lines = (files("data_scripts") / "sample" / "validation.jsonl").read_text(encoding="utf-8").splitlines()
-    texts = [json.loads(line)["text"] for line in lines]
-    texts.append(" ".join(texts[:10]).replace(".", ","))
-    predictor = Predictor(config, tokenizer, run)
-    predictor([Example(text, text_pair=other) for text, other in pairwise([*texts, texts[0]])], batch_size=8)
-    backend = tokenizer.backend_tokenizer
+    reviews, backend = _samples("validation", config), tokenizer.backend_tokenizer
+    long_text = " ".join(review.text for review in reviews[1:10]).replace(".", ",")
     rows = np.random.default_rng(0).integers(backend.get_vocab_size(), size=(24, 16))
-    predictor([Example(backend.decode(row.tolist())) for row in rows], batch_size=8)
-
-
-def differences(model: Any, tokenizer: Any, exported: RunBatch) -> dict[str, float]:
-    """Each task's relative error on the probe texts, in batches of other sizes and lengths than were traced."""
-    original = run_in_torch(model)
-    squares = {task: np.zeros(2) for task in model.tasks}
-
-    def both(batch: dict[str, np.ndarray], tasks: Sequence[str]) -> Mapping[str, Any]:
-        expected: Any
-        found: Any
-        expected, found = original(batch, tasks), exported(batch, tasks)
-        for task in tasks:
-            squares[task] += np.square(found[task] - expected[task]).sum(), np.square(expected[task]).sum()
-        return expected
-
-    predictor = Predictor(model.config, tokenizer, both)
-    for batch_size in (1, 64):
-        predictor([Example(text, text_pair=_PROBES[1]) for text in _PROBES], batch_size=batch_size)
-    return {task: float(np.sqrt(error / size)) for task, (error, size) in squares.items()}
+    others = [Example(text) for text in (long_text, *(backend.decode(row.tolist()) for row in rows))]
+    Predictor(config, tokenizer, run)([*reviews, *others], batch_size=8)

@@ -1,9 +1,7 @@
 """An export's graph, run by ONNX Runtime."""
 
-import importlib
 from collections.abc import Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,23 +9,19 @@ import numpy as np
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.model.task import module_key
 
+from ..extras import require_extra
 from ..hardware import cpu_has_vnni
 
 _SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # Its kernel is slower than the two that it replaces.
-
-
-def import_optional(package: str) -> ModuleType:
-    try:
-        return importlib.import_module(package)
-    except ImportError as error:
-        raise UsageError("ONNX needs more packages: pip install onnx onnxruntime onnxscript") from error
 
 
 class OnnxGraph:
     """A `RunBatch`."""
 
     def __init__(self, graph: Path | bytes, threads: int) -> None:
-        onnxruntime = import_optional("onnxruntime")
+        require_extra("onnx", "onnxruntime")
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_mem_pattern = False  # It keeps a plan for every shape that it meets.

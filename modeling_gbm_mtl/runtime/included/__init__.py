@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import shutil
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
-from huggingface_hub import cached_assets_path
 
 from modeling_gbm_mtl.model.errors import require_known
+
+from ..cache import filling_cache
+from ..files import scratch_folder
 
 PREFIX = "included:"
 _PACKED = Path(__file__).parent
@@ -32,20 +35,34 @@ def sibling_of(folder: Path) -> Sibling | None:
     return Sibling(PREFIX + sibling.name, languages, sibling)
 
 
+def resolve(model: str) -> str:
+    """An included model's name as an ordinary checkpoint folder. Any other name stays as it is."""
+    return str(checkpoint_folder(model)) if str(model).startswith(PREFIX) else model
+
+
 @cache
 def checkpoint_folder(model: str) -> Path:
+    from huggingface_hub import cached_assets_path
+
     packed = {f"{PREFIX}{config.parent.name}": config.parent for config in _PACKED.glob("*/config.json")}
     require_known(model, packed, "The included models")
     # A checkpoint carries the code, so a new release gets a new folder, as new weights do.
     digest = hashlib.sha256()
     for path in sorted([*packed[model].iterdir(), *_PACKED.parents[1].glob("model/*.py")]):
         digest.update(path.read_bytes())
-    folder = cached_assets_path("gbm-mtl", "included", packed[model].name) / digest.hexdigest()[:16]
-    if not folder.is_dir():
-        from .packing import unpack
-
-        with FileLock(folder.with_suffix(".lock")):
-            if not folder.is_dir():
-                unpack(packed[model], folder.with_suffix(".partial"))
-                folder.with_suffix(".partial").rename(folder)
+    with filling_cache():
+        folder = cached_assets_path("gbm-mtl", "included", packed[model].name) / digest.hexdigest()[:16]
+        if not folder.is_dir():
+            _unpack_once(packed[model], folder)
     return folder
+
+
+def _unpack_once(packed: Path, folder: Path) -> None:
+    from .packing import unpack
+
+    with FileLock(folder.with_name("unpacking.lock")), scratch_folder(folder.parent) as scratch:
+        for left in folder.parent.glob("*.partial"):  # By a run of release 0.1 that was killed.
+            shutil.rmtree(left, ignore_errors=True)
+        if not folder.is_dir():
+            unpack(packed, scratch / "model")
+            (scratch / "model").rename(folder)

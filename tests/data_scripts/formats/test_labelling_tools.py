@@ -103,3 +103,23 @@ def test_predictions_come_back_from_label_studio_as_they_went(read, absa):
         chosen = item.get("labels") or item["value"][item["type"]]
         assert control.tag.lower().startswith(item["type"])
         assert item["type"] == "number" or set(chosen) <= {option.get("value") for option in control}
+
+
+def test_an_export_of_the_first_releases_interface_is_read_and_its_faults_name_the_task(read, opinions):
+    def part(identity, start, end, label):
+        return region(identity, start, end, label) | {"from_name": "opinion_tuples"}
+
+    tea, good = part("a", 5, 8, "aspect"), part("b", 0, 4, "opinion")
+    value = {"start": 0, "end": 4, "choices": ["positive"]}
+    polarity = {"id": "b", "from_name": "opinion_tuples_polarity", "type": "choices", "value": value}
+    relation = {"type": "relation", "from_id": "a", "to_id": "b"}
+    tasks = [
+        export("Good tea", tea, good, polarity, relation),
+        export("Some tea", tea),
+        export(" "),
+        export("Fine", good),
+    ]
+    reading = read("a.json", json.dumps([task | {"id": 70 + index} for index, task in enumerate(tasks)]))
+    assert opinions(reading) == [[("tea", "Good", "positive", None)], []]
+    (error,) = (problem for problem in reading.problems if problem.is_error)
+    assert error.place.endswith("a.json, task 73") and "no polarity is chosen for 'Fine'" in error.message

@@ -182,11 +182,8 @@ def test_whole_opinions_come_back_from_label_studio_as_they_went(read, whole, ab
     options = {control.get("name"): {option.get("value") for option in control} for control in config}
     regions = [item for item in written[0]["predictions"][0]["result"] if item["type"] != "relation"]
     assert all(set(item["value"][item["type"]]) <= options[item["from_name"]] for item in regions)
-    unrated = {
-        "data": {"text": TEXT},
-        "annotations": [{"result": [item for item in regions if item["type"] == "labels"]}],
-    }
-    assert "no polarity" in read("a.json", json.dumps([unrated])).problems[0].message
+    assert options["opinion_tuples"] >= {"aspect", "negative sentence", "neutral aspect", "positive opinion"}
+    assert "opinion" not in options["opinion_tuples"]  # So none can be drawn without a polarity.
 
 
 def test_opinions_across_sentences_are_counted_and_overlaps_are_allowed(whole):

@@ -1,24 +1,32 @@
 import asyncio
 import json
-import os
-import signal
 import socket
-import subprocess
 import sys
 import threading
-from contextlib import asynccontextmanager
-from pathlib import Path
+import time
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import httpx
 import jsonschema
 import pytest
+import tiny
+from huggingface_hub import InferenceClient, constants
 from prometheus_client.parser import text_string_to_metric_families
 
+from gbm_mtl_reviews.web import server_batching
+from gbm_mtl_reviews.web.server import http_server
 from gbm_mtl_reviews.web.server_app import Settings, create_app
 from gbm_mtl_reviews.web.server_batching import open_analysers
+from gbm_mtl_reviews.web.server_metrics import Identity
+from modeling_gbm_mtl import TaskConfig, load
+from modeling_gbm_mtl.runtime import predictors
+from modeling_gbm_mtl.runtime.checkpoints import read_config
+from modeling_gbm_mtl.runtime.included import Sibling
+from modeling_gbm_mtl.training.tokenizer import checkpoint_tokenizer
 
 TEXT = "great pizza but the soup was cold."
 LONG = "we came by bus. " * 500
+IDENTITY = Identity("café model", "f" * 64)
 
 
 def rounded(results):
@@ -47,7 +55,7 @@ class Watched:
 
 @pytest.fixture(scope="module")
 def analysers(tuples_checkpoint):
-    return open_analysers(str(tuples_checkpoint))
+    return open_analysers(read_config(str(tuples_checkpoint)))
 
 
 @pytest.fixture
@@ -57,7 +65,7 @@ def lanes(analysers):
 
 def converse(lanes, talk, **settings):
     async def run():
-        transport = httpx.ASGITransport(create_app(*lanes, Settings(**settings)))
+        transport = httpx.ASGITransport(create_app(*lanes, IDENTITY, Settings(**settings)))
         async with httpx.AsyncClient(transport=transport, base_url="http://server") as client, asyncio.timeout(60):
             return await talk(client)
 
@@ -91,7 +99,7 @@ async def held(client, lane, inputs="wait"):
 
 
 def test_answers_are_the_analysers_and_fit_the_published_schema(lanes, analysers):
-    given = {"text": TEXT, "aspect": ["soup"]}
+    given = {"text": TEXT, "aspect": ["soup"], "id": 7}
     bodies = [TEXT, "", "half an emoji \ud83d", given, [], [TEXT, given, LONG, "it was awful."] * 2]
 
     async def talk(client):
@@ -118,15 +126,19 @@ def test_answers_are_the_analysers_and_fit_the_published_schema(lanes, analysers
         (b'{"inputs": NaN}', 400, "NaN"),
         pytest.param(b"[" * 100_000, 400, "nested", id="nested"),
         (b'["a"]', 422, '"inputs"'),
-        (b'{"text": "a"}', 422, '"inputs"'),
-        (b'{"inputs": null}', 422, "found null"),
-        (b'{"inputs": 5}', 422, "found a number"),
+        (b'{"text": "a"}', 422, "inputs"),
+        (b'{"inputs": null}', 422, "a text, an object or a list"),
+        (b'{"inputs": 5}', 422, "a text, an object or a list"),
         (b'{"inputs": ["a", ["b"]]}', 422, "Input 2"),
         (b'{"inputs": {"text": "a", "aspect": ["soup"]}}', 422, "'soup' is not among"),
-        (b'{"inputs": "a", "parameters": []}', 422, "expected an object"),
+        (b'{"inputs": "a", "parameters": []}', 422, "valid dictionary"),
         (b'{"inputs": "a", "parameters": {"treshold": 0}}', 422, "Did you mean 'threshold'"),
-        (b'{"inputs": "a", "parameters": {"threshold": true}}', 422, "found a boolean"),
-        (b'{"inputs": "a", "parameters": {"threshold": 2}}', 422, "from 0 to 1"),
+        (b'{"inputs": "a", "parameters": {"threshold": true}}', 422, "valid number"),
+        (b'{"inputs": "a", "parameters": {"threshold": 2}}', 422, "less than or equal to 1"),
+        (b'{"inputs": "a", "threshold": 0.5}', 422, 'belongs in "parameters"'),
+        (b'{"inputs": {"text": "a", "threshold": 0.5}}', 422, 'belongs in "parameters"'),
+        (b'{"inputs": "a", "paramters": {}}', 422, "Did you mean 'parameters'"),
+        (b'{"inputs": [{"text": "a", "aspects": ["a"]}]}', 422, "Did you mean 'aspect'"),
         pytest.param(b" " * 1_000_001, 413, "1,000,000 bytes", id="large"),
     ],
 )
@@ -143,7 +155,7 @@ def test_an_endless_or_stalled_upload_is_cut_off(lanes, pause, status):
             yield b" " * 50_000
             await asyncio.sleep(pause)
 
-    assert converse(lanes, lambda client: client.post("/", content=upload()), body_seconds=0.3).status_code == status
+    assert converse(lanes, lambda client: client.post("/", content=upload()), stall_seconds=0.3).status_code == status
 
 
 def test_requests_share_a_batch_but_not_a_threshold_or_a_failure(lanes, analysers, caplog):
@@ -214,26 +226,113 @@ def test_mistakes_at_the_start_are_named(cli, tuples_checkpoint, monkeypatch):
     assert "pip install 'gbm-mtl[serve]'" in cli("serve", code=2).err
 
 
-@pytest.mark.slow
-def test_the_command_listens_on_loopback_logs_no_text_and_finishes_on_sigterm(tuples_checkpoint):
-    command = [sys.executable, "-m", "gbm_mtl_commands", "serve", tuples_checkpoint, "--port", "0"]
-    options = {"env": os.environ | {"GBM_MTL_API_TOKEN": "s3cret"}, "cwd": Path(__file__).parents[3]}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options) as server:
+def test_every_answer_names_the_model_and_every_error_has_one_shape(lanes):
+    async def talk(client):
+        labels = {"model": "café model", "fingerprint": "f" * 64, "version": IDENTITY.version}
+        assert await metric(client, "gbm_mtl_model_info", **labels) == 1
+        assert (await client.get("/health")).json() == {"status": "ready"} | labels
+        return [await each for each in (ask(client, "a"), client.head("/health"), client.get("/x"), client.get("/"))]
 
-        async def talk(url):
-            headers = {"Authorization": "Bearer s3cret"}
-            async with httpx.AsyncClient(base_url=url, headers=headers, trust_env=False, timeout=60) as client:
-                assert (await client.post("/?inputs=pizza", headers={"Authorization": ""})).status_code == 401
-                assert (await ask(client, "pizza " * 200_000)).status_code == 413
-                under_way = ask(client, [f"the pizza was cold {number}." for number in range(2000)])
-                await asyncio.wait_for(until_queued(client, 1), 60)
-                server.send_signal(signal.SIGTERM)
-                return (await under_way).json()
+    responses = converse(lanes, talk)
+    assert [each.status_code for each in responses] == [200, 200, 404, 405]
+    assert [list(each.json()) for each in responses[2:]] == [["error"]] * 2
+    named = {(each.headers["X-Model"], each.headers["X-Model-Fingerprint"]) for each in responses}
+    assert named == {("caf%C3%A9%20model", "f" * 64)}
 
+
+def test_statements_fields_and_languages_are_as_in_python(encoder, tmp_path, monkeypatch):
+    tasks = [TaskConfig("statements", "statements", labels=("complaint", "praise"))]
+    for name, languages, blocks in (("english", ["en"], 1), ("sibling", ["en", "es"], 2)):
+        model = tiny.make_model(encoder, tasks, known_languages=languages, num_blocks=blocks)
+        model.save_pretrained(tmp_path / name)
+        checkpoint_tokenizer(encoder, model.config).save_pretrained(tmp_path / name)
+    monkeypatch.setattr(predictors, "sibling_of", lambda _: Sibling(str(tmp_path / "sibling"), languages=["es"], packed=tmp_path))
+    opened, open_network = [], server_batching.open_network
+    monkeypatch.setattr(server_batching, "open_network", lambda model: opened.append(model) or open_network(model))
+    spanish, russian = "La comida estaba fría y el camarero fue muy antipático. ", "Еда была холодной и невкусной."
+    inputs = [{"fields": {"pros": "great pizza", "cons": "cold soup"}}, spanish, russian, spanish * 110]
+
+    async def talk(client):
+        refused = await client.post("/token-classification", json={"inputs": russian})
+        assert refused.status_code == 422 and "(ru)" in refused.json()["error"]
+        return (await ask(client, inputs, threshold=0)).json()
+
+    answer = converse(open_analysers(read_config(str(tmp_path / "english"))), talk)
+    assert answer == rounded(load(tmp_path / "english")(inputs, threshold=0))
+    assert [bool(each["statements"]) for each in answer] == [True, True, False, True]
+    assert (len(answer[0]["fields"]), answer[2]["unknown_language"], len(opened)) == (2, "ru", 2)
+
+
+@contextmanager
+def listening(lanes, **settings):
+    """The server on a real socket, with a small buffer, so that a small answer fills it."""
+    server = http_server(create_app(*lanes, IDENTITY, Settings(**settings)), Settings(**settings))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        server.address, server.thread = listener.getsockname(), threading.Thread(target=server.run, args=[[listener]])
+        server.thread.start()
         try:
-            url = next(line.split()[-1] for line in server.stdout if line.startswith("Serving"))
-            assert url.startswith("http://127.0.0.1:")
-            assert len(asyncio.run(talk(url))) == 2000
-            assert (server.wait(60), server.stdout.read()) == (0, "")
+            wait_until(lambda: server.started)
+            yield server
         finally:
-            server.kill()
+            for lane in lanes:
+                lane.may_go.set()
+            server.should_exit = server.force_exit = True
+            server.thread.join()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def posted(server, inputs):
+    body, client = json.dumps({"inputs": inputs}).encode(), socket.socket()
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    client.connect(server.address)
+    client.sendall(b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+    return client
+
+
+def test_a_client_that_stalls_in_its_headers_or_reads_no_answer_is_cut_off(lanes):
+    with listening(lanes, stall_seconds=0.3) as server, socket.create_connection(server.address, 20) as stalled:
+        stalled.sendall(b"POST / HTTP/1.1\r\nHost")
+        with suppress(ConnectionResetError):
+            assert stalled.recv(1) == b""
+        with posted(server, [""] * 2000):
+            wait_until(lambda: server.server_state.total_requests == 1 and not server.server_state.connections)
+
+
+def test_a_slow_answer_is_waited_for_but_a_shutdown_has_a_deadline(lanes):
+    with listening(lanes, stall_seconds=0.1, shutdown_seconds=0.3) as server, posted(server, "wait") as client:
+        assert lanes[0].is_waiting.wait(20)
+        server.should_exit = True
+        server.thread.join(20)
+        assert not server.thread.is_alive() and client.recv(12) == b"HTTP/1.1 503"
+
+
+def test_the_texts_of_clients_that_left_are_dropped(lanes):
+    with listening(lanes) as server, httpx.Client(base_url="http://{}:{}".format(*server.address)) as live:
+        with posted(server, f"wait {LONG}"):
+            assert lanes[1].is_waiting.wait(20)
+        for _ in range(3):
+            with posted(server, LONG):
+                wait_until(lambda: "gbm_mtl_queued_requests 1.0" in live.get("/metrics").text)
+            wait_until(lambda: "gbm_mtl_queued_requests 0.0" in live.get("/metrics").text)
+        lanes[1].may_go.set()
+        assert live.post("/", json={"inputs": f"live {LONG}"}, timeout=20).status_code == 200
+    assert [text[:4] for batch in lanes[1].batches for text in batch] == ["wait", "live"]
+
+
+def test_the_hubs_client_gets_the_stock_shape(lanes, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    with listening(lanes, token="s3cret") as server:
+        client = InferenceClient("http://{}:{}/token-classification".format(*server.address), token="s3cret")
+        found = client.token_classification(TEXT, aggregation_strategy="first")
+        assert client.token_classification(TEXT, ignore_labels=["aspect"]) == []
+    assert [(each.entity_group, each.word, each.start) for each in found] == [
+        ("aspect", "pizza", 6),
+        ("aspect", "soup", 20),
+    ]
