@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -25,6 +26,7 @@ NO_COLUMN = "none"
 _SAMPLED = 300
 _MOST_TRIED = 30  # Of a very wide table's likely columns.
 _MOST_LISTED = 8
+_FEWEST_FOR_SCALE = 6
 
 Read = TypeVar("Read", bound=Ratings | Dates)
 
@@ -51,6 +53,10 @@ def read_columns(reviews: Sequence[Review], options: ColumnOptions | None = None
         lambda name, cells: rating_rank(name, cells, asked.rating_order),
         lambda name, cells: read_ratings(name, cells, asked.rating_scale, asked.rating_order),
     )
+    if ratings and not asked.rating_scale and (clash := _clash_of_scales(reviews, ratings)):
+        if asked.rating:
+            raise UsageError(f"--rating: {clash}")
+        ratings, rating_candidates, rating_notes = None, [], [f"No ratings were taken, as {clash}"]
     dates, date_candidates, date_notes = table.choose(
         "date", asked.date, date_rank, lambda name, cells: read_dates(name, cells, asked.date_order, asked.today)
     )
@@ -156,6 +162,23 @@ class _Cells:
             return read(" or ".join(names), ["".join(row) for row in rows])
         except UsageError:
             return None
+
+
+def _clash_of_scales(reviews: Sequence[Review], ratings: Ratings) -> str | None:
+    """4 is good on one site and poor on another, so their ratings cannot be pooled."""
+    by_source = defaultdict(list)
+    for review in reviews if len({review.source for review in reviews}) > 1 else ():
+        if cell := _text(cell_of(review.cells, ratings.column)):
+            by_source[review.source].append(cell)
+    tops = {}
+    for source, cells in by_source.items():
+        with suppress(UsageError):
+            if len(cells) >= _FEWEST_FOR_SCALE and (scale := read_ratings(ratings.column, cells).scale):
+                tops[scale[1]] = source
+    if len(tops) < 2:
+        return None
+    listed = " and ".join(f"up to {top:g} in {source}" for top, source in tops.items())
+    return f"'{ratings.column}' goes {listed}. Report on them apart, or give --rating_scale if they share a scale."
 
 
 def _text(cell: object) -> str:

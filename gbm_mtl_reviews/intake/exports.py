@@ -68,17 +68,16 @@ class Export:
         say(f"{source}: read {what}; {counted(empty, 'empty text')}.")
 
     def _review(self, record: Record, source: str, number: int) -> Review:
-        cells, texts = _flattened(record.cells), {}
+        cells, texts = dict(_flattened(record.cells)), {}
         for column, heading in zip(self.text_columns, self._headings, strict=True):
-            cell, cells = _taken(cells, path_to(cells, column))
+            cell = _take(cells, path_to(cells, column))
             if isinstance(cell, dict) or (isinstance(cell, list) and any(isinstance(each, dict) for each in cell)):
                 raise DataError(f"{record.place}: '{column}' does not hold text. Name another with --text_column.")
             texts[heading] = text_of(cell)
         text, fields = join_fields(texts)
         said = {task: _given_spans(cell_of(cells, column), text) for task, column in self._given.items()}
         if self._pair:
-            pair, cells = _taken(cells, path_to(cells, self._pair))
-            said["text_pair"] = cell_text(pair)
+            said["text_pair"] = cell_text(_take(cells, path_to(cells, self._pair)))
         query = read_query({**said, "text": text}, span_tasks=self._given, place=f"{record.place} (text {number})")
         skipped = with_skipped(replace(query, fields=fields)).skipped if self._is_feedback else ()
         return Review(source, record.row, text, fields, cells, skipped, marks=query.marks, text_pair=query.text_pair)
@@ -97,13 +96,15 @@ def _by_column(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     return {name: cells for name, cells in columns.items() if name not in objects or any(cells)}
 
 
-def _taken(cells: Mapping[str, Any], path: Sequence[str]) -> tuple[Any, dict[str, Any]]:
-    """The cell at the end of `path`, and the cells without it."""
-    rest = dict(cells)
+def _take(cells: dict[str, Any], path: Sequence[str]) -> Any:
+    """Removes the cell at the end of `path`. Objects on the way are copied, and dropped if nothing is left."""
     if len(path) < 2:
-        return rest.pop(path[0]) if path else None, rest
-    cell, rest[path[0]] = _taken(rest[path[0]], path[1:])
-    return cell, {name: each for name, each in rest.items() if each or name != path[0]}
+        return cells.pop(path[0]) if path else None
+    inner = cells[path[0]] = dict(cells[path[0]])
+    cell = _take(inner, path[1:])
+    if not inner:
+        del cells[path[0]]
+    return cell
 
 
 def _flattened(cells: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from modeling_gbm_mtl.runtime.own_words import TITLE
 from .headings import COMPANY, REPLY, REVIEW, Names, is_unnamed, words_of
 
 _FEWEST_TO_JUDGE = 20
+_MOST_COMPARED = 30  # Each with each, which a very wide table could not afford.
 _TEXT = Names(
     "text review comment feedback body content message verbatim sentence snippet tweet opinion testimonial "
     "narrative complaint suggestion advice pro con liked disliked like dislike positive negative improvement "
@@ -166,8 +167,9 @@ def choose_text_columns(
     possible = [column for column in worded if not column.is_ruled_out]
     written = [column for column in possible if column.is_written] or [each for each in possible if each.is_named]
     written = written or _alone([each for each in possible if each.length >= 2 and each.share(r"\d") < 0.8])
-    written = [column for column in written if not _is_reply(column, written)] or written
-    written = [column for column in written if not _is_copy(column, written)] or written
+    written = [column for column in written if not _is_reply(column, written[:_MOST_COMPARED])] or written
+    copies = {column.name for column in written[:_MOST_COMPARED] if _is_copy(column, written[:_MOST_COMPARED])}
+    written = [column for column in written if column.name not in copies] or written
     if not written and not any(column.name == "text" and not column.filled for column in columns):
         listed = ", ".join(repr(column.name[:40]) for column in worded[:30]) or "none"
         raise NoTextError(
@@ -248,7 +250,7 @@ def _is_copy(column: _Column, written: Sequence[_Column]) -> bool:
     if _is_translation(column):
         return True
     rank = {each.name: (round(each.length), -place) for place, each in enumerate(written)}
-    for other in (each for each in others[:20] if rank[each.name] > rank[column.name]):
+    for other in (each for each in others if rank[each.name] > rank[column.name]):
         rows = zip(column.cells[:50], other.cells, strict=False)
         pairs = [[set(_WORD.findall(text_of(cell).casefold())) for cell in row] for row in rows]
         copied = [len(own & theirs) >= 0.8 * len(own) for own, theirs in pairs if own]

@@ -28,6 +28,7 @@ _ORIGINAL = re.compile(r"\((?i:(?:\w+ ){0,2}(?:d')?origin\w+|原文|원문)\)")
 _LONE_QUOTE = re.compile(r"\s*[“\"](?=\r?\n)")
 _ENDING = re.compile(r"(?<=\n)[”\"]\s*\Z|(?<=…)\s?(?:Expand|(?:Read |See |Show )?[Mm]ore)\s*\Z")
 _ELLIPSIS = re.compile(r"(?:…|\.{3})\Z")
+_MOST_FIELDS = 10  # Among which a title's body is sought.
 _OPENING = 60  # Characters. Nobody types as many twice by chance.
 
 
@@ -49,7 +50,7 @@ def skipped_ranges(text: str, fields: Sequence[Field] = ()) -> list[Range]:
     ranges: list[Range] = []
     for field, written in parts:
         is_title = len(parts) > 1 and bool(TITLE.search(field.name))
-        is_echo = is_title and any(other != field and _opens(written, body) for other, body in parts)
+        is_echo = is_title and any(other != field and _opens(written, body) for other, body in parts[:_MOST_FIELDS])
         found = [] if is_echo else _merged(_foreign_parts(written))
         if is_echo or is_non_answer(own_words(written, found), field.name, is_title=is_title):
             found = [(0, len(written))] if written.strip() else []

@@ -181,3 +181,11 @@ def test_a_wrong_column_is_refused(flag, message):
         columns_of({"shop": ["North"]}, **{flag: "shop"})
     with pytest.raises(UsageError, match="Did you mean 'shop'"):
         columns_of({"shop": ["North"]}, **{flag: "shops"})
+
+
+def test_ratings_of_files_with_different_scales_are_not_pooled():
+    files = {"a.csv": [1, 2, 3, 4, 5, 5], "b.csv": [2, 4, 6, 8, 10, 10]}
+    reviews = [Review(name, 2, "Fine.", cells={"rating": each}) for name, values in files.items() for each in values]
+    assert read_columns(reviews).ratings is None
+    with pytest.raises(UsageError, match=r"up to 5 in a\.csv and up to 10 in b\.csv"):
+        read_columns(reviews, ColumnOptions(rating="rating"))
