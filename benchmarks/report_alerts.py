@@ -14,8 +14,7 @@ from gbm_mtl_reviews.report.figures import Trend
 from gbm_mtl_reviews.report.periods import latest_periods
 
 MONTHS = np.arange("2025-01", "2026-01", dtype="datetime64[M]").astype("datetime64[D]")
-LAST_MONTH = 25  # Reviews.
-FILES = [(25, 10), (25, 60), (200, 150)]  # The reviews of each earlier month, and the problems.
+MONTHLY = 25  # Reviews.
 
 
 def with_topics(problems: np.ndarray) -> csc_array:
@@ -23,9 +22,9 @@ def with_topics(problems: np.ndarray) -> csc_array:
     return csc_array(np.hstack([problems, topics]).astype(int))
 
 
-def simulate(monthly: int, problems: int, rng: np.random.Generator) -> tuple[bool, bool, bool]:
+def simulate(problems: int, rng: np.random.Generator) -> tuple[bool, bool, bool]:
     """Whether the shuffled file has an alert, whether it has any change, and whether the planted jump is found."""
-    days = np.repeat(MONTHS, [monthly] * 11 + [LAST_MONTH])
+    days = np.repeat(MONTHS, MONTHLY)
     days = rng.permutation(days + rng.integers(0, 28, len(days)))
     # Some reviewers complain of many things, so problems go together.
     said = (
@@ -34,19 +33,19 @@ def simulate(monthly: int, problems: int, rng: np.random.Generator) -> tuple[boo
     periods = latest_periods(days, "month")
     has_alert = bool(jumps(days, periods, with_topics(said)))
     has_trend = any(change.trend in (Trend.RISING, Trend.FALLING) for change in trends(days, with_topics(said)))
-    said[days >= MONTHS[-1], 0] = rng.random(LAST_MONTH) < 0.5
+    said[days >= MONTHS[-1], 0] = rng.random(MONTHLY) < 0.5
     return has_alert, has_alert or has_trend, any(jump.subject == 0 for jump in jumps(days, periods, with_topics(said)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=400)
     runs, rng = parser.parse_args().runs, np.random.default_rng(0)
     print("| Reviews | Problems | Shuffled: an alert | Shuffled: an alert or a trend | Planted jump found |")
     print("|---|---|---|---|---|")
-    for monthly, problems in FILES:
-        shares = np.mean([simulate(monthly, problems, rng) for _ in range(runs)], axis=0)
-        print(f"| {11 * monthly + LAST_MONTH:,} | {problems} |", *(f"{share:.1%} |" for share in shares), flush=True)
+    for problems in (10, 60):
+        shares = np.mean([simulate(problems, rng) for _ in range(runs)], axis=0)
+        print(f"| {12 * MONTHLY:,} | {problems} |", *(f"{share:.1%} |" for share in shares), flush=True)
 
 
 if __name__ == "__main__":

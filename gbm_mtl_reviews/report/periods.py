@@ -31,10 +31,11 @@ def latest_periods(days: np.ndarray, unit: str) -> list[Period]:
     dated = pd.DatetimeIndex(np.sort(days[~np.isnat(days)]))
     if dated.empty:
         return []
-    found = []
+    found: dict[tuple[int, int], pd.Period] = {}  # By the reviews that it holds: a year's may all have one month.
     for frequency in dict.fromkeys([_FREQUENCIES[unit], "M"]):
         periods = dated.to_period(frequency)
         sizes = periods[periods <= periods[-1 - len(periods) // 100] + 2].value_counts().sort_index()  # Without strays.
         has_begun = sizes.iloc[-1] >= max(FEW, sizes.median() / 2)
-        found += list(sizes.index[-1 if has_begun else -2 :])
-    return [Period(str(period), period.start_time.date(), period.end_time.date()) for period in found]
+        for period in sizes.index[-1 if has_begun else -2 :]:
+            found.setdefault(((periods < period).sum(), sizes[period]), period)
+    return [Period(str(period), period.start_time.date(), period.end_time.date()) for period in found.values()]

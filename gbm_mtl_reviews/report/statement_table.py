@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from modeling_gbm_mtl.model.annotations import Range
+from modeling_gbm_mtl.runtime.own_words import own_words
 
 from ..problems.grouping import NONE, Grouping
 from ..reviews import Label, Review, Statement
@@ -69,12 +70,7 @@ class StatementTable:
 
 def plain_text(review: Review, span: Range) -> str:
     """As a person would quote it: on one line, without markup or HTML's entities."""
-    parts, start = [], span[0]
-    for first, last in sorted(review.skipped):
-        if first < span[1] and last > start:
-            parts.append(review.text[start:first])
-            start = last
-    return " ".join(html.unescape(" ".join([*parts, review.text[start : span[1]]])).split())
+    return " ".join(html.unescape(own_words(review.text, review.skipped, span)).split())
 
 
 def _letters(text: str) -> str:

@@ -13,20 +13,38 @@ function topicsSection({ filter, tally, rest }) {
   const cellsOf = (topic) => {
     const show = { [corpus.verdicts]: "verdicts", [corpus.noTopic]: "loose" }[topic.place];
     const keys = (label) => ({ ...(show ? { show } : keysOf(topic)), label });
-    const count = (label) => (tally.topic(topic, label) ? quietLink(keys(label), whole(tally.topic(topic, label))) : "0");
-    const bar = (label) => cell(`side ${label}`, block("", span("number", count(label)), block("track", filled(label, tally.topic(topic, label), most))));
+    const count = (label) =>
+      tally.topic(topic, label) ? quietLink(keys(label), whole(tally.topic(topic, label))) : "0";
+    const bar = (label) =>
+      cell(
+        `side ${label}`,
+        block("", span("number", count(label)), block("track", filled(label, tally.topic(topic, label), most))),
+      );
     const first = corpus.data.labels.find((label) => tally.topic(topic, label));
     return [
       [link(keys(first), isolated(show ? SHOWN[show] : capital(topic.name))), !show && hooks.topic?.(topic, "list")],
       bar("complaint"),
       bar("praise"),
       hasRequests && cell("", count("request")),
-      rest && cell("", restLink(keys("complaint"), rest.topic(topic, "complaint"), rest), element("small", {}, `${percent(tally.topic(topic, "complaint"), tally.reviews)} here`)),
+      rest &&
+        cell(
+          "",
+          restLink(keys("complaint"), rest.topic(topic, "complaint"), rest),
+          element("small", {}, `${percent(tally.topic(topic, "complaint"), tally.reviews)} here`),
+        ),
       hasCosts && cell("", !show && costMeasure(topic.figures)),
       hasTrends && cell("", !show && trendMeasure(topic)),
     ];
   };
-  const headings = ["Topic", "Complain", "Praise", hasRequests && "Ask", rest && "The rest complain", hasCosts && "Cost", hasTrends && "Trend"];
+  const headings = [
+    "Topic",
+    "Complain",
+    "Praise",
+    hasRequests && "Ask",
+    rest && "The rest complain",
+    hasCosts && "Cost",
+    hasTrends && "Trend",
+  ];
   return section(
     "topics",
     "Topics",
@@ -38,8 +56,13 @@ function topicsSection({ filter, tally, rest }) {
 function differences() {
   const { problem_differences: ofProblems, differences: ofTopics } = corpus.figures;
   const isMore = (each) => each.share > each.share_elsewhere;
-  const told = new Set(ofProblems.filter(isMore).map(({ column, group, topic }) => JSON.stringify([column, group, topic])));
-  const found = [...ofProblems, ...ofTopics.filter(({ column, group, topic }) => !told.has(JSON.stringify([column, group, topic])))];
+  const told = new Set(
+    ofProblems.filter(isMore).map(({ column, group, topic }) => JSON.stringify([column, group, topic])),
+  );
+  const found = [
+    ...ofProblems,
+    ...ofTopics.filter(({ column, group, topic }) => !told.has(JSON.stringify([column, group, topic]))),
+  ];
   // Where one group has more, that the others have fewer is no news.
   const shown = found.some(isMore) ? found.filter(isMore) : found;
   if (!shown.length) return paragraph("empty", "No difference between the groups stands out from chance.");
@@ -66,18 +89,30 @@ function groupTable(filter, by, column) {
   const present = indices(by.groups.length).filter((group) => tallies[group].reviews);
   const cellsOf = (group) => {
     const [tally, within] = [tallies[group], { column: by.column, group: by.groups[group].name }];
-    const commonest = corpus.ranked.problem.reduce((best, each) => (tally.group(each) > (best ? tally.group(best) : 0) ? each : best), null);
-    const problem = commonest && link({ ...keysOf(commonest), ...within }, isolated(commonest.name), ` (${whole(tally.group(commonest))})`);
+    const commonest = corpus.ranked.problem.reduce(
+      (best, each) => (tally.group(each) > (best ? tally.group(best) : 0) ? each : best),
+      null,
+    );
+    const problem =
+      commonest &&
+      link({ ...keysOf(commonest), ...within }, isolated(commonest.name), ` (${whole(tally.group(commonest))})`);
     return [
       isolated(within.group),
       cell("", link({ show: "all", ...within }, whole(tally.reviews))),
       corpus.figures.rating && cell("", ratingOf(tally)),
-      corpus.statements && cell("", quietLink({ show: "complaint", ...within }, percent(tally.with("complaint"), tally.reviews))),
+      corpus.statements &&
+        cell("", quietLink({ show: "complaint", ...within }, percent(tally.with("complaint"), tally.reviews))),
       corpus.statements && cell("words", problem || "–"),
     ];
   };
-  const headings = [capital(by.column), capital(`${corpus.noun}s`), corpus.figures.rating && ratingName()];
-  return table([...headings, ...(corpus.statements ? ["With a complaint", "Commonest problem"] : [])], `groups ${column}`, present, 25, cellsOf);
+  const headings = [capital(by.column), capital(`${corpus.noun}s`), corpus.figures.rating && capital(ratingNoun())];
+  return table(
+    [...headings, ...(corpus.statements ? ["With a complaint", "Commonest problem"] : [])],
+    `groups ${column}`,
+    present,
+    25,
+    cellsOf,
+  );
 }
 
 function groupsSection({ filter }) {
@@ -93,6 +128,10 @@ function groupsSection({ filter }) {
 
 function timeSection({ filter }) {
   const test = corpus.statements && ((at) => corpus.statements.label[at] === 0);
-  const chart = timeChart("page", filter, { test, keys: { show: test ? "complaint" : "all" }, label: test && "complaint" });
+  const chart = timeChart("page", filter, {
+    test,
+    keys: { show: test ? "complaint" : "all" },
+    label: test && "complaint",
+  });
   return chart && section("time", test ? "Reviews with a complaint, over time" : "Texts over time", chart);
 }

@@ -3,7 +3,8 @@
 /** Of the reviews in `mask`, and of those among them in `members`, how many each part has. */
 function countsByPart(mask, members, partOf, parts) {
   const counts = indices(parts).map(() => ({ reviews: 0, count: 0 }));
-  for (let review = 0; review < corpus.size; review++) if (mask[review] && partOf[review] >= 0) counts[partOf[review]].reviews++;
+  for (let review = 0; review < corpus.size; review++)
+    if (mask[review] && partOf[review] >= 0) counts[partOf[review]].reviews++;
   for (const [review] of members) if (partOf[review] >= 0) counts[partOf[review]].count++;
   return counts;
 }
@@ -21,7 +22,11 @@ function timeChart(key, filter, { test, keys, label }, side = "inside") {
   const nameOf = (period) => (unit === "week" ? `${dayName(period.first)} to ${dayName(period.last)}` : period.name);
   const inWords = (period, { count, reviews }) =>
     `${nameOf(period)}: ` +
-    (!reviews ? "no reviews" : test ? `${whole(count)} of ${counted(reviews, "review")}, ${percent(count, reviews)}` : counted(count, corpus.noun));
+    (!reviews
+      ? "no reviews"
+      : test
+        ? `${whole(count)} of ${counted(reviews, "review")}, ${percent(count, reviews)}`
+        : counted(count, corpus.noun));
 
   const isThin = ({ reviews }) => test && reviews > 0 && reviews < corpus.data.few;
   const legend = [
@@ -38,9 +43,16 @@ function timeChart(key, filter, { test, keys, label }, side = "inside") {
     const bar = its.reviews > 0 && element("span", { style: { height: `${(100 * height(its)) / top}%` } });
     return element("div", { class: kind, onpointerenter: show, onclick: show }, bar);
   });
-  const between = periods.length < 7 ? indices(periods.length).slice(1, -1) : [1, 2].map((third) => Math.round((third * (periods.length - 1)) / 3));
+  const between =
+    periods.length < 7
+      ? indices(periods.length).slice(1, -1)
+      : [1, 2].map((third) => Math.round((third * (periods.length - 1)) / 3));
   const tick = (place, left) => element("span", { style: { left } }, periods[place].name);
-  const ticks = [tick(0, 0), between.map((place) => tick(place, `${(100 * (place + 0.5)) / periods.length}%`)), tick(periods.length - 1, "auto")];
+  const ticks = [
+    tick(0, 0),
+    between.map((place) => tick(place, `${(100 * (place + 0.5)) / periods.length}%`)),
+    tick(periods.length - 1, "auto"),
+  ];
   const cellsOf = (period, place) => {
     const [{ count, reviews }, during] = [counts[place], `${period.first}/${period.last}`];
     return [
@@ -58,11 +70,16 @@ function timeChart(key, filter, { test, keys, label }, side = "inside") {
     element(
       "div",
       { class: "plot", role: "img", "aria-label": description },
-      block("axis", [top, 0].map((value) => span("", test ? `${Number((100 * value).toPrecision(2))}%` : whole(value)))),
+      block(
+        "axis",
+        [top, 0].map((value) => span("", test ? `${Number((100 * value).toPrecision(2))}%` : whole(value))),
+      ),
       block("bars", bars),
       block("ticks", ticks),
     ),
     note(legend),
-    fold(`${key} periods`, `The figures of each ${unit}`, () => table(headings, `${key} period rows`, periods, 60, cellsOf)),
+    fold(`${key} periods`, `The figures of each ${unit}`, () =>
+      table(headings, `${key} period rows`, periods, 60, cellsOf),
+    ),
   );
 }

@@ -32,10 +32,11 @@ class Corpus {
 
   /** Slices a review by Python's offsets, which count an emoji once. */
   slicer(review) {
+    if (this.lastSlicer?.review === review) return this.lastSlicer; // A long review is sliced many times in a row.
     const text = this.reviews.text[review];
-    if (!/[\ud800-\udfff]/.test(text)) return Object.assign((start, end) => text.slice(start, end), { size: text.length });
-    const letters = [...text];
-    return Object.assign((start, end) => letters.slice(start, end).join(""), { size: letters.length });
+    const letters = /[\ud800-\udfff]/.test(text) && [...text];
+    const slice = (start, end) => (letters ? letters.slice(start, end).join("") : text.slice(start, end));
+    return (this.lastSlicer = Object.assign(slice, { review, size: (letters || text).length }));
   }
 
   /** A part of a review on one line, without what is not the writer's own words. */
@@ -46,7 +47,9 @@ class Corpus {
       parts.push(slice(start, first));
       start = last;
     }
-    return this.decoded([...parts, slice(start, end)].join(" ")).replace(/\s+/g, " ").trim();
+    return this.decoded([...parts, slice(start, end)].join(" "))
+      .replace(/\s+/g, " ")
+      .trim();
   }
 
   statement(number) {
@@ -70,19 +73,25 @@ class Corpus {
     return found;
   }
 
-  /** The reviews that a filter keeps, as a mask, and those that it compares them with, if any. */
-  scope({ query, groups, from, to, who }) {
-    const { day, inFocus } = this.reviews;
-    const matches = this.matching(query);
-    const chosen = groups.flatMap((group, column) => (group < 0 ? [] : [[this.reviews.groups[column], group]]));
+  /**
+   * The reviews that a filter keeps, as a mask, and those that it compares them with, if any. These pass the same
+   * filter but for one thing: the group of the column `against`, or else the focus, or else the chosen groups.
+   */
+  scope({ query, groups, from, to, who, against }) {
+    const [{ day, inFocus }, matches] = [this.reviews, this.matching(query)];
+    const ofGroups = groups.map(
+      (group, column) => group >= 0 && ((review) => this.reviews.groups[column][review] === group),
+    );
+    const ofSide = inFocus && who !== "all" && ((review) => Boolean(inFocus[review]) === (who !== "rest"));
+    const ofDays =
+      (from || to) && ((review) => day[review] && day[review] >= (from || "0") && day[review] <= (to || "9"));
+    const tests = [...ofGroups, ofSide, ofDays, matches && ((review) => matches[review])].filter(Boolean);
+    const parting = (ofGroups[against] ? [ofGroups[against]] : ofSide ? [ofSide] : ofGroups).filter(Boolean);
+    const shared = tests.filter((test) => !parting.includes(test));
     const [inside, rest] = [new Uint8Array(this.size), new Uint8Array(this.size)];
-    const isSided = inFocus && who !== "all";
     for (let review = 0; review < this.size; review++) {
-      if (matches && !matches[review]) continue;
-      if ((from || to) && !(day[review] && day[review] >= (from || "0") && day[review] <= (to || "9"))) continue;
-      const isInGroups = chosen.every(([groupOf, group]) => groupOf[review] === group);
-      if (!isSided) (isInGroups ? inside : rest)[review] = 1;
-      else if (isInGroups) (Boolean(inFocus[review]) === (who !== "rest") ? inside : rest)[review] = 1;
+      const passes = (test) => test(review);
+      if (shared.every(passes)) (parting.every(passes) ? inside : rest)[review] = 1;
     }
     return { inside, rest: rest.includes(1) ? rest : null };
   }

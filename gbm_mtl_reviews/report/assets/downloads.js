@@ -31,23 +31,35 @@ function saveCounts(shown) {
   downloadCsv("counts.csv", [
     ["kind", "name", "topic", "label", "reviews", "out_of", ...estimated, "filter"],
     ...groups.map((group) => row(group, group.label, corpus.topics[group.topic]?.name, tally.group(group))),
-    ...corpus.ranked.topic.flatMap((topic) => corpus.data.labels.map((label) => row(topic, label, topic.name, tally.topic(topic, label)))),
+    ...corpus.ranked.topic.flatMap((topic) =>
+      corpus.data.labels.map((label) => row(topic, label, topic.name, tally.topic(topic, label))),
+    ),
   ]);
 }
 
 function saveMembers(members, filter, side = "inside") {
   const [{ by, rating, date }, { reviews }] = [corpus.figures, corpus];
   const named = `${side === "rest" ? "the rest, beside " : ""}${filterCell(filter)}`;
-  const rows = members.toSorted((a, b) => a[0] - b[0]).flatMap(([review, numbers]) => {
-    const { source, row } = reviewOf(review);
-    const carried = [
-      ...(rating ? [reviews.rating[review]] : []),
-      ...(date ? [reviews.day[review]] : []),
-      ...by.map((each, column) => each.groups[reviews.groups[column][review]].name),
-    ];
-    const said = numbers.map((number) => corpus.statement(number)).map((it) => [it.topic.name, it.label, it.group?.name, it.text]);
-    return (said.length ? said : [["", "", "", corpus.plain(review)]]).map((cells) => [source, row, ...cells, ...carried, named]);
-  });
+  const rows = members
+    .toSorted((a, b) => a[0] - b[0])
+    .flatMap(([review, numbers]) => {
+      const { source, row } = reviewOf(review);
+      const carried = [
+        ...(rating ? [reviews.rating[review]] : []),
+        ...(date ? [reviews.day[review]] : []),
+        ...by.map((each, column) => each.groups[reviews.groups[column][review]].name),
+      ];
+      const said = numbers
+        .map((number) => corpus.statement(number))
+        .map((it) => [it.topic.name, it.label, it.group?.name, it.text]);
+      return (said.length ? said : [["", "", "", corpus.plain(review)]]).map((cells) => [
+        source,
+        row,
+        ...cells,
+        ...carried,
+        named,
+      ]);
+    });
   const carried = [rating, date, ...by].filter(Boolean).map((each) => each.column);
   downloadCsv("findings.csv", [["source", "row", "topic", "label", "name", "text", ...carried, "filter"], ...rows]);
 }

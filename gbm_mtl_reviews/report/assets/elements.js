@@ -3,7 +3,8 @@
 function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name === "style") Object.assign(node.style, value); // The page's policy refuses style attributes.
+    if (name === "style")
+      Object.assign(node.style, value); // The page's policy refuses style attributes.
     else if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value !== null && value !== undefined && value !== false) node.setAttribute(name, value);
   }
@@ -39,7 +40,11 @@ function table(headings, key, items, size, cellsOf) {
   };
   const [body, more] = paged(element("tbody", {}), key, items, size, row);
   const aligned = (column) => body.firstChild?.children[column]?.className;
-  const head = element("tr", {}, ...shown.map((name, column) => element("th", { scope: "col", class: aligned(column) }, name)));
+  const head = element(
+    "tr",
+    {},
+    ...shown.map((name, column) => element("th", { scope: "col", class: aligned(column) }, name)),
+  );
   return [element("table", {}, element("thead", {}, head), body), more];
 }
 
@@ -82,7 +87,12 @@ const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" :
 const capital = (text) => text.replace(/^\p{Ll}(?!\p{Lu})/u, (letter) => letter.toUpperCase());
 const fixed = (number, digits) => (Number(number.toFixed(digits)) || 0).toFixed(digits).replace("-", "−");
 const signed = (number, digits) => (Number(number.toFixed(digits)) > 0 ? "+" : "") + fixed(number, digits);
-const dayFormat = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
+const dayFormat = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric",
+  month: "short",
+  year: "numeric",
+  timeZone: "UTC",
+});
 const dayName = (day) => dayFormat.format(new Date(day));
 
 function percent(part, total = 1) {

@@ -17,15 +17,25 @@ function filterBar() {
     );
   const days = (end) => date.periods.map((period) => [period[end], dayName(period[end])]);
   const choices = [
-    focus && select("who", "Reviews of", [["", focus.value], ["rest", "The rest"], ["all", "All"]]),
+    focus &&
+      select("who", "Reviews of", [
+        ["", focus.value],
+        ["rest", "The rest"],
+        ["all", "All"],
+      ]),
     by.map((each) =>
       select(`by.${each.column}`, capital(each.column.replaceAll("_", " ")), [
         ["", "All"],
         ...groupNames(each).map((name) => [name, name]),
       ]),
     ),
-    date && [select("from", "From", [["", "The start"], ...days("first")]), select("to", "To", [["", "The end"], ...days("last")])],
-  ].flat().filter(Boolean);
+    date && [
+      select("from", "From", [["", "The start"], ...days("first")]),
+      select("to", "To", [["", "The end"], ...days("last")]),
+    ],
+  ]
+    .flat()
+    .filter(Boolean);
 
   let waiting;
   const oninput = ({ target }) => {
@@ -48,8 +58,12 @@ function filterBar() {
 }
 
 function showFilter(form, filter) {
-  const values = new Map(Object.entries({ q: address().get("q") ?? "", from: filter.from, to: filter.to, who: filter.who }));
-  corpus.figures.by.forEach((by, column) => values.set(`by.${by.column}`, by.groups[filter.groups[column]]?.name ?? ""));
+  const values = new Map(
+    Object.entries({ q: address().get("q") ?? "", from: filter.from, to: filter.to, who: filter.who }),
+  );
+  corpus.figures.by.forEach((by, column) =>
+    values.set(`by.${by.column}`, by.groups[filter.groups[column]]?.name ?? ""),
+  );
   for (const field of form.querySelectorAll("[name]")) {
     const value = values.get(field.name);
     if (field.options && ![...field.options].some((option) => option.value === value))
@@ -64,6 +78,10 @@ const filterLine = (filter, tally) =>
   filter.narrows &&
   block(
     "filtered",
-    span("", element("b", {}, `${whole(tally.reviews)} of ${counted(corpus.size, corpus.noun)}`), filterInWords(filter).map((words) => [" · ", isolated(words)])),
+    span(
+      "",
+      element("b", {}, `${whole(tally.reviews)} of ${counted(corpus.size, corpus.noun)}`),
+      filterInWords(filter).map((words) => [" · ", isolated(words)]),
+    ),
     button("clear", "Clear", clearFilters),
   );

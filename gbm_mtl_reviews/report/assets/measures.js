@@ -6,9 +6,9 @@ const ALERTS = { spike: "↑ Spike", new: "↑ New" };
 const mean = (numbers) => numbers.reduce((total, number) => total + number, 0) / numbers.length;
 const isYesOrNo = () => corpus.figures.rating.kind === "yes_no";
 
-function ratingName() {
+function ratingNoun() {
   const { kind, column } = corpus.figures.rating;
-  return { nps: "Net Promoter Score", yes_no: `Yes to “${column}”` }[kind] ?? "Mean rating";
+  return { nps: "Net Promoter Score", yes_no: `yes to “${column}”` }[kind] ?? "mean rating";
 }
 
 function ratingOf({ ratings }) {
@@ -21,7 +21,8 @@ const costNumber = (points) => (isYesOrNo() ? fixed(100 * points, 0) : fixed(poi
 const costRange = ({ low, high }) => `${costNumber(low)} to ${costNumber(high)}`;
 const costUnit = () => (isYesOrNo() ? "percentage points of yes" : "rating points");
 const gapRange = ({ low, high }) => `${signed(100 * low, 1)} to ${signed(100 * high, 1)} points`;
-const measure = (name, figure, below) => span(`measure ${name}`, element("b", {}, figure), below && element("small", {}, below));
+const measure = (name, figure, below) =>
+  span(`measure ${name}`, element("b", {}, figure), below && element("small", {}, below));
 
 function costMeasure({ rating_cost: cost }) {
   if (!cost) return measure("faint", "Cannot tell");
@@ -30,7 +31,9 @@ function costMeasure({ rating_cost: cost }) {
 }
 
 function alertOf({ kind, name }) {
-  return corpus.figures.alerts.find((each) => (kind === "topic" ? !each.problem && each.topic === name : each.problem === name));
+  return corpus.figures.alerts.find((each) =>
+    kind === "topic" ? !each.problem && each.topic === name : each.problem === name,
+  );
 }
 
 function trendMeasure(subject) {
@@ -57,7 +60,8 @@ const halvesInWords = ({ earlier, later, difference }) =>
 
 function trendInWords(subject) {
   const [alert, { change }] = [alertOf(subject), subject.figures];
-  if (alert) return `${ALERTS[alert.kind]}: ${whole(alert.complaints)} of ${counted(alert.reviews, "review")} ${alertInWords(alert)}`;
+  if (alert)
+    return `${ALERTS[alert.kind]}: ${whole(alert.complaints)} of ${counted(alert.reviews, "review")} ${alertInWords(alert)}`;
   if (!change.difference) return "There is too little data to tell whether it is changing.";
   return `${change.trend === "unclear" ? "Cannot tell whether it is changing" : TRENDS[change.trend]}: ${halvesInWords(change)}`;
 }

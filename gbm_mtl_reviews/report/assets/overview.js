@@ -3,23 +3,31 @@
 
 const SMALL_FILE = 150; // Reviews.
 
-function heading({ filter, tally }) {
+function heading({ filter, tally, rest }) {
   const { title, date, focus, rating, omissions } = corpus.figures;
   const figure = (number, words) => span("", element("b", {}, number), " ", words);
   const scale = rating?.kind === "scale" && rating.scale ? `, of ${rating.scale[1]}` : "";
-  const nps = !filter.narrows && rating?.nps?.low != null ? ` (${signed(rating.nps.low, 0)} to ${signed(rating.nps.high, 0)})` : "";
+  const nps =
+    !filter.narrows && rating?.nps?.low != null
+      ? ` (${signed(rating.nps.low, 0)} to ${signed(rating.nps.high, 0)})`
+      : "";
   const about = [
     focus && `${focus.column}: ${focus.value}, beside the other ${counted(focus.rest, "review")}`,
     date?.first && `${dayName(date.first)} to ${dayName(date.last)}`,
   ].filter(Boolean);
-  const share = (label, words) => quietLink({ show: label }, figure(percent(tally.with(label), tally.reviews), words));
+  const beside = (own, theirs) => span("", own, rest && element("small", {}, "the rest: ", theirs(rest)));
+  const share = (show, words) =>
+    beside(quietLink({ show }, figure(percent(tally.with(show), tally.reviews), words)), () =>
+      restLink({ show }, rest.with(show), rest),
+    );
   return [
     block("title", element("h1", { dir: "auto" }, title), about.length > 0 && note(about.join(" · "))),
     paragraph(
       "headline",
       link({ show: "all" }, figure(whole(tally.reviews), `${corpus.noun}${tally.reviews === 1 ? "" : "s"}`)),
-      corpus.statements && tally.reviews > 0 && [share("complaint", "have a complaint"), span("praising", share("praise", "have praise"))],
-      rating && figure(ratingOf(tally), `${ratingName().replace(/^(Mean|Yes)/, (word) => word.toLowerCase())}${scale}${nps}`),
+      corpus.statements &&
+        tally.reviews > 0 && [share("complaint", "have a complaint"), span("praising", share("praise", "have praise"))],
+      rating && beside(figure(ratingOf(tally), `${ratingNoun()}${scale}${nps}`), ratingOf),
     ),
     omissions.map((text) => notice(element("b", {}, "This report is not complete. "), text)),
   ];
@@ -33,7 +41,10 @@ function listed(kind, { filter, tally }) {
 
 /** The gist in a paragraph, for a screen too narrow to show the lists side by side. */
 function gist(shown) {
-  const named = (group) => [quietLink(keysOf(group), isolated(group.name)), ` (${counted(shown.tally.group(group), "review")})`];
+  const named = (group) => [
+    quietLink(keysOf(group), isolated(group.name)),
+    ` (${counted(shown.tally.group(group), "review")})`,
+  ];
   const [[problem], [request]] = [listed("problem", shown), listed("request", shown)];
   const [alert] = shown.filter.narrows ? [] : corpus.figures.alerts;
   const line = (title, ...words) => paragraph("", element("small", {}, title), words);
@@ -41,11 +52,19 @@ function gist(shown) {
     "gist on-phone",
     problem && line("Fix first", named(problem)),
     request && line("Most asked for", named(request)),
-    alert && line(`${alert.kind === "new" ? "New" : "Spike"} in ${alert.period_name}`, isolated(alert.problem ?? capital(alert.topic))),
+    alert &&
+      line(
+        `${alert.kind === "new" ? "New" : "Spike"} in ${alert.period_name}`,
+        isolated(alert.problem ?? capital(alert.topic)),
+      ),
   );
 }
 
-const quoted = (texts, most) => paragraph("quotations", texts.map((text) => element("q", { dir: "auto" }, shortened(text, most))));
+const quoted = (texts, most) =>
+  paragraph(
+    "quotations",
+    texts.map((text) => element("q", { dir: "auto" }, shortened(text, most))),
+  );
 
 function restLink(keys, count, rest) {
   return quietLink({ ...keys, side: "rest" }, percent(count, rest.reviews));
@@ -67,8 +86,16 @@ function problemsSection(shown) {
   const row = (problem, rank) => {
     const [count, keys, side] = [tally.group(problem), keysOf(problem), sideOfRest(problem, shown)];
     const measures = [
-      quietLink(keys, measure("count", whole(count), `${percent(count, tally.reviews)}${count < corpus.data.few ? " · few" : ""}`)),
-      rest && measure({ "more here": "worse", "less here": "better" }[side] ?? "", restLink(keys, rest.group(problem), rest), side),
+      quietLink(
+        keys,
+        measure("count", whole(count), `${percent(count, tally.reviews)}${count < corpus.data.few ? " · few" : ""}`),
+      ),
+      rest &&
+        measure(
+          { "more here": "worse", "less here": "better" }[side] ?? "",
+          restLink(keys, rest.group(problem), rest),
+          side,
+        ),
       hasCosts && costMeasure(problem.figures),
       hasTrends && trendMeasure(problem),
     ];
@@ -77,7 +104,11 @@ function problemsSection(shown) {
     return item(
       "problem",
       span("rank", `${rank + 1}`),
-      block("name", element("h3", {}, link(keys, isolated(problem.name)), isNew, hooks.group?.(problem, "list")), block("track", filled("complaint", count, most))),
+      block(
+        "name",
+        element("h3", {}, link(keys, isolated(problem.name)), isNew, hooks.group?.(problem, "list")),
+        block("track", filled("complaint", count, most)),
+      ),
       block("measures", measures),
       quoted(corpus.quotations(scope.inside, problem, 3), 110),
     );
@@ -99,20 +130,42 @@ function problemsSection(shown) {
               filter.narrows && hasEstimates && " Costs and trends are shown only without a filter.",
               tally.reviews < SMALL_FILE && ` With ${counted(tally.reviews, "review")}, take the order as a hint.`,
             ),
-            element("div", { class: "measures", "aria-hidden": "true" }, headings.map((name) => name && span("", name))),
+            element(
+              "div",
+              { class: "measures", "aria-hidden": "true" },
+              headings.map((name) => name && span("", name)),
+            ),
           ),
           paged(element("ol", { class: "problems" }), "problems", problems, 10, row),
         ]
-      : paragraph("empty", tally.complaints ? "No complaint is repeated often enough to be named as a problem." : "No complaint was found."),
+      : paragraph(
+          "empty",
+          tally.complaints
+            ? "No complaint is repeated often enough to be named as a problem."
+            : "No complaint was found.",
+        ),
     coverage(tally),
   );
 }
 
 function coverage({ complaints, unfitted, verdicts, withUnfitted }) {
   if (!unfitted && !verdicts) return null;
-  const loose = [link({ show: "unfitted" }, `${whole(unfitted)}, in ${counted(withUnfitted, "review")},`), ` fit${unfitted === 1 ? "s" : ""} no problem`];
-  const bare = [link({ show: "verdicts" }, whole(verdicts)), ` only say${verdicts === 1 ? "s" : ""} how bad things were`];
-  return paragraph("coverage", `Of ${counted(complaints, "complaint")}, `, unfitted > 0 && loose, unfitted > 0 && verdicts > 0 && ", and ", verdicts > 0 && bare, ".");
+  const loose = [
+    link({ show: "unfitted" }, `${whole(unfitted)}, in ${counted(withUnfitted, "review")},`),
+    ` fit${unfitted === 1 ? "s" : ""} no problem`,
+  ];
+  const bare = [
+    link({ show: "verdicts" }, whole(verdicts)),
+    ` only say${verdicts === 1 ? "s" : ""} how bad things were`,
+  ];
+  return paragraph(
+    "coverage",
+    `Of ${counted(complaints, "complaint")}, `,
+    unfitted > 0 && loose,
+    unfitted > 0 && verdicts > 0 && ", and ",
+    verdicts > 0 && bare,
+    ".",
+  );
 }
 
 function briefSection(kind, title, shown) {
@@ -120,11 +173,17 @@ function briefSection(kind, title, shown) {
   const [groups, label] = [listed(kind, shown), kind === "request" ? "request" : "praise"];
   const row = (group) => {
     const [count, keys] = [tally.group(group), keysOf(group)];
-    const others = corpus.quotations(scope.inside, group, 1).filter((text) => lettersOf(text) !== lettersOf(group.name));
+    const others = corpus
+      .quotations(scope.inside, group, 1)
+      .filter((text) => lettersOf(text) !== lettersOf(group.name));
     return item(
       `brief ${label}`,
       element("h3", {}, link(keys, isolated(group.name)), hooks.group?.(group, "list")),
-      span("figure", quietLink(keys, element("b", {}, whole(count))), element("small", {}, percent(count, tally.reviews))),
+      span(
+        "figure",
+        quietLink(keys, element("b", {}, whole(count))),
+        element("small", {}, percent(count, tally.reviews)),
+      ),
       others.length > 0 && quoted(others, 90),
       rest && note("The rest: ", restLink(keys, rest.group(group), rest)),
     );
@@ -137,7 +196,11 @@ function briefSection(kind, title, shown) {
     title,
     groups.length > 0 && paged(element("ul", {}), `${kind}s`, groups, 4, row),
     total > 0
-      ? note(all, ` ha${total === 1 ? "s" : "ve"} ${what}`, groups.length ? "." : ", but none is repeated often enough to be named.")
+      ? note(
+          all,
+          ` ha${total === 1 ? "s" : "ve"} ${what}`,
+          groups.length ? "." : ", but none is repeated often enough to be named.",
+        )
       : paragraph("empty", `No ${what.replace("a ", "")} was found.`),
   );
 }
@@ -146,7 +209,11 @@ function changesSection({ filter }) {
   const { alerts, date } = corpus.figures;
   if (!date || filter.narrows) return null;
   const row = (subject, tone, word, words, keys = keysOf(subject)) =>
-    item("change", element("h3", {}, span(`tag ${tone}`, word), link(keys, isolated(capital(subject.name)))), note(words));
+    item(
+      "change",
+      element("h3", {}, span(`tag ${tone}`, word), link(keys, isolated(capital(subject.name)))),
+      note(words),
+    );
   const jumps = alerts.map((alert) => () => {
     const subject = alert.problem ? corpus.named("problem", alert.problem) : corpus.named("topic", alert.topic);
     const keys = { ...keysOf(subject), during: `${alert.first}/${alert.last}` };

@@ -56,7 +56,9 @@ function drawPanel(selection, filter, isAnother) {
 /** The same control, or the one that has taken its place. */
 function focusOn(root, control) {
   const key = control.dataset?.key;
-  const found = control.isConnected ? control : key && [...root.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  const found = control.isConnected
+    ? control
+    : key && [...root.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
   (found || root.querySelector("h2[tabindex]") || parts.content).focus({ preventScroll: true });
 }
 
@@ -68,7 +70,8 @@ function draw() {
   if (page !== drawn.page) drawPage(filter, [...filter.faults, chosen?.missing].filter(Boolean));
   if (page !== drawn.page || panel !== drawn.panel) drawPanel(selection, filter, panel !== drawn.panel);
   drawn = { page, panel };
-  if (!focused.isConnected && document.activeElement === document.body) focusOn(selection ? parts.panel : parts.sheet, focused);
+  if (!focused.isConnected && document.activeElement === document.body)
+    focusOn(selection ? parts.panel : parts.sheet, focused);
 }
 
 function mount(root, data, givenHooks = {}) {
@@ -80,18 +83,29 @@ function mount(root, data, givenHooks = {}) {
     tools: block("tools"),
     content: element("div", { class: "content", tabindex: -1 }),
     shade: element("div", { class: "shade", hidden: "", onclick: closePanel }),
-    panel: element("aside", { class: "panel", role: "dialog", "aria-modal": "true", "aria-labelledby": "panel-title", hidden: "" }),
+    panel: element("aside", {
+      class: "panel",
+      role: "dialog",
+      "aria-modal": "true",
+      "aria-labelledby": "panel-title",
+      hidden: "",
+    }),
     status: element("div", { class: "unseen", role: "status" }),
   };
   const skip = () => (parts.content.querySelector("#problems h3 a") ?? parts.content).focus();
-  const top = [button("skip", "Skip to the findings", skip, { class: "skip" }), parts.heading, block("bar", parts.filters, parts.tools)];
+  const top = [
+    button("skip", "Skip to the findings", skip, { class: "skip" }),
+    parts.heading,
+    block("bar", parts.filters, parts.tools),
+  ];
   parts.sheet = element("main", { class: "sheet" }, top, parts.content);
   root.classList.add("report");
   refill(root, parts.sheet, parts.shade, parts.panel, parts.status);
 
   const listening = new AbortController();
   const closeOnEscape = (event) => {
-    if (event.key === "Escape" && isPanelOpen() && !event.defaultPrevented && !document.querySelector("dialog[open]")) closePanel();
+    if (event.key === "Escape" && isPanelOpen() && !event.defaultPrevented && !document.querySelector("dialog[open]"))
+      closePanel();
   };
   addEventListener("popstate", draw, { signal: listening.signal });
   addEventListener("keydown", closeOnEscape, { signal: listening.signal });

@@ -14,7 +14,10 @@ function panelContent(selection, pageFilter) {
   const isNarrowed = Object.keys(narrowed).length > 0;
 
   const topic = subject?.kind !== "topic" && subject && corpus.topics[subject.topic];
-  const kind = [KINDS[selection.kind] ?? capital(`${corpus.noun}s`), topic && [" in ", link({ topic: topic.name, label }, isolated(topic.name))]];
+  const kind = [
+    KINDS[selection.kind] ?? capital(`${corpus.noun}s`),
+    topic && [" in ", link({ topic: topic.name, label }, isolated(topic.name))],
+  ];
   const head = element(
     "header",
     {},
@@ -23,14 +26,27 @@ function panelContent(selection, pageFilter) {
   );
 
   const statements = members.reduce((total, [, numbers]) => total + numbers.length, 0);
-  const ratings = members.map(([review]) => corpus.reviews.rating?.[review] ?? null).filter((rating) => rating !== null);
+  const ratings = members
+    .map(([review]) => corpus.reviews.rating?.[review] ?? null)
+    .filter((rating) => rating !== null);
   const [rest] = side === "inside" && scope.rest && test ? corpus.tallies(scope.rest) : [];
   const figures = paragraph(
     "headline",
-    span("total", element("b", {}, whole(members.length)), test ? ` of ${counted(tally.reviews, "review")} (${percent(members.length, tally.reviews)})` : ` ${corpus.noun}${members.length === 1 ? "" : "s"}`),
+    span(
+      "total",
+      element("b", {}, whole(members.length)),
+      test
+        ? ` of ${counted(tally.reviews, "review")} (${percent(members.length, tally.reviews)})`
+        : ` ${corpus.noun}${members.length === 1 ? "" : "s"}`,
+    ),
     statements > 0 && span("", element("b", {}, whole(statements)), ` statement${statements === 1 ? "" : "s"}`),
-    rest && span("", element("b", {}, restLink({ ...keys, ...narrowed }, corpus.members(scope.rest, test).length, rest)), " of the rest"),
-    ratings.length > 0 && span("", element("b", {}, ratingOf({ ratings })), ` ${ratingName().replace(/^(Mean|Yes)/, (word) => word.toLowerCase())}`),
+    rest &&
+      span(
+        "",
+        element("b", {}, restLink({ ...keys, ...narrowed }, corpus.members(scope.rest, test).length, rest)),
+        " of the rest",
+      ),
+    ratings.length > 0 && span("", element("b", {}, ratingOf({ ratings })), ` ${ratingNoun()}`),
   );
   const within = filterInWords(filter).join(" · ");
   const estimates = label === "complaint" && !filter.narrows && !isNarrowed && subject?.figures;
@@ -43,16 +59,30 @@ function panelContent(selection, pageFilter) {
       faults.map((fault) => notice(fault)),
       selection.hasLabels && labelTabs(selection, narrowed, tally),
       figures,
-      (within || isNarrowed) && note(side === "rest" && "The rest, beside ", isolated(within), isNarrowed && [" · ", link(keys, "Undo this narrowing")]),
+      (within || isNarrowed) &&
+        note(
+          side === "rest" && "The rest, beside ",
+          isolated(within),
+          isNarrowed && [" · ", link(keys, "Undo this narrowing")],
+        ),
       estimates && corpus.figures.rating && paragraph("estimate", costInWords(estimates)),
-      ((estimates && corpus.figures.date) || (alert && Object.keys(narrowed).length === 1)) && paragraph("estimate", trendInWords(subject)),
+      ((estimates && corpus.figures.date) || (alert && Object.keys(narrowed).length === 1)) &&
+        paragraph("estimate", trendInWords(subject)),
       gap && paragraph("estimate", `95% interval of the gap to the rest: ${gapRange(gap)}.`),
       subject && (subject.kind === "topic" ? hooks.topic : hooks.group)?.(subject, "panel"),
       hooks.panel?.({ kind: selection.kind, subject, label, query: filter.query, members }),
       groupsWithin(selection, narrowed, tally, key),
       timeChart(key, filter, { ...selection, keys: { ...keys, ...narrowed } }, side),
-      test && side === "inside" && corpus.figures.by.map((by, column) => fold(`${key} by ${column}`, `By ${by.column}`, () => sharesByGroup(selection, narrowed, filter, column, key))),
-      block("lead", element("h3", {}, test ? "In their own words" : capital(`${corpus.noun}s`)), members.length > 0 && button("save list", "Save as CSV", () => saveMembers(members, filter, side))),
+      test &&
+        side === "inside" &&
+        corpus.figures.by.map((by, column) =>
+          fold(`${key} by ${column}`, `By ${by.column}`, () => sharesByGroup(selection, narrowed, filter, column, key)),
+        ),
+      block(
+        "lead",
+        element("h3", {}, test ? "In their own words" : capital(`${corpus.noun}s`)),
+        members.length > 0 && button("save list", "Save as CSV", () => saveMembers(members, filter, side)),
+      ),
       members.length > 0 ? reviewList(key, members, 20) : paragraph("empty", "There are none."),
     ),
   ];
@@ -73,7 +103,11 @@ function groupsWithin({ kind, subject, name, label }, narrowed, tally, key) {
   if (kind !== "topic" && !(kind === "show" && name === "loose")) return null;
   const isWithin = (group) => group.label === label && group.topic === (subject?.place ?? -1) && tally.group(group);
   const groups = corpus.groups.filter(isWithin).sort((a, b) => tally.group(b) - tally.group(a));
-  const row = (group) => item("", link({ ...keysOf(group), ...narrowed }, isolated(group.name), element("b", {}, whole(tally.group(group)))));
+  const row = (group) =>
+    item(
+      "",
+      link({ ...keysOf(group), ...narrowed }, isolated(group.name), element("b", {}, whole(tally.group(group)))),
+    );
   return groups.length > 0 && paged(element("ul", { class: "within" }), `${key} groups`, groups, 6, row);
 }
 
@@ -96,5 +130,11 @@ function sharesByGroup({ test, keys }, narrowed, filter, column, key) {
     ];
   };
   const present = indices(counts.length).filter((group) => counts[group].reviews);
-  return table([capital(by.column), "Reviews", "Out of", "Share", "The rest"], `${key} rows ${column}`, present, 10, cellsOf);
+  return table(
+    [capital(by.column), "Reviews", "Out of", "Share", "The rest"],
+    `${key} rows ${column}`,
+    present,
+    10,
+    cellsOf,
+  );
 }

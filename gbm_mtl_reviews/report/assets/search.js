@@ -4,7 +4,11 @@ const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Th
 const IN_A_WORD = "[\\p{L}\\p{N}]";
 const LONG_STEM = 5; // From this length a stem takes any ending, which serves other languages too.
 
-const unaccented = (text) => text.normalize("NFD").replace(/(?<=[a-z])\p{M}+/giu, "").normalize("NFC");
+const unaccented = (text) =>
+  text
+    .normalize("NFD")
+    .replace(/(?<=[a-z])\p{M}+/giu, "")
+    .normalize("NFC");
 
 // Each plain letter with its accented forms, and the apostrophes.
 const ALIKE = new Map([..."'’‘`´"].map((mark) => [mark, "'’‘`´"]));
@@ -60,7 +64,9 @@ const hasAll = (text, patterns) => patterns.every(({ quick, exact }) => quick.te
 
 /** Where the patterns match, as [start, end], in order and without overlaps. */
 function matchesIn(text, patterns) {
-  const found = patterns.flatMap(({ exact }) => [...text.matchAll(exact)].map((it) => [it.index, it.index + it[0].length]));
+  const found = patterns.flatMap(({ exact }) =>
+    [...text.matchAll(exact)].map((it) => [it.index, it.index + it[0].length]),
+  );
   let reached = 0;
   return found.sort((a, b) => a[0] - b[0] || b[1] - a[1]).filter(([start, end]) => start >= reached && (reached = end));
 }

@@ -69,11 +69,17 @@ function readFilter() {
     faults.push(`The period ended before it began, so it is shown from ${dayName(to)} to ${dayName(from)}.`);
     [from, to] = [to, from];
   }
-  const groups = by.map((each) => groupNames(each).indexOf(read(`by.${each.column}`, (it) => groupNames(each).includes(it))));
+  const groups = by.map((each) =>
+    groupNames(each).indexOf(read(`by.${each.column}`, (it) => groupNames(each).includes(it))),
+  );
   const who = read("who", (value) => ["rest", "all"].includes(value));
   const filter = { query: (chosen.get("q") ?? "").trim(), groups, from, to, who };
   const narrows = Boolean(filter.query || from || to || who || groups.some((group) => group >= 0));
-  return { ...groups.reduce((it, group, column) => (group < 0 ? it : inGroup(it, column, group)), filter), narrows, faults };
+  return {
+    ...groups.reduce((it, group, column) => (group < 0 ? it : inGroup(it, column, group)), filter),
+    narrows,
+    faults,
+  };
 }
 
 /** A filter with another group of one column, or with -1 for all. The focus's own column spans all reviews. */
@@ -100,7 +106,8 @@ function readSelection() {
   const name = chosen.get(kind);
   const subject = corpus.named(kind, name);
   const isShown = kind === "show" && Object.hasOwn(SHOWN, name) && (corpus.statements || name === "all");
-  if (!subject && !isShown) return { missing: `This report has no ${kind === "show" ? "list" : kind} named “${name}”.` };
+  if (!subject && !isShown)
+    return { missing: `This report has no ${kind === "show" ? "list" : kind} named “${name}”.` };
 
   const labels = corpus.data.labels ?? [];
   const asked = [subject?.label, isShown && name, chosen.get("label")].find((each) => labels.includes(each));
@@ -125,14 +132,20 @@ function readNarrowing(filter) {
   const [chosen, { by, date }, keys, faults] = [address(), corpus.figures, {}, []];
   if (chosen.has("during")) {
     const [from, to] = chosen.get("during").split("/");
-    if (date && isDay(from) && isDay(to) && from <= to) [filter, keys.during] = [{ ...filter, from, to }, `${from}/${to}`];
+    if (date && isDay(from) && isDay(to) && from <= to)
+      [filter, keys.during] = [{ ...filter, from, to }, `${from}/${to}`];
     else faults.push(`“${chosen.get("during")}” is not a period of this report, so it is not applied.`);
   }
   if (chosen.has("group")) {
     const column = by.findIndex((each) => each.column === chosen.get("column"));
     const group = column < 0 ? -1 : groupNames(by[column]).indexOf(chosen.get("group"));
     if (group < 0) faults.push(`This report has no group named “${chosen.get("group")}”, so it is not applied.`);
-    else [filter, keys.column, keys.group] = [inGroup(filter, column, group), by[column].column, chosen.get("group")];
+    else
+      [filter, keys.column, keys.group] = [
+        { ...inGroup(filter, column, group), against: column },
+        by[column].column,
+        chosen.get("group"),
+      ];
   }
   if (chosen.get("side") === "rest") keys.side = "rest";
   return { filter, keys, faults };

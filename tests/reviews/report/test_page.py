@@ -4,6 +4,7 @@ import csv
 import re
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from made_reports import (
@@ -102,10 +103,19 @@ def test_the_first_screen_says_what_goes_wrong_and_what_people_ask_for(show, hot
     assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
 
 
-@pytest.mark.parametrize("focus", [None, ("branch", "South")])
-@pytest.mark.parametrize("view", ["", "#q=again&from=2025-03-01", "#by.branch=North"])
+@pytest.mark.parametrize(
+    ("focus", "view"),
+    [
+        (None, ""),
+        (None, "#q=again&from=2025-03-01&by.branch=North"),
+        (("branch", "South"), ""),
+        (("branch", "South"), "#who=rest"),
+        (("ours", "yes"), ""),
+    ],
+)
 def test_every_number_is_what_its_click_shows(show, focus, view):
-    page = show(report_of(HOTEL, **COLUMNS, focus=focus), view)
+    reviews = [replace(each, cells=each.cells | {"ours": "yes" if each.row % 4 else "no"}) for each in HOTEL]
+    page = show(report_of(reviews, **COLUMNS, focus=focus), view)
     page.get_by_text("The figures of each month").click()
     expect(page.locator("#time tbody tr")).to_have_count(12)
     followed = page.evaluate(FOLLOW_NUMBERS)
@@ -215,7 +225,7 @@ def test_time_is_drawn_to_scale_and_a_spike_leads_to_its_reviews(show):
     expect(page.locator("#time .readout")).to_have_text("Mar 2025: no reviews")
     assert "#" not in page.url
     boxes = [tick.bounding_box() for tick in page.locator("#time .ticks span:visible").all()]
-    assert all(one["x"] + one["width"] < following["x"] for one, following in zip(boxes, boxes[1:], strict=False))
+    assert all(one["x"] + one["width"] < following["x"] for one, following in pairwise(boxes))
 
     page.locator("#changes h3 a").click()
     expect(page.locator(".panel .total")).to_have_text("14 of 25 reviews (56%)")

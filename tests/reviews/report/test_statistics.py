@@ -87,6 +87,11 @@ def test_the_latest_period_is_not_hidden_by_a_stray_date_a_new_month_or_a_long_u
     assert [period.name for period in latest_periods(days, unit)] == names
 
 
+def test_dates_that_give_only_a_year_get_no_month():
+    days = np.repeat(np.array(["2023", "2024", "2025"], dtype="datetime64[D]"), 30)
+    assert [period.name for period in latest_periods(days, "year")] == ["2025"]
+
+
 def test_alerts_are_rare_by_chance_and_find_a_planted_jump():
     rng, periods, runs = np.random.default_rng(0), latest_periods(YEAR, "month"), 100
     false = found = 0
