@@ -1,4 +1,4 @@
-"""Serves this checkpoint on Hugging Face Inference Endpoints, with the code that lies beside it."""
+"""This checkpoint as a custom handler of Inference Endpoints. It needs a container that runs transformers 5."""
 
 from typing import Any
 

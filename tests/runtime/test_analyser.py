@@ -92,6 +92,7 @@ def test_the_pages_snippets_run_as_they_stand(tuples_checkpoint, encoder, tmp_pa
     )
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
     monkeypatch.chdir(tmp_path)
+    Path("restaurants").symlink_to(tuples_checkpoint)
     pandas.DataFrame({"text": TEXTS}).to_csv("reviews.csv", index=False)
     page, names = (Path(__file__).parents[2] / "docs/serving.md").read_text(), {}
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)

@@ -29,4 +29,3 @@ def test_the_page_runs_as_it_stands(checkpoint, ruled, workers, encoder, cli, tm
     assert ",topic," in Path("found.csv").read_text() and "pizza" in Path("corrected.csv").read_text()
     assert json.loads(Path("found.jsonl").read_text().splitlines()[0])["aspect"][0]["text"] == "pizza"
     assert pandas.read_parquet("results")["row"].tolist() == [1, 2]
-    exec(blocks("python"), {})

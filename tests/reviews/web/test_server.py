@@ -246,7 +246,9 @@ def test_statements_fields_and_languages_are_as_in_python(encoder, tmp_path, mon
         model = tiny.make_model(encoder, tasks, known_languages=languages, num_blocks=blocks)
         model.save_pretrained(tmp_path / name)
         checkpoint_tokenizer(encoder, model.config).save_pretrained(tmp_path / name)
-    monkeypatch.setattr(predictors, "sibling_of", lambda _: Sibling(str(tmp_path / "sibling"), languages=["es"], packed=tmp_path))
+    monkeypatch.setattr(
+        predictors, "sibling_of", lambda _: Sibling(str(tmp_path / "sibling"), languages=["es"], packed=tmp_path)
+    )
     opened, open_network = [], server_batching.open_network
     monkeypatch.setattr(server_batching, "open_network", lambda model: opened.append(model) or open_network(model))
     spanish, russian = "La comida estaba fría y el camarero fue muy antipático. ", "Еда была холодной и невкусной."
