@@ -16,7 +16,7 @@ RecipeSource: TypeAlias = str | Path | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     recipe: Recipe
     flags: Mapping[str, Any]
     name: str  # For a fresh folder.
@@ -34,7 +34,7 @@ class Request:
         return bool(earlier and self.folder and self.folder.resolve() == earlier.parent.resolve())
 
 
-def resolve_request(task: RecipeSource, flags: Mapping[str, Any]) -> Request:
+def resolve_request(task: RecipeSource, flags: Mapping[str, Any]) -> RunRequest:
     resume = flags.get("resume_from_checkpoint")
     earlier = run_folder(resume, flags.get("output_dir")) if is_resuming(resume) else None
     if task is None:
@@ -46,7 +46,7 @@ def resolve_request(task: RecipeSource, flags: Mapping[str, Any]) -> Request:
             task = students_recipe(str(flags["teacher"]))
     recipe = load_recipe(task, **flags)
     folder = recipe.training.get("output_dir") or earlier
-    return Request(
+    return RunRequest(
         recipe,
         flags,
         name=Path(task).stem if isinstance(task, str | Path) else "model",

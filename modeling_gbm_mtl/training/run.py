@@ -29,7 +29,7 @@ from .first_runs import starts_request, teachers_request
 from .folders import START_FOLDER, TEACHER_FOLDER, claimed
 from .model_card import ModelFacts
 from .replay import with_replay
-from .request import RecipeSource, Request, resolve_request
+from .request import RecipeSource, RunRequest, resolve_request
 from .resume import require_same_run, save_precision
 from .tokenizer import checkpoint_tokenizer
 from .trainer import GbmMtlTrainer
@@ -50,7 +50,7 @@ def train_and_score(task: RecipeSource, *, threads: int | None = None, **flags: 
     return _run(resolve_request(task, flags), threads)
 
 
-def _run(request: Request, threads: int | None) -> tuple[GbmMtlTrainer, Scores]:
+def _run(request: RunRequest, threads: int | None) -> tuple[GbmMtlTrainer, Scores]:
     arguments = trainer_arguments(request.recipe.training)
     with claimed(request.folder, request.name, may_hold_run=request.goes_on_in_folder) as folder:
         trainer, corpus, start = _prepared(request, arguments, folder, threads)
@@ -67,7 +67,7 @@ def prepare(
 
 
 def _prepared(
-    request: Request, arguments: GbmMtlTrainingArguments, folder: Path, threads: int | None
+    request: RunRequest, arguments: GbmMtlTrainingArguments, folder: Path, threads: int | None
 ) -> tuple[GbmMtlTrainer, Corpus, str | None]:
     """With the checkpoint that the run starts from."""
     if not arguments.should_log:
@@ -119,10 +119,12 @@ def _prepared(
     return trainer, corpus, start
 
 
-def _start_and_teacher(request: Request, arguments: Any, folder: Path, threads: int) -> tuple[str | None, str | None]:
+def _start_and_teacher(
+    request: RunRequest, arguments: Any, folder: Path, threads: int
+) -> tuple[str | None, str | None]:
     """Their checkpoints. One that is a recipe is trained first, or resumed, in the run's folder."""
 
-    def trained(name: str, own: Path, request_for: Callable[[Request, Path], Request]) -> str:
+    def trained(name: str, own: Path, request_for: Callable[[RunRequest, Path], RunRequest]) -> str:
         if not (own / "all_results.json").exists():
             with arguments.main_process_first(desc="reading the data"):
                 first = request_for(request, own)

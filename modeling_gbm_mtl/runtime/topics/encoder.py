@@ -14,6 +14,8 @@ from tokenizers import Tokenizer
 
 from modeling_gbm_mtl.model.errors import UsageError
 
+from ..cache import filling_cache
+
 ENGLISH = ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 MULTILINGUAL = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -33,6 +35,7 @@ _MeanStates = Callable[[np.ndarray], np.ndarray]  # From (phrases, length) token
 class PhraseEncoder:
     """The small English encoder, or the multilingual one. One that the environment names stands for both."""
 
+    @filling_cache()
     def __init__(self, *, multilingual: bool = False) -> None:
         self.is_multilingual = multilingual
         own = os.environ.get(ENCODER_VARIABLE)
