@@ -1,10 +1,13 @@
 """doccano and Label Studio."""
 
 import json
+import re
+from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
 import pytest
 
+from data_scripts.formats import read_file
 from data_scripts.formats.label_studio import labeling_config, pre_annotation
 from data_scripts.problems import DataError
 from modeling_gbm_mtl.model.task_config import TaskConfig
@@ -123,3 +126,22 @@ def test_an_export_of_the_first_releases_interface_is_read_and_its_faults_name_t
     assert opinions(reading) == [[("tea", "Good", "positive", None)], []]
     (error,) = (problem for problem in reading.problems if problem.is_error)
     assert error.place.endswith("a.json, task 73") and "no polarity is chosen for 'Fine'" in error.message
+
+
+def test_what_the_real_editor_exported(shown, opinions):
+    """From Label Studio 1.23.2. The opinion of the soup was deleted, one was added, and a blank task was submitted."""
+    reading = read_file(Path(__file__).with_name("files") / "ls-editor.json")
+    assert opinions(reading) == [[(None, "Awful", "negative", None), ("tea", "fine", "positive", "$10-20")]]
+    (marks,), (example,) = shown(reading), reading.examples
+    assert marks["statements"] == ["The soup was cold=complaint", "the tea was fine=praise"]
+    assert (marks["aspect"], marks["price"], marks["stars"]) == (["tea"], ["$10-20"], ["3.873412"])
+    assert [field.name for field in example.fields] == ["title", "body"]
+    assert [(each.place[-6:], each.is_error) for each in reading.problems] == [("task 1", False), ("task 2", False)]
+
+
+def test_the_interface_asks_for_nothing_that_the_editor_refuses():
+    tasks = [TaskConfig("price", "label", labels=("$10-20",), pair=True), TaskConfig("stars", "value")]
+    config = labeling_config(tasks, {"price": ["$10-20"]}, pairs=True)
+    data = pre_annotation({"text": "Еда", "text_pair": "", "unknown_language": "ru"}, tasks)["data"]
+    assert set(re.findall(r'value="\$(\w+)', config)) == {"text", "text_pair", "gbm_mtl_note"} <= data.keys()
+    assert "(ru)" in data["gbm_mtl_note"] and 'alias="$10-20"' in config and "step" not in config
