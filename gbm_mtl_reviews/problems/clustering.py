@@ -3,7 +3,9 @@
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from modeling_gbm_mtl.runtime.topics.matching import NONE, unit
+from modeling_gbm_mtl.runtime.topics.gist import unit
+
+from .grouping import NONE
 
 _SAME = 0.7  # The similarity of two clusters' centres at which one repeats the other.
 _NEIGHBOURS = 10

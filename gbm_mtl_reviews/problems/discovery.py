@@ -1,16 +1,21 @@
 """New groups, among the statements that fit none of the known ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from modeling_gbm_mtl.runtime.languages import evidence, likeliest
 from modeling_gbm_mtl.runtime.topics import SavedGroup
-from modeling_gbm_mtl.runtime.topics.matching import IN_GROUP, GroupMatcher, common_part, unit
+from modeling_gbm_mtl.runtime.topics.gist import Gist
+from modeling_gbm_mtl.runtime.topics.matching import IN_GROUP, GroupMatcher
 from modeling_gbm_mtl.runtime.topics.sorts import STORY, VERDICT
+from modeling_gbm_mtl.runtime.topics.wording import plain
 
+from ..reviews import Label
 from .clustering import clusters_of
-from .naming import names_for
+from .naming import name_for
 from .statements import Statements, Wordings
 
 _POOL = 24_000  # Wordings that can form groups. They are a sample, in a larger file.
@@ -19,17 +24,22 @@ _FEWEST_REVIEWS = 3
 _LEAST_SHARE = 0.001  # Of the pool.
 _EXAMPLES = 12
 _VERDICT_MARGIN = 0.1  # A cluster is of verdicts if its members, on average, come this near to being one.
-_SAME = 0.7
-_CORE = 0.5
+_SAME = 0.58
 _NEAR_NAME = 0.35
 
 
 def new_groups(statements: Statements, wordings: Wordings, known: Sequence[SavedGroup]) -> list[SavedGroup]:
     """It looks until it finds nothing more, so that a second search, with these groups known, adds none."""
     search, groups = _Search(statements, wordings), list(known)
-    while found := list(search.among_the_rest(groups)):
+    while found := search.among_the_rest(groups):
         groups += found
     return groups[len(known) :]
+
+
+def _led_by_name(name: str, label: Label, examples: list[str]) -> SavedGroup:
+    """With its name among its examples, a group can be renamed and keep its members."""
+    others = [each for each in examples if plain(each) != plain(name)]
+    return SavedGroup(name, label.value, (name, *others))
 
 
 class _Search:
@@ -40,49 +50,71 @@ class _Search:
         self._pool = order[~statements.is_verdict[wordings.statement_of[order]]][:_POOL]
         self._vectors = statements.vectors_of(wordings.statement_of[self._pool])
         self._weights = wordings.weights[self._pool]
-        self._common = common_part(self._vectors)
-        self._centres: dict[SavedGroup, np.ndarray] = {}
+        self._gist = Gist(self._vectors, statements.tones)
         self._least = max(_FEWEST_REVIEWS, _LEAST_SHARE * len(self._pool))
 
-    def among_the_rest(self, known: Sequence[SavedGroup]) -> Iterator[SavedGroup]:
-        statements = self._statements
-        match = GroupMatcher(known, statements.embed)
-        rest = np.flatnonzero(match(self._vectors)[1] < IN_GROUP)
+    def among_the_rest(self, known: Sequence[SavedGroup]) -> list[SavedGroup]:
+        fits = GroupMatcher(known, self._statements.embed, self._statements.tones)(self._vectors)[1]
+        rest = np.flatnonzero(fits < IN_GROUP)
         least = max(_FEWEST_REVIEWS, self._least * min(1, _AT_ONCE / max(len(rest), 1)))
         rest = rest[:_AT_ONCE]
-        centred = unit(self._vectors[rest] - self._common)
-        groups = list(known)
-        for cluster in clusters_of(centred, self._weights[rest], least):
-            rows = rest[cluster]
-            texts = [self._wordings.texts[wording] for wording in self._pool[rows]]
-            if not self._is_a_group(rows, texts):
-                continue
-            name = names_for(statements, self._wordings.label, texts, self._common)[0]
-            to_name = centred[cluster] @ unit(statements.embed([name])[0] - self._common)
-            core = np.argsort(-to_name, kind="stable")[: int(np.clip(len(rows) * _CORE, 4, _EXAMPLES))]
-            core = core[to_name[core] >= _NEAR_NAME]
-            group = SavedGroup(name, self._wordings.label.value, tuple(texts[row] for row in core))
-            if self._weights[rows[core]].sum() >= _FEWEST_REVIEWS and not self._repeats(group, groups):
+        clusters = [rest[each] for each in clusters_of(self._gist(self._vectors[rest]), self._weights[rest], least)]
+        cores = [(rows, core) for rows in clusters if self._is_a_group(rows) and (core := self._core(rows))]
+        repeats = self._likeness([core for _, core in cores], known) >= _SAME
+        cores = [each for each, is_repeat in zip(cores, repeats.any(1), strict=True) if not is_repeat]
+        names, groups = {group.name.casefold() for group in known}, []
+        for alike in self._alike([core for _, core in cores]):
+            group = self._joined([cores[place] for place in alike])
+            if group.name.casefold() not in names:
+                names.add(group.name.casefold())
                 groups.append(group)
-                yield group
+        return groups
 
-    def _repeats(self, group: SavedGroup, others: Sequence[SavedGroup]) -> bool:
-        if any(group.name.casefold() == other.name.casefold() for other in others):
-            return True
-        return any(self._centre(group) @ self._centre(other) >= _SAME for other in others)
+    def _core(self, rows: np.ndarray) -> SavedGroup | None:
+        """The cluster's name, and the members nearest to it. Those that share only a noun with them may fall out."""
+        texts, label = self._texts(rows), self._wordings.label
+        name = name_for(self._statements, label, texts, self._gist)
+        to_name = self._gist(self._vectors[rows]) @ self._gist(self._statements.embed([name]))[0]
+        core = np.argsort(-to_name, kind="stable")[: np.clip(len(rows) // 2, 4, _EXAMPLES)]
+        core = core[to_name[core] >= _NEAR_NAME]
+        is_enough = self._weights[rows[core]].sum() >= _FEWEST_REVIEWS
+        return _led_by_name(name, label, [texts[row] for row in core]) if is_enough else None
 
-    def _centre(self, group: SavedGroup) -> np.ndarray:
-        if group not in self._centres:
-            self._centres[group] = unit(self._statements.embed(group.examples or [group.name]).mean(0) - self._common)
-        return self._centres[group]
+    def _likeness(self, groups: Sequence[SavedGroup], others: Sequence[SavedGroup]) -> np.ndarray:
+        """(groups, others). A reader sees the names, so they weigh as much as the examples."""
+        ours, theirs = (np.array([self._profile(group) for group in each]) for each in (groups, others))
+        return ours @ theirs.T / 2 if groups and others else np.zeros((len(groups), len(others)))
 
-    def _is_a_group(self, rows: np.ndarray, texts: list[str]) -> bool:
+    def _profile(self, group: SavedGroup) -> np.ndarray:
+        """The first example stands for the name, which a person may have changed."""
+        examples = self._statements.embed(group.examples or [group.name])
+        return self._gist(np.array([examples[0], examples.mean(0)])).ravel()
+
+    def _alike(self, groups: Sequence[SavedGroup]) -> list[np.ndarray]:
+        if len(groups) < 2:
+            return [np.arange(1)] * len(groups)
+        distances = squareform(1 - self._likeness(groups, groups), checks=False).clip(0)
+        set_of = fcluster(linkage(distances, "average"), 1 - _SAME, "distance")
+        return [np.flatnonzero(set_of == each) for each in dict.fromkeys(set_of)]
+
+    def _joined(self, cores: Sequence[tuple[np.ndarray, SavedGroup]]) -> SavedGroup:
+        if len(cores) == 1:
+            return cores[0][1]
+        rows = np.concatenate([rows for rows, _ in cores])
+        name = name_for(self._statements, self._wordings.label, self._texts(rows), self._gist)
+        shares = [core.examples[: max(3, 2 * _EXAMPLES * len(own) // len(rows))] for own, core in cores]
+        return _led_by_name(name, self._wordings.label, [text for share in shares for text in share])
+
+    def _texts(self, rows: np.ndarray) -> list[str]:
+        return [self._wordings.texts[wording] for wording in self._pool[rows]]
+
+    def _is_a_group(self, rows: np.ndarray) -> bool:
         """Verdicts are none, nor is one long review, nor what is alike only in a language that the encoder lacks."""
         statements, wordings = self._statements, self._wordings
         sorts = statements.sort(self._vectors[rows]).mean(0)
         if sorts[VERDICT] >= statements.sort.least_verdict - _VERDICT_MARGIN or sorts.argmax() == STORY:
             return False
-        if not statements.encode.is_multilingual and likeliest(evidence(" ".join(texts)), ["en"]) != "en":
+        if not statements.encode.is_multilingual and likeliest(evidence(" ".join(self._texts(rows))), ["en"]) != "en":
             return False
         members = wordings.statements[np.isin(wordings.wording_of, self._pool[rows])]
         return len(np.unique(statements.review_of[members])) >= _FEWEST_REVIEWS * statements.copies

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import regex
 
-from modeling_gbm_mtl.runtime.topics.matching import unit
+from modeling_gbm_mtl.runtime.topics.gist import Gist, unit
 from modeling_gbm_mtl.runtime.topics.sorts import SORTS, STORY
 from modeling_gbm_mtl.runtime.topics.wording import stem, words_of
 
@@ -30,15 +30,16 @@ _LEAD_IN = regex.compile(
 _EDGES = regex.compile(r"^[^\p{L}\d£$€]+|[^\p{L}\p{M}\d%€]+$")
 _UNFINISHED = regex.compile(
     r"^(?:if|when|whenever|after|as|since|that|which|because|even|having|with|despite|why|how|what)\b"
-    r"|\b(?:the|a|an|and|but|of|with|my|your|their|is|are|was|were|even|that|also|too|either|again)$|[,;:.!?] ",
+    r"|\b(?:the|a|an|and|but|of|with|my|your|their|is|are|was|were|even|for|that|also|too|either|again)$|[,;:.!?] ",
     regex.IGNORECASE,
 )
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 
 
-def names_for(statements: Statements, label: Label, texts: Sequence[str], common: np.ndarray) -> list[str]:
-    """The best first. A good name is near to all the members, in their usual words, short, and makes a point."""
-    members = unit(statements.embed(texts) - common)
+def name_for(statements: Statements, label: Label, texts: Sequence[str], gist: Gist) -> str:
+    """A good name is near to all the members, in their usual words, short, and makes a point."""
+    vectors = statements.embed(texts)
+    members = gist(vectors)
     centre = unit(members.mean(0))
     fillers = stop_words(statements.languages)
     usage = Counter(word for text in texts for word in {*map(stem, words_of(text.lower()))})
@@ -60,9 +61,10 @@ def names_for(statements: Statements, label: Label, texts: Sequence[str], common
     candidates = sorted(promise, key=lambda clause: -promise[clause])[: min(len(texts) + 2, _CANDIDATES)]
     meanings = statements.embed(candidates)
     sorts = statements.sort(meanings)
-    scores = unit(meanings - common) @ centre + [forms[clause] for clause in candidates]
-    scores += 0.3 * sorts[:, SORTS.index(label)].clip(0, 0.7) - 0.3 * sorts[:, STORY].clip(0)
-    return [_presentable(candidates[row]) for row in np.argsort(-scores, kind="stable")]
+    echoes = np.sort(meanings @ vectors.T, axis=1)[:, -max(3, len(texts) // 5) :].mean(1)  # Others wrote the like.
+    scores = 0.7 * gist(meanings) @ centre + 0.5 * echoes + [forms[clause] for clause in candidates]
+    scores += 0.4 * sorts[:, SORTS.index(label)].clip(0, 0.8) - 0.4 * sorts[:, STORY].clip(0)
+    return _presentable(candidates[scores.argmax()])
 
 
 def _clauses(text: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ from modeling_gbm_mtl.runtime.languages import evidence, likeliest
 from modeling_gbm_mtl.runtime.topics import Topics, TopicSource, read_topics
 from modeling_gbm_mtl.runtime.topics.assignment import are_foreign
 from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder, needs_multilingual
+from modeling_gbm_mtl.runtime.topics.gist import tones_of
 from modeling_gbm_mtl.runtime.topics.lists import GENERAL, ignored_words
 from modeling_gbm_mtl.runtime.topics.sorts import VERDICT, Sorter
 from modeling_gbm_mtl.runtime.topics.wording import any_of, plain, tidy
@@ -60,7 +61,7 @@ class Statements:
         self.ignoring: regex.Pattern[str] = any_of(self.ignored)
         self.plain = lru_cache(maxsize=2**16)(partial(plain, ignored=self.ignoring))
         self.encode = PhraseEncoder(multilingual=needs_multilingual(self.languages) or are_foreign(given))
-        self.sort = Sorter(self.encode)
+        self.sort, self.tones = Sorter(self.encode), tones_of(self.encode)
         self._embedded: dict[str, np.ndarray] = {}
         self._statement_of: dict[str, int] = {}
         self.vectors = np.zeros((len(self.review_of), self.encode.width), dtype=np.float16)
@@ -89,7 +90,7 @@ class Statements:
         return np.array(known, dtype=np.float32).reshape(-1, self.encode.width)
 
     def _subjects(self, language_of: dict[str, str], given: Topics) -> set[str]:
-        """None that the user has made a topic of."""
+        """None that the user has made a topic of, nor another firm's product that people mostly ask for."""
         cells = {
             cell
             for review in self.reviews
@@ -101,7 +102,15 @@ class Statements:
         own = [(name, *topic.phrases) for name, topic in given.items() if name.casefold() != GENERAL]
         asked_for = " | ".join(phrase for phrases in own for phrase in phrases).lower()
         found = proper_names(not_german, cells) | reviewed_things(language_of)
-        return found - set(any_of(found).findall(asked_for))
+        pattern, mentions, in_requests = any_of(found), Counter[str](), Counter[str]()
+        for review in self.reviews:
+            for statement in review.statements if review.text in language_of else ():
+                names = pattern.findall(review.quote(statement.span).lower())
+                mentions.update(names)
+                in_requests.update(names if statement.label is Label.REQUEST else ())
+        rare = 0.1 * len(language_of) * self.copies
+        wished_for = {name for name in in_requests if mentions[name] < min(2 * in_requests[name], rare)}
+        return found - set(pattern.findall(asked_for)) - wished_for
 
     def _read(self) -> list[Wordings]:
         texts = list(map(self.text, range(len(self.review_of))))

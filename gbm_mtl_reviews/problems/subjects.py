@@ -31,7 +31,7 @@ def proper_names(texts: Collection[str], cells: Collection[str]) -> set[str]:
     in_lower_case = Counter(name for text in texts for name in set(pattern.findall(text)))
 
     def is_name(run: str) -> bool:
-        odds = 0.1 if run.replace(" ", "") in in_cells else 0.4 if titled[run] >= 0.01 * len(texts) else 2
+        odds = 0.1 if run.replace(" ", "") in in_cells else 0.6 if titled[run] >= 0.01 * len(texts) else 2
         return titled[run] >= odds * in_lower_case[run]
 
     names = set(filter(is_name, candidates))

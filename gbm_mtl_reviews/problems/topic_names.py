@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from modeling_gbm_mtl.runtime.topics.matching import common_part, unit
+from modeling_gbm_mtl.runtime.topics.gist import unit
 from modeling_gbm_mtl.runtime.topics.sorts import VERDICT
 from modeling_gbm_mtl.runtime.topics.wording import stem, words_of
 
@@ -29,7 +29,7 @@ def topic_names(statements: Statements, members: Sequence[Sequence[str]], taken:
     means = np.array([statements.embed(texts).mean(0) for texts in members])
     usage = [Counter(word for text in texts for word in {*map(stem, words_of(text))}) for texts in plain_members]
     shares = np.array([[used[noun] / len(texts) for noun in nouns] for used, texts in zip(usage, members, strict=True)])
-    affinity = unit(means - common_part(means) / 2) @ vectors.T + 0.3 * shares - _RELATED  # (groups, nouns)
+    affinity = unit(means - 0.4 * means.mean(0)) @ vectors.T + 0.3 * shares - _RELATED  # (groups, nouns)
     sizes = np.array(list(map(len, members)))
     chosen: list[int] = []
     reached = np.zeros(len(members))

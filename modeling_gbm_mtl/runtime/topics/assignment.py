@@ -11,8 +11,9 @@ from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 from ..languages import evidence, languages_in, likeliest
 from .encoder import PhraseEncoder, needs_multilingual
+from .gist import tones_of, unit
 from .lists import NO_TOPIC, Topics, TopicSource, ignored_words, read_topics
-from .matching import NEAR_GROUP, NONE, SURE, GroupMatcher, TopicMatcher, unit
+from .matching import NEAR_GROUP, NONE, SURE, GroupMatcher, TopicMatcher
 from .sorts import VERDICT, Sorter
 from .wording import any_of, clause_of, plain
 
@@ -71,10 +72,10 @@ class _Chooser:
         self._encode, self._ignored = PhraseEncoder(multilingual=multilingual), any_of(ignored_words(topics))
         self._sort, self._topics = Sorter(self._encode), TopicMatcher(topics, self._embed)
         placed = [(place, group) for place, topic in enumerate(topics.values()) for group in topic.groups]
-        self._groups = {}
+        self._groups, tones = {}, tones_of(self._encode) if placed else np.zeros(0)
         for label in {group.label for _, group in placed}:
             places, groups = zip(*(each for each in placed if each[1].label == label), strict=True)
-            self._groups[label] = np.array(places), GroupMatcher(groups, self._embed)
+            self._groups[label] = np.array(places), GroupMatcher(groups, self._embed, tones)
 
     def __call__(self, found: Sequence[tuple[str, Mark, Shape]]) -> list[Choice]:
         """The topic of the nearest saved group, or else the topic with the nearest name or phrase."""

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import regex
 
+from .gist import Gist, unit
 from .lists import GENERAL, NO_TOPIC, SavedGroup, Topics
 from .wording import stem, words_of
 
 NONE = -1
-IN_GROUP = 0.48  # The fit that makes a statement a member.
+IN_GROUP = 0.46  # The fit that makes a statement a member.
 NEAR_GROUP = 0.33  # The fit that gives it the group's topic.
 SURE = 0.8  # The fit at which even a bare verdict is a member.
 IN_TOPIC = 0.25
@@ -25,38 +26,26 @@ _CATCH_ALL = (GENERAL, "overall", "general", "other", "overall experience", "mis
 Embed = Callable[[Sequence[str]], np.ndarray]
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-
-
-def common_part(vectors: np.ndarray) -> np.ndarray:
-    """What all statements of a trade share. It is taken away, or they would all look alike. A few say little of it."""
-    return 0.85 * vectors.sum(0) / (len(vectors) + 3)
-
-
 class GroupMatcher:
     """Groups of one label. A fit depends on the statement and on their examples, and on no other statement."""
 
-    def __init__(self, groups: Sequence[SavedGroup], embed: Embed) -> None:
+    def __init__(self, groups: Sequence[SavedGroup], embed: Embed, tones: np.ndarray) -> None:
         phrases = [group.examples or (group.name,) for group in groups]
         self._starts = np.cumsum([0, *map(len, phrases)])[:-1]
         examples = embed([phrase for each in phrases for phrase in each])
         sizes = np.array(list(map(len, phrases)), dtype=np.float32)
         means = np.add.reduceat(examples, self._starts) / sizes[:, None]
-        self._common = common_part(means)
-        self.centres, self._examples = self.centred(means), self.centred(examples)
-
-    def centred(self, vectors: np.ndarray) -> np.ndarray:
-        return unit(vectors - self._common) * vectors.any(1, keepdims=True)
+        self._gist = Gist(means, tones)
+        self._centres, self._examples = self._gist(means), self._gist(examples)
 
     def __call__(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each vector's nearest group, and its fit."""
         nearest, fit = np.full(len(vectors), NONE), np.zeros(len(vectors), dtype=np.float32)
         for start in range(0, len(vectors) if len(self._starts) else 0, _CHUNK):
             rows = slice(start, start + _CHUNK)
-            chunk = self.centred(vectors[rows])
+            chunk = self._gist(vectors[rows])
             to_example = np.maximum.reduceat(chunk @ self._examples.T, self._starts, axis=1)
-            fits = np.maximum(chunk @ self.centres.T, to_example - _ONE_EXAMPLE)
+            fits = np.maximum(chunk @ self._centres.T, to_example - _ONE_EXAMPLE)
             nearest[rows], fit[rows] = fits.argmax(1), fits.max(1)
         return nearest, fit
 
