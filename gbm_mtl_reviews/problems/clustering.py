@@ -10,7 +10,6 @@ from .grouping import NONE
 _SAME = 0.7  # The similarity of two clusters' centres at which one repeats the other.
 _NEIGHBOURS = 10
 _LINKED = 0.65
-_COHERENT = 0.22  # The least mean similarity of a cluster's members to one another.
 _IN_CLUSTER = 0.4
 _REFINEMENTS = 3
 
@@ -25,7 +24,7 @@ def clusters_of(vectors: np.ndarray, weights: np.ndarray, least: float) -> list[
     cluster_of = _refined(vectors, weights, _merged(vectors, weights, cluster_of), least)
     clusters = [np.flatnonzero(cluster_of == each) for each in np.unique(cluster_of[cluster_of != NONE])]
     large = [rows for rows in clusters if weights[rows].sum() >= least]
-    coherent = [rows for rows in large if _coherence(vectors[rows], weights[rows]) >= _COHERENT]
+    coherent = [rows for rows in large if _coherence(vectors[rows], weights[rows]) >= _enough(weights[rows])]
     return sorted(coherent, key=lambda rows: -weights[rows].sum())
 
 
@@ -64,6 +63,11 @@ def _merged(vectors: np.ndarray, weights: np.ndarray, cluster_of: np.ndarray) ->
         sums[kept] += sums[gone]
         sums, clusters = np.delete(sums, gone, axis=0), np.delete(clusters, gone)
     return merged
+
+
+def _enough(weights: np.ndarray) -> float:
+    """The least coherence. Two statements are often alike by chance."""
+    return float(np.interp(weights.sum(), [2, 3, 6], [0.42, 0.28, 0.22]))
 
 
 def _coherence(vectors: np.ndarray, weights: np.ndarray) -> float:

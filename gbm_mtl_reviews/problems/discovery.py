@@ -20,11 +20,11 @@ from .statements import Statements, Wordings
 
 _POOL = 24_000  # Wordings that can form groups. They are a sample, in a larger file.
 _AT_ONCE = 5000  # Clustering takes the square of this.
-_FEWEST_REVIEWS = 3
-_LEAST_SHARE = 0.001  # Of the pool.
+_FEWEST_REVIEWS = 2
+_LEAST_SHARE = 0.0008  # Of the pool.
 _EXAMPLES = 12
 _VERDICT_MARGIN = 0.1  # A cluster is of verdicts if its members, on average, come this near to being one.
-_SAME = 0.58
+_SAME = 0.54
 _NEAR_NAME = 0.35
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -24,6 +25,7 @@ _BREAK = regex.compile(
 )
 _LEAD_IN = regex.compile(
     r"^(?:(?:and|but|so|also|however|plus|then|now|yet|just|although|though|overall|honestly|unfortunately|again|"
+    r"lately|sadly|for some reason|(?:i )?must say|"
     r"(?:i|we) (?:think|feel|felt|found|find)(?: that)?|mais|et|pero|y|aber|und)\b,? )+",
     regex.IGNORECASE,
 )
@@ -43,13 +45,16 @@ def name_for(statements: Statements, label: Label, texts: Sequence[str], gist: G
     centre = unit(members.mean(0))
     fillers = stop_words(statements.languages)
     usage = Counter(word for text in texts for word in {*map(stem, words_of(text.lower()))})
+    turns = Counter(pair for text in texts for pair in _pairs(text))
 
     def form(clause: str) -> float:
         words = [stem(word) for word in words_of(clause.lower()) if word not in fillers]
         usual = np.mean([np.sqrt(usage[word] / len(texts)) for word in words]) if words else 0
-        is_particular = any(map(str.isdigit, clause)) or bool(statements.ignoring.search(clause))
+        fluent = np.mean([turns[pair] > 1 for pair in _pairs(clause)])  # Others put the same words side by side.
+        flaws: float = any(map(str.isdigit, clause)) + bool(_UNFINISHED.search(clause))
+        flaws += bool(statements.ignoring.search(clause)) / 3
         length = np.interp(_length(clause), [1, 2, 3, 6, 10, 20], [-0.3, -0.03, 0, 0, -0.1, -0.5])
-        return float(0.2 * usual + length - 0.06 * is_particular - 0.15 * bool(_UNFINISHED.search(clause)))
+        return float(0.2 * usual + 0.1 * fluent + length - 0.15 * flaws)
 
     nearness = members @ centre
     forms: dict[str, float] = {}
@@ -71,6 +76,10 @@ def _clauses(text: str) -> Iterator[str]:
     for part in (text, *_BREAK.split(text)):
         if clause := _EDGES.sub("", _LEAD_IN.sub("", _EDGES.sub("", part))) or (part is text and text):
             yield clause
+
+
+def _pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(["", *words_of(text.lower()), ""]))
 
 
 def _length(clause: str) -> float:

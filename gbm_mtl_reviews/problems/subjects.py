@@ -10,7 +10,7 @@ import regex
 
 from modeling_gbm_mtl.runtime.topics.wording import any_of
 
-_CAPITALISED = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{L}+(?: \p{Lu}\p{L}+){0,2}(?![\p{L}\d-])")  # Within a sentence.
+_CAPITALISED = regex.compile(r"(?<=\b\p{Ll}+,? )\p{Lu}\p{L}+(?: \p{Lu}\p{L}+){0,2}(?![\p{L}\d-])")  # Within a sentence.
 _POINTED_AT = regex.compile(r"\b(?:this|cette|cet|est[ae]|diese[mnrs]?|deze|quest[ao]|это[тм]) (\p{L}{3,})\b")
 _WORD = regex.compile(r"\p{L}+")
 _LEAST_SHARE = 0.004  # Of the texts. A rarer name holds no group together.
@@ -31,12 +31,16 @@ def proper_names(texts: Collection[str], cells: Collection[str]) -> set[str]:
     in_lower_case = Counter(name for text in texts for name in set(pattern.findall(text)))
 
     def is_name(run: str) -> bool:
-        odds = 0.1 if run.replace(" ", "") in in_cells else 0.6 if titled[run] >= 0.01 * len(texts) else 2
+        is_common = titled[run] >= 0.008 * len(texts) and titled[run] >= 6
+        odds = 0.1 if run.replace(" ", "") in in_cells else 2 if not is_common else 0.7 if " " in run else 0.25
         return titled[run] >= odds * in_lower_case[run]
 
     names = set(filter(is_name, candidates))
     initials = {each for name in (*names, *cells) for each in _initials(name) if capitalised[each] >= least}
-    return names | set(map(str.lower, initials))
+    foremost = [name for name in names if titled[name] >= 0.03 * len(texts)]
+    in_capitals = [run for run, count in capitalised.items() if run.isupper() and count >= least]
+    shortened = {run for run in in_capitals if any(regex.match(".*".join(run.lower()), name) for name in foremost)}
+    return names | set(map(str.lower, initials | shortened))  # Such as BA and FB.
 
 
 def reviewed_things(texts: Collection[str]) -> set[str]:

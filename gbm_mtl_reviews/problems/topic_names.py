@@ -15,7 +15,8 @@ from .vocabulary import nouns_of
 MOST_NEW_TOPICS = 24
 _RELATED = 0.2  # The affinity below which a noun is nothing to a group.
 _LEAST_GAIN = 0.015  # Of all that the topics before it gained.
-_SYNONYMS = 0.7
+_SYNONYMS = 0.66
+_ABOUT_NOTHING = ("problem", "issue", "thing", "experience", "bit")
 
 
 def topic_names(statements: Statements, members: Sequence[Sequence[str]], taken: Collection[str]) -> list[str | None]:
@@ -25,7 +26,7 @@ def topic_names(statements: Statements, members: Sequence[Sequence[str]], taken:
     names = list(nouns.values())
     vectors = statements.embed(names)
     is_free = statements.sort(vectors)[:, VERDICT] < statements.sort.least_verdict
-    is_free &= (vectors @ statements.embed(list(taken)).T < _SYNONYMS).all(1)
+    is_free &= (vectors @ statements.embed([*taken, *_ABOUT_NOTHING]).T < _SYNONYMS).all(1)
     means = np.array([statements.embed(texts).mean(0) for texts in members])
     usage = [Counter(word for text in texts for word in {*map(stem, words_of(text))}) for texts in plain_members]
     shares = np.array([[used[noun] / len(texts) for noun in nouns] for used, texts in zip(usage, members, strict=True)])

@@ -10,53 +10,10 @@ from spacy.util import get_lang_class
 from modeling_gbm_mtl.runtime.topics.wording import stem, words_of
 
 _ARTICLES = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "my",
-        "your",
-        "our",
-        "their",
-        "no",
-        "of",
-        "le",
-        "la",
-        "les",
-        "l",
-        "un",
-        "une",
-        "mon",
-        "ma",
-        "mes",
-        "des",
-        "du",
-        "el",
-        "los",
-        "las",
-        "una",
-        "mi",
-        "del",
-        "der",
-        "die",
-        "das",
-        "den",
-        "dem",
-        "ein",
-        "eine",
-        "mein",
-        "meine",
-        "de",
-        "het",
-        "een",
-        "mijn",
-        "o",
-        "os",
-        "as",
-        "um",
-        "uma",
-        "il",
-    ]
+    words_of(
+        "the a an my your our their no of le la les l un une mon ma mes des du el los las una mi del der die das den "
+        "dem ein eine mein meine de het een mijn o os as um uma il"
+    )
 )
 _CLAUSE = regex.compile(r"[^,;:.!?()]+")
 _MOST_NOUNS = 300
@@ -78,17 +35,17 @@ def nouns_of(texts: Iterable[str], languages: Counter[str]) -> dict[str, str]:
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
         for clause in _CLAUSE.findall(text.lower()):
-            words = ["", "", *words_of(clause), ""]
-            for earlier, before, word, after in zip(words, words[1:], words[2:], words[3:], strict=False):
+            words = ["", *words_of(clause), ""]
+            for before, word, after in zip(words, words[1:], words[2:], strict=False):
                 if word in fillers or (len(word) < 3 and word.isascii()):
                     continue
                 is_compound = bool(before) and before not in fillers
                 counts[stem(word)] += 1
                 spellings[stem(word)].update([word, f"{before} {word}"] if is_compound else [word])
                 if not after or after in fillers:
-                    as_noun[stem(word)] += before in _ARTICLES or (is_compound and earlier in _ARTICLES)
+                    as_noun[stem(word)] += before in _ARTICLES
     has_articles = as_noun.total() > 0.02 * counts.total()
-    nouns = [word for word, count in counts.items() if not has_articles or as_noun[word] >= 0.12 * count]
+    nouns = [word for word, count in counts.items() if not has_articles or as_noun[word] >= 0.04 * count]
     commonest = sorted(nouns, key=lambda word: (-counts[word], word))[:_MOST_NOUNS]
     return {word: _usual_spelling(spellings[word], counts[word]) for word in commonest}
 

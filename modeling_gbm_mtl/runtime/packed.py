@@ -91,9 +91,11 @@ class _EncoderLayer(nn.Module):
 
 
 class PackedEncoder(nn.Module):
-    def __init__(self, weights: Mapping[str, Tensor], config: Mapping[str, Any], dtype: torch.dtype) -> None:
+    def __init__(
+        self, weights: Mapping[str, Tensor], config: Mapping[str, Any], dtype: torch.dtype, rows: int = _ROWS_AT_ONCE
+    ) -> None:
         super().__init__()
-        self.dtype = dtype
+        self.dtype, self.rows = dtype, rows
         self.words, self.positions, self.types = (
             weights[f"embeddings.{table}_embeddings.weight"] for table in ("word", "position", "token_type")
         )
@@ -120,7 +122,7 @@ class PackedEncoder(nn.Module):
             functional.embedding(torch.from_numpy(indices), table).float()
             for table, indices in ((self.words, ids), (self.types, types), (self.positions, positions))
         )
-        return functional.pad(self.embedding_norm(states).to(self.dtype), (0, 0, 0, -len(ids) % _ROWS_AT_ONCE))
+        return functional.pad(self.embedding_norm(states).to(self.dtype), (0, 0, 0, -len(ids) % self.rows))
 
 
 class PackedModel(nn.Module):

@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +24,11 @@ ENCODER_VARIABLE = "GBM_MTL_TOPIC_ENCODER"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _MOST_TOKENS = 64
 _MOST_CHARACTERS = 600
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 256  # Every batch is filled to this, since another height would round a phrase's vector otherwise.
 _CHUNK = 8192
 _FOREIGN_SHARE = 0.03
 
-_MeanStates = Callable[[np.ndarray], np.ndarray]  # From (phrases, length) token ids to (phrases, width).
+_MeanStates = Callable[[list[list[int]]], np.ndarray]  # From each phrase's tokens to (phrases, width).
 
 
 class PhraseEncoder:
@@ -56,20 +55,23 @@ class PhraseEncoder:
         """(phrases, width). An empty phrase is all zeros, and so similar to nothing."""
         vectors = np.zeros((len(phrases), self.width), dtype=np.float32)
         for start in range(0, len(phrases), _CHUNK):
-            for rows, ids in self._batches(phrases[start : start + _CHUNK]):
-                means = self._mean_states(ids)
-                vectors[start + rows] = means / np.linalg.norm(means, axis=1, keepdims=True)
+            for rows, tokens in self._batches(phrases[start : start + _CHUNK]):
+                means = self._mean_states(tokens)
+                vectors[start + np.array(rows)] = means / np.linalg.norm(means, axis=1, keepdims=True)
         return vectors
 
-    def _batches(self, phrases: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Phrases of one length go together, so that nothing is padded."""
+    def _batches(self, phrases: Sequence[str]) -> Iterator[tuple[list[int], list[list[int]]]]:
         readable = [phrase[:_MOST_CHARACTERS].encode(errors="replace").decode() for phrase in phrases]
         tokens = [each.ids for each in self._tokenizer.encode_batch_fast(readable)]
-        by_length = sorted((row for row, phrase in enumerate(phrases) if phrase), key=lambda row: len(tokens[row]))
-        for length, alike in groupby(by_length, key=lambda row: len(tokens[row])):
-            rows, step = np.array(list(alike)), _BATCH_TOKENS // length
-            for start in range(0, len(rows), step):
-                yield rows[start : start + step], np.array([tokens[row] for row in rows[start : start + step]])
+        batches: list[list[int]] = []
+        room = 0
+        for row in sorted((row for row, phrase in enumerate(phrases) if phrase), key=lambda row: len(tokens[row])):
+            if len(tokens[row]) > room:
+                batches.append([])
+                room = _BATCH_TOKENS
+            batches[-1].append(row)
+            room -= len(tokens[row])
+        return ((rows, [tokens[row] for row in rows]) for rows in batches)
 
 
 def needs_multilingual(languages: Counter[str]) -> bool:
@@ -95,12 +97,15 @@ def _pinned(name: str, commit: str) -> tuple[Tokenizer, _MeanStates, int]:
 
     config_file, tokenizer_file, weights_file = (hf_hub_download(name, file, revision=commit) for file in _FILES)
     config = json.loads(Path(config_file).read_bytes())
-    encoder = PackedEncoder(load_file(weights_file), config, torch.bfloat16 if cpu_has_bf16() else torch.float32)
+    dtype = torch.bfloat16 if cpu_has_bf16() else torch.float32
+    encoder = PackedEncoder(load_file(weights_file), config, dtype, rows=_BATCH_TOKENS)
 
     @torch.inference_mode()
-    def mean_states(ids: np.ndarray) -> np.ndarray:
-        states, _ = encoder({"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids})
-        return states[: ids.size].view(*ids.shape, -1).float().mean(1).numpy()
+    def mean_states(tokens: list[list[int]]) -> np.ndarray:
+        ids, mask = _padded(tokens)
+        states, _ = encoder({"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})
+        lengths = mask.sum(1)
+        return np.add.reduceat(states[: lengths.sum()].float().numpy(), lengths.cumsum() - lengths) / lengths[:, None]
 
     return Tokenizer.from_file(tokenizer_file), mean_states, config["hidden_size"]
 
@@ -113,7 +118,18 @@ def _users_own(name: str) -> tuple[Tokenizer, _MeanStates, int]:
     model = AutoModel.from_pretrained(name, dtype=torch.float32)
 
     @torch.inference_mode()
-    def mean_states(ids: np.ndarray) -> np.ndarray:
-        return model(torch.from_numpy(ids)).last_hidden_state.mean(1).numpy()
+    def mean_states(tokens: list[list[int]]) -> np.ndarray:
+        ids, mask = map(torch.from_numpy, _padded(tokens))
+        states = model(input_ids=ids, attention_mask=mask).last_hidden_state
+        return ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).numpy()
 
     return AutoTokenizer.from_pretrained(name).backend_tokenizer, mean_states, model.config.hidden_size
+
+
+def _padded(tokens: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
+    """The ids and their mask."""
+    lengths = np.array(list(map(len, tokens)))
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.zeros(mask.shape, dtype=np.int64)
+    ids[mask] = np.concatenate(tokens)
+    return ids, mask.astype(np.int64)

@@ -10,7 +10,7 @@ from .lists import GENERAL, NO_TOPIC, SavedGroup, Topics
 from .wording import stem, words_of
 
 NONE = -1
-IN_GROUP = 0.46  # The fit that makes a statement a member.
+IN_GROUP = 0.45  # The fit that makes a statement a member.
 NEAR_GROUP = 0.33  # The fit that gives it the group's topic.
 SURE = 0.8  # The fit at which even a bare verdict is a member.
 IN_TOPIC = 0.25
