@@ -24,10 +24,10 @@ ROOT = Path(__file__).parents[1]
 # Makes importing this project fail, as it does where only transformers is installed.
 WITHOUT_PACKAGE = "import sys; sys.modules.update(dict.fromkeys(['modeling_gbm_mtl', 'data_scripts']))\n"
 _DOWNLOAD = """
-import json, pathlib, sys, huggingface_hub
-for pin in (json.loads(pathlib.Path(path).read_bytes()) for path in sys.argv[1:]):
-    for file in ("model.safetensors", "tokenizer.json"):
-        print(huggingface_hub.hf_hub_download(pin["name"], file, revision=pin["commit"]))
+import json, sys, huggingface_hub
+for name, commit in json.loads(sys.argv[1]):
+    for file in ("config.json", "model.safetensors", "tokenizer.json"):
+        print(huggingface_hub.hf_hub_download(name, file, revision=commit))
 """
 
 
@@ -64,18 +64,29 @@ def built_once(tmp_path_factory):
     return folder_of
 
 
-@pytest.fixture(scope="session")
-def included_model():
-    """Puts the included models' encoders into the tests' cache. If they cannot be had, the tests fail."""
-    pins = sorted(ROOT.glob("modeling_gbm_mtl/runtime/included/*/encoder.json"))
+def _fetch(pins):
+    """Puts encoders, each a name and a commit, into the tests' cache. If they cannot be had, the tests fail."""
     others = {name: value for name, value in os.environ.items() if name not in ("HF_HOME", "HF_HUB_OFFLINE")}
-    command = [sys.executable, "-c", _DOWNLOAD, *pins]
+    command = [sys.executable, "-c", _DOWNLOAD, json.dumps(pins)]
     done = subprocess.run(command, env=others | _USERS_SETTINGS, capture_output=True, text=True)
-    assert pins and not done.returncode, f"An included model's encoder cannot be loaded from the Hub:\n{done.stderr}"
+    assert pins and not done.returncode, f"An encoder cannot be loaded from the Hub:\n{done.stderr}"
     Path(_HOME.name, "hub").mkdir(exist_ok=True)
     for repository in {Path(line).parents[2] for line in done.stdout.splitlines()}:
         if not (link := Path(_HOME.name, "hub", repository.name)).exists():
             link.symlink_to(repository)
+
+
+@pytest.fixture(scope="session")
+def sentence_encoders():
+    from modeling_gbm_mtl.runtime.topics.encoder import ENGLISH, MULTILINGUAL
+
+    _fetch([ENGLISH, MULTILINGUAL])
+
+
+@pytest.fixture(scope="session")
+def included_model(sentence_encoders):
+    pins = [json.loads(path.read_bytes()) for path in ROOT.glob("modeling_gbm_mtl/runtime/included/*/encoder.json")]
+    _fetch([(pin["name"], pin["commit"]) for pin in pins])
     return "included:reviews"
 
 

@@ -19,7 +19,8 @@ def clusters_of(vectors: np.ndarray, weights: np.ndarray, least: float) -> list[
     if len(vectors) < 2:
         return [np.arange(1)] if weights.sum() >= least else []
     tree = linkage(_smoothed(vectors, weights), "average", "cosine")
-    cluster_of = fcluster(tree, 1 - _LINKED, "distance") - 1
+    linked = np.interp(len(vectors), [20, 100], [_IN_CLUSTER, _LINKED])  # Few vectors are smoothed less.
+    cluster_of = fcluster(tree, 1 - linked, "distance") - 1
     cluster_of = _refined(vectors, weights, cluster_of, least)
     cluster_of = _refined(vectors, weights, _merged(vectors, weights, cluster_of), least)
     clusters = [np.flatnonzero(cluster_of == each) for each in np.unique(cluster_of[cluster_of != NONE])]

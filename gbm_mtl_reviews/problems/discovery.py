@@ -24,8 +24,9 @@ _FEWEST_REVIEWS = 2
 _LEAST_SHARE = 0.0008  # Of the pool.
 _EXAMPLES = 12
 _VERDICT_MARGIN = 0.1  # A cluster is of verdicts if its members, on average, come this near to being one.
-_SAME = 0.54
-_NEAR_NAME = 0.35
+_STORY = 0.33
+_SAME = 0.55  # The likeness at which one group repeats another.
+_NEAR_NAME = 0.35  # For a member to be an example.
 
 
 def new_groups(statements: Statements, wordings: Wordings, known: Sequence[SavedGroup]) -> list[SavedGroup]:
@@ -50,7 +51,7 @@ class _Search:
         self._pool = order[~statements.is_verdict[wordings.statement_of[order]]][:_POOL]
         self._vectors = statements.vectors_of(wordings.statement_of[self._pool])
         self._weights = wordings.weights[self._pool]
-        self._gist = Gist(self._vectors, statements.tones)
+        self._gist = Gist(self._vectors, statements.tones, few=20)
         self._least = max(_FEWEST_REVIEWS, _LEAST_SHARE * len(self._pool))
 
     def among_the_rest(self, known: Sequence[SavedGroup]) -> list[SavedGroup]:
@@ -77,7 +78,7 @@ class _Search:
         to_name = self._gist(self._vectors[rows]) @ self._gist(self._statements.embed([name]))[0]
         core = np.argsort(-to_name, kind="stable")[: np.clip(len(rows) // 2, 4, _EXAMPLES)]
         core = core[to_name[core] >= _NEAR_NAME]
-        is_enough = self._weights[rows[core]].sum() >= _FEWEST_REVIEWS
+        is_enough = self._reviews_with(rows[core]) >= _FEWEST_REVIEWS
         return _led_by_name(name, label, [texts[row] for row in core]) if is_enough else None
 
     def _likeness(self, groups: Sequence[SavedGroup], others: Sequence[SavedGroup]) -> np.ndarray:
@@ -109,12 +110,14 @@ class _Search:
         return [self._wordings.texts[wording] for wording in self._pool[rows]]
 
     def _is_a_group(self, rows: np.ndarray) -> bool:
-        """Verdicts are none, nor is one long review, nor what is alike only in a language that the encoder lacks."""
-        statements, wordings = self._statements, self._wordings
+        """Verdicts are none, nor are steps of a story, nor what is alike only in a language that the encoder lacks."""
+        statements = self._statements
         sorts = statements.sort(self._vectors[rows]).mean(0)
-        if sorts[VERDICT] >= statements.sort.least_verdict - _VERDICT_MARGIN or sorts.argmax() == STORY:
+        is_story = sorts.argmax() == STORY and sorts[STORY] >= _STORY
+        if is_story or sorts[VERDICT] >= statements.sort.least_verdict - _VERDICT_MARGIN:
             return False
-        if not statements.encode.is_multilingual and likeliest(evidence(" ".join(self._texts(rows))), ["en"]) != "en":
-            return False
-        members = wordings.statements[np.isin(wordings.wording_of, self._pool[rows])]
-        return len(np.unique(statements.review_of[members])) >= _FEWEST_REVIEWS * statements.copies
+        return statements.encode.is_multilingual or likeliest(evidence(" ".join(self._texts(rows))), ["en"]) == "en"
+
+    def _reviews_with(self, rows: np.ndarray) -> float:
+        members = self._wordings.statements[np.isin(self._wordings.wording_of, self._pool[rows])]
+        return len(np.unique(self._statements.review_of[members])) / self._statements.copies

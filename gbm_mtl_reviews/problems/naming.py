@@ -32,7 +32,7 @@ _LEAD_IN = regex.compile(
 _EDGES = regex.compile(r"^[^\p{L}\d£$€]+|[^\p{L}\p{M}\d%€]+$")
 _UNFINISHED = regex.compile(
     r"^(?:if|when|whenever|after|as|since|that|which|because|even|having|with|despite|why|how|what)\b"
-    r"|\b(?:the|a|an|and|but|of|with|my|your|their|is|are|was|were|even|for|that|also|too|either|again)$|[,;:.!?] ",
+    r"|\b(?:the|a|an|and|but|of|with|my|your|their|is|are|was|were|even|when|for|that|also|too|either|again)$|[,;:.!?] ",
     regex.IGNORECASE,
 )
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
@@ -61,7 +61,8 @@ def name_for(statements: Statements, label: Label, texts: Sequence[str], gist: G
     promise: dict[str, float] = {}  # Before it is embedded, a clause is judged by the statement that it is from.
     for row in np.argsort(-nearness, kind="stable")[:_MEMBERS]:
         for clause in _clauses(texts[row]):
-            forms.setdefault(clause, form(clause))
+            is_part = len(clause) < 0.7 * len(texts[row])  # The whole is known to have the label, and a part is not.
+            forms.setdefault(clause, form(clause) - 0.05 * is_part)
             promise.setdefault(clause, forms[clause] + nearness[row] / 2)
     candidates = sorted(promise, key=lambda clause: -promise[clause])[: min(len(texts) + 2, _CANDIDATES)]
     meanings = statements.embed(candidates)

@@ -6,12 +6,13 @@ from .encoder import PhraseEncoder
 
 _THINGS = ("room", "design", "course")
 _JUDGEMENTS = (
-    "bad, terrible, awful, poor, horrible, not good, not that great, the worst, very disappointing, just okay, average, "
-    "rubbish, a joke, not up to the mark, useless, pathetic, appalling, a disgrace, good, great, excellent, amazing, "
-    "really nice, the best"
-).split(", ")
+    *("bad", "terrible", "awful", "poor", "horrible", "not good", "not that great", "the worst", "very disappointing"),
+    *("just okay", "average", "rubbish", "a joke", "not up to the mark", "useless", "pathetic", "appalling"),
+    *("a disgrace", "good", "great", "excellent", "amazing", "really nice", "the best"),
+)
 _TONES = 16
-_CENTRING = 0.85
+# Of a sample's mean, by its length. A long mean is no longer a trade but a single problem, which has to stay.
+_MEAN_LENGTHS, _SHARES_TAKEN = (0.6, 0.8), (0.85, 0.2)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -30,10 +31,12 @@ def tones_of(encode: PhraseEncoder) -> np.ndarray:
 
 
 class Gist:
-    """Takes away the tone, and what all of `sample` share, which is their trade. A small sample says little of that."""
+    """Takes away the tone, and what all of `sample` share, which is their trade. Less than `few` say little of that."""
 
-    def __init__(self, sample: np.ndarray, tones: np.ndarray) -> None:
-        self._common, self._tones = _CENTRING * sample.sum(0) / (len(sample) + 3), tones
+    def __init__(self, sample: np.ndarray, tones: np.ndarray, *, few: int) -> None:
+        total = sample.sum(0)
+        share = float(np.interp(np.linalg.norm(total) / max(len(sample), 1), _MEAN_LENGTHS, _SHARES_TAKEN))
+        self._common, self._tones = share * total / (len(sample) + few), tones
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         centred = vectors - self._common

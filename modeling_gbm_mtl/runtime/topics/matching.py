@@ -35,7 +35,7 @@ class GroupMatcher:
         examples = embed([phrase for each in phrases for phrase in each])
         sizes = np.array(list(map(len, phrases)), dtype=np.float32)
         means = np.add.reduceat(examples, self._starts) / sizes[:, None]
-        self._gist = Gist(means, tones)
+        self._gist = Gist(means, tones, few=4)
         self._centres, self._examples = self._gist(means), self._gist(examples)
 
     def __call__(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

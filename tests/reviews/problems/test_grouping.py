@@ -54,7 +54,10 @@ def members(reviews, grouping):
 
 
 def outcome(reviews, grouping):
-    topics = {(reviews[r].text, (*grouping.topics, None)[t]) for r, t in zip(grouping.review_of, grouping.topic_of, strict=True)}
+    topics = {
+        (reviews[r].text, (*grouping.topics, None)[t])
+        for r, t in zip(grouping.review_of, grouping.topic_of, strict=True)
+    }
     quoted = [[reviews[grouping.review_of[each]].text for each in group.quotations] for group in grouping.groups]
     return members(reviews, grouping), topics, quoted
 
@@ -109,7 +112,9 @@ def test_groups_can_be_renamed_merged_and_hidden(statements, grouping):
 def test_named_topics_take_the_groups_that_fit_them(statements):
     named = regroup(statements, "baggage,staff")
     assert named.topics == ("baggage", "staff")
-    topic_of = {min(texts): group.topic for group, texts in zip(named.groups, members(REVIEWS, named).values(), strict=True)}
+    topic_of = {
+        min(texts): group.topic for group, texts in zip(named.groups, members(REVIEWS, named).values(), strict=True)
+    }
     assert [topic_of[min(texts)] for texts in (LUGGAGE, CREW, WIFI)] == [0, 1, NONE]
 
 
@@ -123,7 +128,9 @@ def test_one_problem_in_several_languages_is_one_group():
     lost = [*LUGGAGE[:3], "Sie haben mein Gepäck auf der Reise verloren", "荷物をなくされました"]
     late = [*DELAYS[:3], "El vuelo salió con mucho retraso otra vez", "Рейс сильно задержали"]
     reviews = reviews_of([*lost, *late, *SEATS])
-    assert sorted(map(sorted, members(reviews, group_statements(reviews)).values())) == sorted(map(sorted, [lost, late, SEATS]))
+    assert sorted(map(sorted, members(reviews, group_statements(reviews)).values())) == sorted(
+        map(sorted, [lost, late, SEATS])
+    )
 
 
 def test_one_long_review_or_one_statement_makes_no_problem():
@@ -136,7 +143,11 @@ def test_one_long_review_or_one_statement_makes_no_problem():
 def test_without_statements_no_encoder_is_needed(monkeypatch):
     monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", "nobody/has-this")
     empty = group_statements(REVIEWS[-1:], {"fees": {"problems": ["Charged twice"]}})
-    assert (empty.topics, [group.name for group in empty.groups], len(empty.group_of)) == (("fees",), ["Charged twice"], 0)
+    assert (empty.topics, [group.name for group in empty.groups], len(empty.group_of)) == (
+        ("fees",),
+        ["Charged twice"],
+        0,
+    )
 
 
 def test_names_and_the_reviewed_thing_are_told_by_how_people_write_them():
