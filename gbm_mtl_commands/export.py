@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.check_file:
         from gbm_mtl_reviews.intake import Reader, ReadOptions, example_of
 
-        reviews = Reader(arguments.check_file, ReadOptions(results="replace"), config.task_configs)
+        reviews = Reader(arguments.check_file, ReadOptions(results="replace"), tasks=config.task_configs)
         texts = [example_of(review) for review in islice(reviews, _MOST_TEXTS)]
     found = export(arguments.model, arguments.output_dir, int8=arguments.int8, texts=texts)
     whose = "your" if texts else "sample"

@@ -6,7 +6,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from .bridges import BRIDGES
 from .errors import UsageError, require_known
 from .kinds import KINDS, build_tasks, check_tasks
-from .migrations import FORMAT_VERSION, require_known_format
+from .migrations import FORMAT_VERSION, require_known_format, without_unused_additions
 from .saved_config import MODEL_TYPE
 from .task_config import Shape, TaskConfig, word_task
 from .towers import BLOCK_POOLINGS
@@ -64,7 +64,7 @@ class GbmMtlConfig(PreTrainedConfig):
         if not configs:
             raise UsageError("A model needs at least one task.")
         check_tasks(configs, other_towers=self.headless_towers)
-        self.tasks = [asdict(_with_neighbours(task, configs)) for task in configs]
+        self.tasks = [without_unused_additions(asdict(_with_neighbours(task, configs))) for task in configs]
         self.main_task = main_task or configs[0].name
         require_known(self.main_task, [task.name for task in configs], "main_task")
 

@@ -27,6 +27,11 @@ def upgraded_config(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {"calibration": {}, "thresholds": {}} | _added_model_settings() | dict(settings)
 
 
+def without_unused_additions(task: Mapping[str, Any]) -> dict[str, Any]:
+    """An older checkpoint's own pipeline may be handed this release's config, and knows no later setting of a task."""
+    return {name: value for name, value in task.items() if value or name != "category_apart"}
+
+
 def upgraded_recipe(settings: Mapping[str, Any], place: str) -> dict[str, Any]:
     """A saved recipe holds every setting of its model, so one that it lacks was off."""
     version = settings.get("format_version", FORMAT_VERSION)

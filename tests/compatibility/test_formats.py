@@ -90,3 +90,8 @@ def test_version_5_keeps_its_statements_and_languages_and_earlier_ones_know_any(
     assert (statements.kind, tuples.category_apart, config.known_languages) == ("statements", True, ["en", "es"])
     assert (recipe.replay, recipe.keep_leaks, recipe.training["lora_rank"]) == (True, True, 4)
     assert read_config(str(STORED)).known_languages == load_recipe(STORED / "recipe.yaml").known_languages == []
+
+
+def test_an_older_checkpoints_own_pipeline_is_handed_no_task_setting_that_it_lacks():
+    stored = json.loads((Path(__file__).with_name("format_4") / "config.json").read_text())
+    assert GbmMtlConfig.from_dict(stored).tasks[0].keys() == stored["tasks"][0].keys()
