@@ -32,7 +32,8 @@ _LEAD_IN = regex.compile(
 _EDGES = regex.compile(r"^[^\p{L}\d£$€]+|[^\p{L}\p{M}\d%€]+$")
 _UNFINISHED = regex.compile(
     r"^(?:if|when|whenever|after|as|since|that|which|because|even|having|with|despite|why|how|what)\b"
-    r"|\b(?:the|a|an|and|but|of|with|my|your|their|is|are|was|were|even|when|for|that|also|too|either|again)$|[,;:.!?] ",
+    r"|\b(?:the|a|an|and|but|of|with|my|your|their|is|are|was|were|even|when|for|that|also|too|either|again)$"
+    r"|[,;:.!?] ",
     regex.IGNORECASE,
 )
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")

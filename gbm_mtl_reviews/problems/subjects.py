@@ -32,7 +32,7 @@ def proper_names(texts: Collection[str], cells: Collection[str]) -> set[str]:
 
     def is_name(run: str) -> bool:
         is_common = titled[run] >= 0.008 * len(texts) and titled[run] >= 6
-        odds = 0.1 if run.replace(" ", "") in in_cells else 2 if not is_common else 0.7 if " " in run else 0.25
+        odds = 0.15 if run.replace(" ", "") in in_cells else 2 if not is_common else 0.7 if " " in run else 0.25
         return titled[run] >= odds * in_lower_case[run]
 
     names = set(filter(is_name, candidates))
