@@ -3,12 +3,12 @@
 import html
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from data_scripts.headers import cell_text, is_blank
+from data_scripts.headers import cell_text, is_blank, leaves
 from modeling_gbm_mtl.runtime.topics import topics_as_yaml
 
 from ..reviews import Review
@@ -18,7 +18,7 @@ from .statement_table import LABELS, StatementTable, plain_text
 from .summary import REASONS
 
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{2,31});")
-_EMAIL_ADDRESS = re.compile(r"[^\s@]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_EMAIL_ADDRESS = re.compile(r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _LEFT_OUT_CHARACTERS = 300
 
 
@@ -93,23 +93,21 @@ def finding_data(report: Report) -> Json:
 
 
 def _cells(reviews: Sequence[Review]) -> Json:
-    """Each review's, as a column's number and its text in turn. A page is sent around, so it has no email column."""
-    written = [
-        [(name, _written(cell)) for name, cell in review.cells.items() if not is_blank(cell)] for review in reviews
-    ]
-    hidden = {
-        name for cells in written for name, text in cells if "@" in text and _EMAIL_ADDRESS.fullmatch(text.strip())
-    }
+    """Each review's, as a column's number and its text in turn."""
     names: dict[str, int] = {}
-    cells = [
-        [part for name, text in its if name not in hidden for part in (names.setdefault(name, len(names)), text)]
-        for its in written
-    ]
-    return {"cells": cells, "columns": list(names), "hiddenColumns": sorted(hidden)}
+
+    def pairs(review: Review) -> Iterator[int | str]:
+        for name, cell in leaves(review.cells):
+            if not is_blank(cell):
+                yield from (names.setdefault(name, len(names)), _written(cell))
+
+    return {"cells": [list(pairs(review)) for review in reviews], "columns": list(names)}
 
 
 def _written(cell: Any) -> str:
-    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell_text(cell)
+    """A page is sent around, so it does not pass on a customer's email address."""
+    text = json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell_text(cell)
+    return _EMAIL_ADDRESS.sub("[email address]", text) if "@" in text else text
 
 
 def _opening(review: Review) -> str:

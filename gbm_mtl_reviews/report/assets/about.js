@@ -68,11 +68,8 @@ function leftOutTable() {
 
 function aboutSection(shown) {
   const { figures, statements, data } = corpus;
-  const { hiddenColumns } = corpus.reviews;
   const lines = [
     ...figures.notes.filter((text) => !figures.omissions.includes(text)),
-    hiddenColumns.length > 0 &&
-      `This page leaves out the columns that hold email addresses: ${hiddenColumns.join(", ")}.`,
     "The findings are a model's predictions, and some are wrong. Choose any name or count to read what is behind it.",
     statements &&
       `A review counts once for each problem that it has. A count below ${data.few} is marked as few. A range such as “0.4 to 0.9” is a 95% interval.`,

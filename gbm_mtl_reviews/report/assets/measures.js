@@ -39,6 +39,7 @@ function alertOf({ kind, name }) {
 function trendMeasure(subject) {
   const [alert, { trend, change }] = [alertOf(subject), subject.figures];
   if (alert) return measure("worse", ALERTS[alert.kind], `${percent(alert.usual)} → ${percent(alert.share)}`);
+  if (trend !== change.trend) return measure("worse", ALERTS.spike, "in a problem");
   const shares = change.difference && `${percent(change.earlier)} → ${percent(change.later)}`;
   return measure({ rising: "worse", falling: "better", unclear: "faint" }[trend] ?? "", TRENDS[trend], shares);
 }
@@ -59,9 +60,10 @@ const halvesInWords = ({ earlier, later, difference }) =>
   `Change: ${gapRange(difference)}.`;
 
 function trendInWords(subject) {
-  const [alert, { change }] = [alertOf(subject), subject.figures];
+  const [alert, { trend, change }] = [alertOf(subject), subject.figures];
   if (alert)
     return `${ALERTS[alert.kind]}: ${whole(alert.complaints)} of ${counted(alert.reviews, "review")} ${alertInWords(alert)}`;
+  if (trend !== change.trend) return `${ALERTS.spike}: one of its problems jumped in the latest period.`;
   if (!change.difference) return "There is too little data to tell whether it is changing.";
   return `${change.trend === "unclear" ? "Cannot tell whether it is changing" : TRENDS[change.trend]}: ${halvesInWords(change)}`;
 }

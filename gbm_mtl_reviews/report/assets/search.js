@@ -25,8 +25,8 @@ function stemOf(word) {
   const singular = word.replace(/(..)ie[sd]$/, "$1y").replace(/(s[sh]|ch|x)es$|(..[^sui])s$/, "$1$2");
   const verb = singular.match(/^(.*[aeiouy].*?)(?:(?<!e)ed|ing)$/)?.[1];
   if (!verb || verb.length < 2) return singular;
-  if (/..([^aeioulsfz])\1$/.test(verb)) return verb.slice(0, -1);
-  return /^[^aeiou]*[aeiou][^aeiouwxy]$|[cuv]$/.test(verb) ? `${verb}e` : verb;
+  if (/..([^aeioulsfz])\1$|.{4}ll$/.test(verb)) return verb.slice(0, -1);
+  return /^[^aeiou]*[aeiou][^aeiouwxy]$|[cuv]$|[aeiou]s$/.test(verb) ? `${verb}e` : verb;
 }
 
 function formsOf(word) {

@@ -155,7 +155,7 @@ def test_a_link_that_cannot_be_followed_says_so(show, hotel):
 
 def test_search_reads_all_the_text_in_every_form_and_marks_it(show):
     texts = [
-        "I was refunded.",
+        "I was refunded. Why cancel?",
         "No refunds, and the café wasn’t open.",
         "Open the car door &amp; go.",
         "They cared.",
@@ -167,6 +167,7 @@ def test_search_reads_all_the_text_in_every_form_and_marks_it(show):
         "REFUNDING cafe": ["refunds", "café"],
         '"wasn\'t open"': ["wasn’t open"],
         "“open wasn't”": [],
+        "cancelled": ["cancel"],
         "cars": ["car"],
         "caring": ["cared"],
         "stop fee": ["Stopping", "fees"],
@@ -182,7 +183,9 @@ def test_search_reads_all_the_text_in_every_form_and_marks_it(show):
 
 
 def test_a_review_shows_its_row_fields_cells_and_key_but_no_email_address(show):
-    one = review(5, f"{WIFI} &amp; 😀 stays down", opening="😀 Title\n\nBody.", id="A-17", mail="ann@example.com")
+    one = review(
+        5, f"{WIFI} &amp; 😀 stays down", opening="😀 Title\n\nBody.", id="A-17", via={"from": "Ann <ann@example.com>"}
+    )
     page = show(report_of([replace(one, fields=[Field("title", 0, 7), Field("body", 9, len(one.text))])]), "#q=title")
     page.locator("#problems h3 a").click()
     page.get_by_role("dialog").get_by_text("Row 7").click()
@@ -190,7 +193,7 @@ def test_a_review_shows_its_row_fields_cells_and_key_but_no_email_address(show):
     expect(whole.locator(".text .said")).to_have_text(f"{WIFI} & 😀 stays down")
     expect(whole.locator(".field")).to_have_text(["title", "body"])
     expect(whole.locator(".key")).to_have_text("Complaint")
-    expect(whole.locator("dd")).to_have_text(["A-17"])
+    expect(whole.locator("dd")).to_have_text(["A-17", "Ann <[email address]>"])
     expect(page.locator("[name=q]")).to_have_value("title")
     assert "ann@" not in page.content()
 
