@@ -119,12 +119,11 @@ def _finder(model: ModelOptions) -> Finder:
 
 def _in_language(reviews: Iterable[Review], language: str | None) -> Iterator[Review]:
     """Marks the reviews that are plainly not in the one language that was asked for."""
+    wanted = language and base_language(language)
     for review in reviews:
-        if language == ANY_LANGUAGE:
+        if wanted == ANY_LANGUAGE:
             yield replace(review, unknown_language=None)
-        elif language and (told := likeliest(evidence(review.text), [base_language(language)])) != base_language(
-            language
-        ):
+        elif wanted and (told := likeliest(evidence(review.text), [wanted])) != wanted:
             yield replace(review, unknown_language=told)
         else:
             yield review
