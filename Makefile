@@ -16,6 +16,7 @@ demo: install
 	@printf '%s\n' "It broke on day one, but support was kind." "The screen is sharp but dim." "the parcel went to next door again" \
 		| $(BIN)/gbm-mtl predict - --output_format text
 	$(BIN)/gbm-mtl report data_scripts/sample/reviews.csv --output runs/demo.html --rating rating --date date --by hotel
+	@echo "To bring your own export and correct its findings in a browser, run: $(BIN)/gbm-mtl app"
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -12,12 +12,13 @@ from data_scripts.problems import DataError
 from modeling_gbm_mtl import UsageError, __version__
 from modeling_gbm_mtl.runtime.terminal import printable
 
-from . import check, compare, distill, evaluate, export, gates, predict, process, report, serve, study, train
+from . import app, check, compare, distill, evaluate, export, gates, predict, process, report, serve, study, train
 
 COMMANDS = {
     "train": train,
     "predict": predict,
     "report": report,
+    "app": app,
     "serve": serve,
     "evaluate": evaluate,
     "compare": compare,

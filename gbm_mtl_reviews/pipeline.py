@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.model.task_config import TaskConfig
@@ -22,6 +23,7 @@ from .report import Report, build_report
 from .report.focus import read_focus
 from .report.summary import left_out_in_words
 from .reviews import LeftOut, Reason, Review
+from .shaping import Board, column_options, is_placed
 from .store import Project, is_project
 
 ANY_LANGUAGE = "xx"
@@ -47,7 +49,11 @@ def make_report(
     path, model = None if export is None else Path(export), model or ModelOptions()
     model = replace(model, any_language=model.any_language or language is not None)
     with _opened(path, model, read or ReadOptions(), say) as source:
-        finder = None if source.saved_tasks else _finder(model)
+        if isinstance(source, Project):
+            columns = column_options(source, columns)
+            if topics is None and is_placed(source):
+                return _as_shaped(source, columns, language, keep_repeats, title=title or source.path.stem, focus=focus)
+        finder = None if source.saved_tasks else report_finder(model)
         tasks = StatementMaker(finder.tasks if finder else source.saved_tasks)
         topics = source.topics if topics is None and isinstance(source, Project) else topics
         if topics is not None and not tasks.finds_statements:
@@ -70,9 +76,7 @@ def make_report(
         found = (review for chunk in with_progress(finder.chunks(reviews), len(reviews)) for review in chunk)
         reviews, unread = _parted(found, language, [task.name for task in tasks.other_tasks])
         left_out = sorted([*left_out, *unread], key=lambda each: (each.review.source, each.review.row))
-    if not reviews:
-        reasons = left_out_in_words(Counter(each.reason for each in left_out))
-        raise UsageError(f"There is no review to report on{f': the rows are {reasons}' if reasons else ''}.")
+    _require_reviews(len(reviews), left_out)
 
     return build_report(
         reviews,
@@ -108,7 +112,30 @@ def _opened(
     yield reader
 
 
-def _finder(model: ModelOptions) -> Finder:
+def _as_shaped(
+    project: Project, columns: ColumnOptions, language: str | None, keep_repeats: bool, **options: Any
+) -> Report:
+    """Just as the app shows it."""
+    stored = list(project.stored())
+    for place, review in enumerate(_in_language([each.review for each in stored], language)):
+        reason = stored[place].left_out
+        if reason in (None, Reason.OTHER_LANGUAGE) or (keep_repeats and reason is Reason.REPEATED):
+            stored[place] = replace(stored[place], left_out=Reason.OTHER_LANGUAGE if review.unknown_language else None)
+    board = Board(project, stored)
+    _require_reviews(len(board.counted), board.left_out)
+    board.place_the_rest(project)
+    read = read_columns([each.review for each in board.counted], columns)
+    # The sample stands only for the reviews that it was drawn from.
+    return board.report(read, with_sample=not keep_repeats and language != ANY_LANGUAGE, **options)
+
+
+def _require_reviews(count: int, left_out: Sequence[LeftOut]) -> None:
+    if not count:
+        reasons = left_out_in_words(Counter(each.reason for each in left_out))
+        raise UsageError(f"There is no review to report on{f': the rows are {reasons}' if reasons else ''}.")
+
+
+def report_finder(model: ModelOptions) -> Finder:
     """For the tasks that a report reads. Statements make a model's opinions needless."""
     tasks: Sequence[TaskConfig] = Finder(model).tasks
     opinions, names = opinion_source(tasks), {task.name for task in tasks}

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from modeling_gbm_mtl.model.errors import UsageError
@@ -29,8 +30,11 @@ def require_same_origin(project: Project, origin: Origin) -> None:
         )
 
 
-def fill(project: Project, finder: Finder) -> Iterator[list[Review]]:
-    """Predicts the reviews that lack this finder's findings, and yields each chunk once it is saved."""
+def fill(project: Project, finder: Finder, at_once: int | None = None) -> Iterator[list[Review]]:
+    """Predicts the reviews that lack this finder's findings, and yields each chunk once it is saved.
+
+    `at_once` makes the chunks smaller, for a person who watches.
+    """
     project.use(finder.origin)
     numbers: deque[int] = deque()
 
@@ -39,9 +43,11 @@ def fill(project: Project, finder: Finder) -> Iterator[list[Review]]:
             numbers.append(number)
             yield review
 
-    for chunk in finder.chunks(waiting()):
-        project.save_findings(finder.origin, [(numbers.popleft(), review) for review in chunk])
-        yield chunk
+    reviews = waiting()
+    for first in reviews:
+        for chunk in finder.chunks(chain([first], islice(reviews, at_once and at_once - 1))):
+            project.save_findings(finder.origin, [(numbers.popleft(), review) for review in chunk])
+            yield chunk
 
 
 def take_results(project: Project, reviews: Sequence[Review], origin: Origin, notes: Sequence[Note] = ()) -> int:

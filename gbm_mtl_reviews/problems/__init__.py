@@ -1,7 +1,7 @@
 """From statements to problems, strengths, requests and topics."""
 
-from .finding import group_statements, regroup, statements_like
+from .finding import group_statements, nearness_to, regroup
 from .grouping import NONE, Group, Grouping
 from .statements import Statements
 
-__all__ = ["NONE", "Group", "Grouping", "Statements", "group_statements", "regroup", "statements_like"]
+__all__ = ["NONE", "Group", "Grouping", "Statements", "group_statements", "nearness_to", "regroup"]

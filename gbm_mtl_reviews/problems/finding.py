@@ -44,8 +44,6 @@ def regroup(statements: Statements, topics: TopicSource | None = None) -> Groupi
     return grouping_by(statements, saved, fixed, new=set(found if known else ()))
 
 
-def statements_like(grouping: Grouping, statement: int, count: int = 20) -> list[int]:
-    """The others that are nearest in meaning, nearest first."""
-    target = grouping.vectors[statement].astype(np.float32)
-    nearness = np.einsum("nd,d->n", grouping.vectors, target, dtype=np.float32)  # It casts a little at a time.
-    return [each for each in np.argsort(-nearness, kind="stable")[: count + 1].tolist() if each != statement][:count]
+def nearness_to(target: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """How near in meaning each of a grouping's vectors is to another."""
+    return np.einsum("nd,d->n", vectors, target, dtype=np.float32)  # It casts a little at a time.

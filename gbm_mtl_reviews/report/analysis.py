@@ -11,6 +11,7 @@ from ..intake.columns import Columns
 from ..intake.ratings import RatingKind, Ratings
 from ..problems.grouping import Grouping
 from ..reviews import LeftOut, Note, Review
+from .checks import Sample, checks_of
 from .figures import Figures, Interval, Part, Report
 from .findings import Tally
 from .focus import compared_groups, read_focus
@@ -32,11 +33,13 @@ def build_report(
     left_out: Sequence[LeftOut] = (),
     notes: Sequence[Note] = (),
     other_tasks: Sequence[TaskConfig] = (),
+    sample: Sample | None = None,
 ) -> Report:
     """`grouping` and `columns` are of these reviews. `focus` is a column and a value."""
     focused = read_focus(reviews, *focus) if focus else None
     is_counted = focused.is_inside if focused else np.ones(len(reviews), dtype=bool)
     ratings, dates = columns.ratings, columns.dates
+    table = StatementTable(reviews, grouping) if grouping else None
 
     def parts(names: Sequence[str], code_of: np.ndarray) -> list[Part]:
         return [_part(name, code_of == code, ratings) for code, name in enumerate(names)]
@@ -48,8 +51,9 @@ def build_report(
         periods=periods_of(dates) if dates else [],
         by_period=parts(dates.periods, np.where(is_counted, dates.period_of, -1)) if dates else [],
         by_group={by.column: parts(by.names, compared_groups(by, focused)) for by in columns.groups},
-        findings=Tally(StatementTable(reviews, grouping), columns, focused).findings() if grouping else None,
+        findings=Tally(table, columns, focused).findings() if table else None,
         tasks=task_figures(reviews, np.flatnonzero(is_counted).tolist(), other_tasks),
+        checks=checks_of(table, sample, is_counted) if table and sample else None,
     )
     return Report(figures, reviews, grouping, columns, focused, left_out, [*notes, *columns.notes])
 

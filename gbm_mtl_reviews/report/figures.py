@@ -200,6 +200,34 @@ class Findings:
 
 
 @dataclass(frozen=True)
+class Corrected:
+    """A share of the reviews, corrected for the mistakes that the random sample showed."""
+
+    name: str
+    label: Label
+    counted: float  # The share that the report's lists show.
+    share: Interval
+    checked: int  # The reviews that it rests on.
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Of the model, on the random sample. None where the sample has no case."""
+
+    precision: Interval | None
+    recall: Interval | None
+
+
+@dataclass(frozen=True)
+class Checks:
+    reviews: int
+    labels: Sequence[Corrected]
+    groups: Sequence[Corrected]
+    topics: Sequence[Corrected]  # Of their complaints.
+    accuracy: Mapping[str, Accuracy]  # By label, and for "problem" over all pairs of a review and a problem.
+
+
+@dataclass(frozen=True)
 class Figures:
     """With a focus, they are those of its reviews."""
 
@@ -211,6 +239,7 @@ class Figures:
     by_group: Mapping[str, Sequence[Part]]
     findings: Findings | None  # None if the model finds neither statements nor opinions.
     tasks: Sequence[TaskFigures]
+    checks: Checks | None = None  # If a person checked a random sample.
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,7 @@ def figures_as_json(report: Report) -> Json:
         "date": _date(report),
         "by": [{"column": column, "groups": _parts(parts)} for column, parts in figures.by_group.items()],
         **_findings(figures.findings, figures.overall.reviews),
+        "checks": figures.checks and asdict(figures.checks),
         "tasks": [
             vars(task) | {"bars": [{"name": bar.name, "count": bar.count, "labels": bar.labels} for bar in task.bars]}
             for task in figures.tasks

@@ -24,6 +24,7 @@ _SCRIPTS = (
     "view",
     "filters",
     "measures",
+    "checks",
     "overview",
     "chart",
     "breakdowns",
@@ -53,7 +54,7 @@ def write_page(report: Report, path: Path) -> None:
         blocks=map(_block, _parts(data)),
         style=style,
         script=script,
-        policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
+        policy=f"default-src 'none'; img-src data:; style-src {hash_source(style)}; script-src {hash_source(script)}",
     )
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.writelines(page)
@@ -79,5 +80,5 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
 
 
-def _digest(source: str) -> str:
+def hash_source(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -91,6 +91,10 @@ def period_in_words(period: Period) -> str:
 def _said(report: Report, kind: str, group: GroupFigures) -> Sentence:
     text = f"{group.name}: {_reviews(group.reviews)} ({percent(group.reviews / report.figures.overall.reviews)})"
     text += f", against {percent(group.rest.other_share)} of the rest." if group.rest else "."
+    for each in report.figures.checks.groups if report.figures.checks else ():
+        if (each.name, each.label) == (group.name, group.label):
+            ends = f"{percent(each.share.low)} to {percent(each.share.high)}"
+            text += f" Corrected for the model's mistakes, it is {percent(each.share.estimate)} ({ends})."
     cost, ratings = group.burden.cost, report.columns.ratings
     if cost and ratings and cost.low > 0:
         if ratings.kind is RatingKind.YES_NO:

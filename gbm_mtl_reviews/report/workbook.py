@@ -10,7 +10,7 @@ import numpy as np
 from ..problems.grouping import NONE
 from ..reviews import Label, Review, Statement
 from ..workbooks import Book, Column, new_workbook
-from .figures import FEW, Burden, Comparison, Findings, GroupFigures, Interval, Report, Trend
+from .figures import FEW, Burden, Checks, Comparison, Findings, GroupFigures, Interval, Report, Trend
 from .statement_table import StatementTable
 from .summary import HEADINGS, REASONS, notes_of, period_in_words, summary_of
 from .topic_words import topic_words
@@ -30,6 +30,8 @@ def write_workbook(report: Report, path: Path) -> None:
             _said(book, report, "Requests", findings.requests)
             _said(book, report, "Strengths", findings.strengths)
             _topics(book, report, findings)
+            if report.figures.checks:
+                _checked(book, report.figures.checks)
             if report.columns.dates:
                 _changes(book, findings)
                 _trend(book, report, findings)
@@ -115,6 +117,26 @@ def _topics(book: Book, report: Report, findings: Findings) -> None:
     if findings.topics:
         title, charted = "Reviews that complain, and that praise", min(len(findings.topics), _CHARTED_BARS)
         book.chart(sheet, "bar", title, {1: _ORANGE, 2: _BLUE}, charted, (len(topics) + 3, 0))
+
+
+def _checked(book: Book, checks: Checks) -> None:
+    shares = [Column(name, format="share") for name in ("Share as counted", "Corrected share", "Low", "High")]
+    kinds = {"All": checks.labels, "Group": checks.groups, "Topic": checks.topics}
+    rows = (
+        [each.name, kind, each.label.value, each.counted, each.share.estimate, *_ends(each.share), each.checked]
+        for kind, listed in kinds.items()
+        for each in listed
+    )
+    named = [Column("Name", 48), Column("Kind"), Column("Label")]
+    book.table("Corrected shares", [*named, *shares, Column("Reviews checked", format="count")], rows)
+    rates = [
+        Column(f"{name}{end}", format="share") for name in ("Precision", "Recall") for end in ("", ", low", ", high")
+    ]
+    rows = (
+        [name, *(cell for rate in (each.precision, each.recall) for cell in (rate and rate.estimate, *_ends(rate)))]
+        for name, each in checks.accuracy.items()
+    )
+    book.table("Model accuracy", [Column("Finding", 16), *rates], rows)
 
 
 def _measure_columns(report: Report, of_complaints: bool) -> list[Column]:

@@ -48,7 +48,7 @@ CREATE TABLE steps (
     name TEXT NOT NULL,
     made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
     is_undone INTEGER NOT NULL DEFAULT 0,
-    topics TEXT  -- JSON: all the topics, if this step changed them.
+    shaping TEXT  -- JSON: what it changed in problems and topics.
 );
 CREATE TABLE corrections (
     review INTEGER NOT NULL REFERENCES reviews,
@@ -57,6 +57,20 @@ CREATE TABLE corrections (
     is_checked INTEGER NOT NULL,  -- A person read the whole review.
     is_sampled INTEGER NOT NULL,  -- And did so because the random sample drew it.
     PRIMARY KEY (review, step)
+);
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL /* JSON */);
+CREATE TABLE placements (  -- Where the grouping put each statement, whichever model found it.
+    review INTEGER NOT NULL REFERENCES reviews,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    own_topic TEXT NOT NULL,  -- The one that it came with, or empty.
+    in_group INTEGER NOT NULL,
+    in_topic INTEGER NOT NULL,
+    fit REAL NOT NULL,
+    quoted INTEGER NOT NULL,  -- Its rank among its group's quotations, or 0.
+    vector BLOB NOT NULL,     -- float16
+    UNIQUE (review, start, stop, label, own_topic)
 );
 CREATE VIEW standing_corrections AS
     SELECT * FROM corrections AS own WHERE step = (

@@ -1,5 +1,6 @@
 """What a person changes in a project, in steps that can be undone."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -36,9 +37,9 @@ class Step:
             marks = model | person
         self._save(review, marks, is_check=True, is_sampled=is_sampled)
 
-    def set_topics(self, topics: Mapping[str, Any]) -> None:
-        """`topics` are plain data, as `read_topics` takes it."""
-        self._database.run("UPDATE steps SET topics = ? WHERE id = ?", dumped(topics), self._number)
+    def shape(self, changes: Mapping[str, Any]) -> None:
+        """What this step changes in the problems and topics, as plain data."""
+        self._database.run("UPDATE steps SET shaping = ? WHERE id = ?", dumped(changes), self._number)
 
     def _save(self, review: int, marks: Marks, *, is_check: bool, is_sampled: bool) -> None:
         text = self._database.value("SELECT text FROM reviews WHERE id = ?", review)
@@ -67,6 +68,20 @@ class History:
     def names(self) -> list[str]:
         """Of the steps that stand, oldest first."""
         return [name for (name,) in self._database.run("SELECT name FROM steps WHERE NOT is_undone ORDER BY id")]
+
+    def undone(self) -> list[str]:
+        """The names of the steps that can be redone, the next one first."""
+        return [name for (name,) in self._database.run("SELECT name FROM steps WHERE is_undone ORDER BY id")]
+
+    def shapings(self) -> list[Any]:
+        """Of the steps that stand, oldest first."""
+        rows = self._database.run("SELECT shaping FROM steps WHERE shaping NOTNULL AND NOT is_undone ORDER BY id")
+        return [json.loads(shaping) for (shaping,) in rows]
+
+    def corrected(self) -> dict[int, int]:
+        """The step that each corrected review's marks are from."""
+        rows = self._database.run("SELECT review, step FROM standing_corrections")
+        return {row["review"]: row["step"] for row in rows}
 
     @contextmanager
     def step(self, name: str, *, after: int | None = None) -> Iterator[Step]:

@@ -1,6 +1,7 @@
 """What a person checked in a project, as records in the native training format."""
 
 import json
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +13,10 @@ from modeling_gbm_mtl.model.task_config import Shape
 from .project import Project
 
 
-def checked_records(path: Path, *, with_sample: bool = True) -> list[dict[str, str | None]]:
+def checked_records(path: Path, only: Container[int] | None = None) -> list[dict[str, str | None]]:
     """Each cell but the texts is written as JSON, so that the records fit any table. None is not annotated."""
     with Project(path) as project:
-        tasks, examples = project.saved_tasks, project.checked_examples(with_sample=with_sample)
+        tasks, examples = project.saved_tasks, project.checked_examples(only)
     if not examples:
         raise UsageError(
             f"{path} holds a model's predictions, and no person has checked any. Check some with `gbm-mtl app`, or in "

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -15,19 +15,23 @@ from modeling_gbm_mtl.model.task_config import TaskConfig
 from modeling_gbm_mtl.runtime.files import replacing
 
 from ..intake import StatementMaker, example_of, screen
+from ..intake.statements import STATEMENTS
 from ..reviews import LeftOut, Note, Reason, Review
 from . import database
 from .columns import dumped, dumped_marks, identity, is_telling, loaded_marks, loaded_review, storable
 from .edits import History
 from .origin import Origin
+from .shapes import Shapes
 
 _PAGE = 2_000
+_BY_A_PERSON = TaskConfig(STATEMENTS, "statements")
 _REVIEWS = """
     SELECT reviews.*, found.marks AS found, sentences, unknown_language, own.marks AS corrected, is_checked, is_sampled
     FROM reviews
     LEFT JOIN findings AS found ON found.review = id AND origin = (SELECT origin FROM state)
     LEFT JOIN standing_corrections AS own ON own.review = id
 """
+_GROWING = ("reviews", "findings", "placements", "settings")  # A row that is replaced gets a higher rowid.
 _IS_WAITING = "found.marks IS NULL"
 _IS_READ = "(found.marks IS NOT NULL OR is_checked)"
 
@@ -40,6 +44,7 @@ class StoredReview:
     corrected: dict[str, list[Mark]]
     is_sampled: bool
     left_out: Reason | None
+    repeats: int | None = None  # The id of its first copy.
 
 
 class Project:
@@ -49,7 +54,7 @@ class Project:
 
     def __init__(self, path: Path) -> None:
         self.path, self._database = path, database.Database(path)
-        self.history = History(self._database)
+        self.history, self.shapes = History(self._database), Shapes(self._database)
 
     @classmethod
     def create(cls, path: Path) -> Self:
@@ -100,11 +105,14 @@ class Project:
 
     @property
     def topics(self) -> dict[str, Any] | None:
-        """As a person last set them, or else as the model was given them. `read_topics` takes them."""
-        stored = self._database.value(
-            "SELECT topics FROM steps WHERE topics NOTNULL AND NOT is_undone ORDER BY id DESC"
-        )
-        return json.loads(stored) if stored else origin.topics if (origin := self.origin) else None
+        """As the model was given them. `read_topics` takes them."""
+        return origin.topics if (origin := self.origin) else None
+
+    @property
+    def stamp(self) -> tuple[Any, ...]:
+        """It changes with all that is saved outside the history."""
+        counts = (self._database.value(f"SELECT max(rowid) FROM {name}") for name in _GROWING)
+        return self._database.value("SELECT origin FROM state"), *counts
 
     @property
     def notes(self) -> list[Note]:
@@ -157,9 +165,12 @@ class Project:
                 values = (dumped_marks(review.marks), dumped(list(review.sentences)), review.unknown_language)
                 self._database.run("INSERT OR IGNORE INTO findings VALUES (?, ?, ?, ?, ?)", origin_id, number, *values)
 
-    def checked_examples(self, *, with_sample: bool = True) -> list[Example]:
-        """For training: what a person checked, and of that only the tasks that they vouched for."""
-        checked = self._stored(self._rows("is_checked" if with_sample else "is_checked AND NOT is_sampled"))
+    def checked(self) -> list[StoredReview]:
+        return list(self._stored(self._rows("is_checked")))
+
+    def checked_examples(self, only: Container[int] | None = None) -> list[Example]:
+        """For training: what a person checked, and of that only the tasks that they vouched for. `only` has ids."""
+        checked = (each for each in self.checked() if only is None or each.id in only)
         return [replace(example_of(each.review), marks=each.corrected) for each in checked]
 
     def next_in_sample(self, count: int = 1) -> list[StoredReview]:
@@ -185,7 +196,9 @@ class Project:
             last = page[-1]["id"]
 
     def _stored(self, rows: Iterable[Row]) -> Iterator[StoredReview]:
-        with_statements = StatementMaker(self.saved_tasks)
+        tasks = self.saved_tasks
+        # A person may correct the statements that were made of a model's opinions.
+        with_statements = StatementMaker(tasks if STATEMENTS in {t.name for t in tasks} else [*tasks, _BY_A_PERSON])
         for row in rows:
             found, corrected = loaded_marks(row["found"]), loaded_marks(row["corrected"])
             sentences = [(start, end) for start, end in json.loads(row["sentences"] or "[]")]
@@ -193,7 +206,7 @@ class Project:
             language = None if any(corrected.values()) else row["unknown_language"]  # A person could read it.
             review = with_statements(review, Example(review.text, found | corrected, unknown_language=language))
             left_out = Reason(row["left_out"]) if row["left_out"] else Reason.OTHER_LANGUAGE if language else None
-            yield StoredReview(row["id"], review, found, corrected, bool(row["is_sampled"]), left_out)
+            yield StoredReview(row["id"], review, found, corrected, bool(row["is_sampled"]), left_out, row["repeats"])
 
     def _known(self, reviews: Sequence[Review]) -> list[int | None]:
         """The id of each row that is stored already. Three equal rows against two stored ones bring one new."""

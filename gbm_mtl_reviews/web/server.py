@@ -4,7 +4,6 @@ import ipaddress
 import logging
 import os
 import signal
-import socket
 import sys
 from functools import partial
 from typing import Any
@@ -16,6 +15,7 @@ from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.runtime.checkpoints import model_name, read_config
 from modeling_gbm_mtl.runtime.predictors import model_digest
 
+from .listening import bound
 from .server_app import Settings, create_app
 from .server_batching import open_analysers
 from .server_connection import WatchedConnection
@@ -37,7 +37,7 @@ def token_from_environment() -> str | None:
 
 def serve(model: str, host: str, port: int, settings: Settings, **options: Any) -> None:
     """Returns after SIGTERM. `options` are the topics and the runtime's settings."""
-    with _bound(host, port) as listener:
+    with bound(host, port) as listener:
         config = read_config(model)
         analysers = open_analysers(config, **options)
         for analyser in analysers:
@@ -71,19 +71,3 @@ def http_server(app: FastAPI, settings: Settings) -> uvicorn.Server:
         timeout_graceful_shutdown=settings.shutdown_seconds,
     )
     return uvicorn.Server(config)
-
-
-def _bound(host: str, port: int) -> socket.socket:
-    """Not yet listening, so connections are refused until the model is ready."""
-    if not 0 <= port < 2**16:
-        raise UsageError(f"--port is a number from 0 to 65535, not {port}.")
-    try:
-        family, kind, protocol, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        listener = socket.socket(family, kind, protocol)
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
-        listener.bind(address)
-    except OSError as error:
-        raise UsageError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
-        ) from None
-    return listener

@@ -82,20 +82,14 @@ function problemsSection(shown) {
   const known = (test) => !filter.narrows && problems.some(({ figures }) => test(figures));
   const hasCosts = known((figures) => figures.rating_cost);
   const hasTrends = known(({ change, trend }) => change?.difference || trend === "rising");
+  const hasChecks = !filter.narrows && problems.some((problem) => correctedOf(problem));
   const most = largest(problems.map(tally.group));
   const row = (problem, rank) => {
     const [count, keys, side] = [tally.group(problem), keysOf(problem), sideOfRest(problem, shown)];
     const measures = [
-      quietLink(
-        keys,
-        measure("count", whole(count), `${percent(count, tally.reviews)}${count < corpus.data.few ? " · few" : ""}`),
-      ),
-      rest &&
-        measure(
-          { "more here": "worse", "less here": "better" }[side] ?? "",
-          restLink(keys, rest.group(problem), rest),
-          side,
-        ),
+      quietLink(keys, measure("count", whole(count), `${percent(count, tally.reviews)}${count < corpus.data.few ? " · few" : ""}`)),
+      hasChecks && correctedMeasure(problem),
+      rest && measure({ "more here": "worse", "less here": "better" }[side] ?? "", restLink(keys, rest.group(problem), rest), side),
       hasCosts && costMeasure(problem.figures),
       hasTrends && trendMeasure(problem),
     ];
@@ -113,7 +107,7 @@ function problemsSection(shown) {
       quoted(corpus.quotations(scope.inside, problem, 3), 110),
     );
   };
-  const headings = ["Reviews", rest && "The rest", hasCosts && "Cost", hasTrends && "Trend"];
+  const headings = ["Reviews", hasChecks && "Corrected", rest && "The rest", hasCosts && "Cost", hasTrends && "Trend"];
   const order = hasCosts
     ? `Ranked by how many have it, and what it costs in ${costUnit()}.`
     : "Ranked by how many have it.";

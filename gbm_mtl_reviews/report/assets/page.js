@@ -33,7 +33,7 @@ function drawPage(filter, faults) {
     faults.map((fault) => notice(fault, " ", !filter.narrows && button("clear", "Dismiss", clearFilters))),
     matchesSection(shown),
     !tally.reviews && !filter.query && paragraph("empty", `No ${corpus.noun} passes this filter.`),
-    findings && [overview(shown), topicsSection(shown)],
+    findings && [overview(shown), checksSection(shown), topicsSection(shown)],
     tasksSection(shown),
     tally.reviews > 0 && [groupsSection(shown), timeSection(shown)],
     aboutSection(shown),
@@ -124,4 +124,6 @@ function mount(root, data, givenHooks = {}) {
   };
 }
 
-globalThis.reportPage = { mount, element, open: openPanel, close: closePanel, corpus: () => corpus };
+globalThis.reportPage = { mount, element, open: openPanel, close: closePanel, go, corpus: () => corpus };
+// For a program that adds controls in the page's own manner.
+Object.assign(reportPage, { span, block, paragraph, item, note, notice, isolated, button, paged, refill, whole, counted, capital, hasAll });

@@ -72,13 +72,13 @@ def test_steps_are_undone_and_redone_in_order(project):
     for name, label in (("first", "praise"), ("second", "request")):
         with project.history.step(name) as step:
             step.correct(1, said(label))
-            step.set_topics({name: []})
-    assert (project.history.undo(), labels(project), project.topics) == (
+            step.shape({name: []})
+    assert (project.history.undo(), labels(project), project.history.shapings()) == (
         "second",
         ["praise", "complaint"],
-        {"first": []},
+        [{"first": []}],
     )
-    assert (project.history.undo(), project.history.undo(), project.topics) == ("first", None, None)
+    assert (project.history.undo(), project.history.undo(), project.history.shapings()) == ("first", None, [])
     assert (project.history.redo(), labels(project)[0]) == ("first", "praise")
     with project.history.step("third") as step:
         step.correct(2, {"statements": []})
@@ -128,7 +128,7 @@ def test_the_sample_holds_only_what_was_drawn_in_turn(project):
             step.check(number, said("praise"), is_sampled=True)
     assert [(each.id, each.found) for each in project.sample()] == [(n, said("complaint")) for n in drawn[:10]]
     assert project.next_in_sample()[0].id == drawn[10]
-    assert (len(project.checked_examples()), len(project.checked_examples(with_sample=False))) == (12, 1)
+    assert (len(project.checked_examples()), len(project.checked_examples(only={project.checked()[0].id}))) == (12, 1)
     add(project, *(f"Late {number}" for number in range(4000)), source="b.csv")
     assert len(project.sample()) < 10
 
@@ -136,7 +136,7 @@ def test_the_sample_holds_only_what_was_drawn_in_turn(project):
 def test_what_is_deleted_leaves_no_text(project, tmp_path):
     add(project, LONG)
     with project.history.step("name") as step:
-        step.set_topics({"Dr Jekyll " * 900: []})
+        step.shape({"Dr Jekyll " * 900: []})
     project.history.undo()
     with project.history.step("other"):
         pass
@@ -154,7 +154,7 @@ project = Project(pathlib.Path(sys.argv[1]))
 with project.history.step("saved") as step:
     step.correct(1, {"statements": []})
 with project.history.step("cut off") as step:
-    step.set_topics({"more than the cache holds" * 400_000: []})
+    step.shape({"more than the cache holds" * 400_000: []})
     print(flush=True)
     input()
 """
@@ -163,7 +163,7 @@ with project.history.step("cut off") as step:
         writer.kill()
     assert project.path.with_name("p.sqlite-journal").exists()
     with Project(project.path) as again:
-        assert (again.history.names(), labels(again), again.topics) == (["saved"], [], None)
+        assert (again.history.names(), labels(again), again.history.shapings()) == (["saved"], [], [])
     assert [path.name for path in project.path.parent.iterdir()] == ["p.sqlite"]
 
 
@@ -189,7 +189,7 @@ def test_a_newer_or_damaged_file_is_refused(project, tmp_path):
 @pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
 def test_a_project_of_each_schema_version_opens_whole(tmp_path, version):
     with Project(Path(shutil.copy(STORED / f"project_{version}.sqlite", tmp_path))) as project:
-        assert (project.origin, project.topics) == (ORIGIN, {"food": ["soup"]})
+        assert (project.origin, project.history.shapings()[0]["entries"]) == (ORIGIN, [{"key": 7, "name": "food"}])
         assert labels(project) == ["praise", "complaint"]
         assert [(each.review.row, each.left_out) for each in project.stored()] == [(2, None), (3, None), (4, "empty")]
         assert [each.text for each in project.checked_examples()] == [LONG]
