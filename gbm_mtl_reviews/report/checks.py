@@ -49,7 +49,8 @@ def corrected_shares(
     low, high = ends[:, 0].min(0), ends[:, 1].max(0)
     count = (hits + unchecked * rates).sum(0)
     below, above = (np.hypot(*(unchecked * (end - rates))) for end in (low, high))
-    return (np.stack([count, count - below, count + above], axis=1) / total).clip(0, 1)
+    fewest = np.maximum(np.floor(count - below), hits.sum(0))  # Reviews come whole, and those seen are certain.
+    return (np.stack([count, fewest, np.ceil(count + above)], axis=1) / total).clip(0, 1)
 
 
 def checks_of(table: StatementTable, sample: Sample, is_counted: np.ndarray) -> Checks | None:

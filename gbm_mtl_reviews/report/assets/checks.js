@@ -1,7 +1,8 @@
 // What a checked random sample says of the counts.
 
 const shareRange = ({ low, high }) => `${percent(low)} to ${percent(high)}`;
-const shareMeasure = (share) => (share ? measure("", percent(share.estimate), shareRange(share)) : measure("faint", "Cannot tell"));
+const shareMeasure = (share) =>
+  share ? measure("", percent(share.estimate), shareRange(share)) : measure("faint", "Cannot tell");
 
 function correctedOf(subject, label = subject.label) {
   const listed = corpus.figures.checks?.[subject.kind === "topic" ? "topics" : "groups"];
@@ -12,7 +13,9 @@ const correctedMeasure = (subject) => shareMeasure(correctedOf(subject)?.share);
 
 function correctedInWords(subject, label) {
   const { share, checked } = correctedOf(subject, label) ?? {};
-  const words = share && `${percent(share.estimate)} of reviews (95% interval: ${shareRange(share)}), from ${whole(checked)} that were checked.`;
+  const words =
+    share &&
+    `${percent(share.estimate)} of reviews (95% interval: ${shareRange(share)}), from ${whole(checked)} that were checked.`;
   return words && paragraph("estimate", `Corrected for the model's mistakes: ${words}`);
 }
 

@@ -87,9 +87,17 @@ function problemsSection(shown) {
   const row = (problem, rank) => {
     const [count, keys, side] = [tally.group(problem), keysOf(problem), sideOfRest(problem, shown)];
     const measures = [
-      quietLink(keys, measure("count", whole(count), `${percent(count, tally.reviews)}${count < corpus.data.few ? " · few" : ""}`)),
+      quietLink(
+        keys,
+        measure("count", whole(count), `${percent(count, tally.reviews)}${count < corpus.data.few ? " · few" : ""}`),
+      ),
       hasChecks && correctedMeasure(problem),
-      rest && measure({ "more here": "worse", "less here": "better" }[side] ?? "", restLink(keys, rest.group(problem), rest), side),
+      rest &&
+        measure(
+          { "more here": "worse", "less here": "better" }[side] ?? "",
+          restLink(keys, rest.group(problem), rest),
+          side,
+        ),
       hasCosts && costMeasure(problem.figures),
       hasTrends && trendMeasure(problem),
     ];

@@ -126,4 +126,19 @@ function mount(root, data, givenHooks = {}) {
 
 globalThis.reportPage = { mount, element, open: openPanel, close: closePanel, go, corpus: () => corpus };
 // For a program that adds controls in the page's own manner.
-Object.assign(reportPage, { span, block, paragraph, item, note, notice, isolated, button, paged, refill, whole, counted, capital, hasAll });
+Object.assign(reportPage, {
+  span,
+  block,
+  paragraph,
+  item,
+  note,
+  notice,
+  isolated,
+  button,
+  paged,
+  refill,
+  whole,
+  counted,
+  capital,
+  hasAll,
+});

@@ -59,7 +59,12 @@ function panelContent(selection, pageFilter) {
       faults.map((fault) => notice(fault)),
       selection.hasLabels && labelTabs(selection, narrowed, tally),
       figures,
-      (within || isNarrowed) && note(side === "rest" && "The rest, beside ", isolated(within), isNarrowed && [" · ", link(keys, "Undo this narrowing")]),
+      (within || isNarrowed) &&
+        note(
+          side === "rest" && "The rest, beside ",
+          isolated(within),
+          isNarrowed && [" · ", link(keys, "Undo this narrowing")],
+        ),
       subject && !filter.narrows && !isNarrowed && correctedInWords(subject, label),
       estimates && corpus.figures.rating && paragraph("estimate", costInWords(estimates)),
       ((estimates && corpus.figures.date) || (alert && Object.keys(narrowed).length === 1)) &&

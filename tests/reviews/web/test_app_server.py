@@ -7,10 +7,6 @@ from dataclasses import replace
 
 import pytest
 from fastapi.testclient import TestClient
-from gbm_mtl_reviews.web.app import guard as guard_module
-from gbm_mtl_reviews.web.app.guard import Guard
-from gbm_mtl_reviews.web.app.library import Library
-from gbm_mtl_reviews.web.app.routes import create_app
 from made_projects import ORIGIN, add_found, grouped
 from made_reports import COLD, GROUPS, KIND, NOISE, ODD, RUDE, WIFI, hotel_reviews, review
 from openpyxl import load_workbook
@@ -20,6 +16,10 @@ from gbm_mtl_reviews.report import as_json
 from gbm_mtl_reviews.reviews import Label
 from gbm_mtl_reviews.shaping.board import LEARNT
 from gbm_mtl_reviews.store import Project, database
+from gbm_mtl_reviews.web.app import guard as guard_module
+from gbm_mtl_reviews.web.app.guard import Guard
+from gbm_mtl_reviews.web.app.library import Library
+from gbm_mtl_reviews.web.app.routes import create_app
 
 HOTEL = hotel_reviews(200)
 

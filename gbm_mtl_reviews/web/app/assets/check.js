@@ -10,14 +10,36 @@ async function showChecking() {
     const review = await get("review");
     const { sampled, fewestSampled } = state;
     const goal = Math.min(Math.max(ADVISED_SAMPLE, 50 * Math.ceil(sampled / 50)), state.reviews);
-    const standing = sampled < fewestSampled
-      ? `From ${fewestSampled}, the report's shares are corrected. ${goal > fewestSampled ? `Aim for ${goal}.` : ""}`
-      : [element("a", { href: screenAddress() }, "The report's shares are now corrected."), review && " Each further one narrows their intervals."];
-    refill(progress, span("", element("b", {}, whole(sampled)), " checked"), meter(sampled, goal, "Reviews checked"), note(standing));
+    const standing =
+      sampled < fewestSampled
+        ? `From ${fewestSampled}, the report's shares are corrected. ${goal > fewestSampled ? `Aim for ${goal}.` : ""}`
+        : [
+            element("a", { href: screenAddress() }, "The report's shares are now corrected."),
+            review && " Each further one narrows their intervals.",
+          ];
+    refill(
+      progress,
+      span("", element("b", {}, whole(sampled)), " checked"),
+      meter(sampled, goal, "Reviews checked"),
+      note(standing),
+    );
     editor = review && reviewEditor(review);
-    if (!review) return refill(holder, card("Every review is checked", note("The counts are now yours, and no longer the model's.")));
+    if (!review)
+      return refill(
+        holder,
+        card("Every review is checked", note("The counts are now yours, and no longer the model's.")),
+      );
     const done = act(["Confirm ", key("Enter")], confirm, "primary");
-    refill(holder, element("section", { "aria-label": "The review to check" }, block("lead", note(isolated(review.source), `, row ${review.row}`), done), editor.node, editorKeys([key("U"), " undo"])));
+    refill(
+      holder,
+      element(
+        "section",
+        { "aria-label": "The review to check" },
+        block("lead", note(isolated(review.source), `, row ${review.row}`), done),
+        editor.node,
+        editorKeys([key("U"), " undo"]),
+      ),
+    );
     return editor.node.focus({ preventScroll: true });
   }
 
@@ -35,16 +57,31 @@ async function showChecking() {
   }
 
   const listening = new AbortController();
-  addEventListener("keydown", attempt(async (event) => {
-    if (event.defaultPrevented || document.querySelector("dialog[open]") || isTyping(event) || isSaving) return;
-    if (event.key === "Enter" && !event.target.matches("a, button, summary")) await (event.repeat || confirm());
-    else if (event.key === "u" && !event.ctrlKey && !event.metaKey) await travel("undo");
-    else editor?.onKey(event);
-  }), { signal: listening.signal });
+  addEventListener(
+    "keydown",
+    attempt(async (event) => {
+      if (event.defaultPrevented || document.querySelector("dialog[open]") || isTyping(event) || isSaving) return;
+      if (event.key === "Enter" && !event.target.matches("a, button, summary")) await (event.repeat || confirm());
+      else if (event.key === "u" && !event.ctrlKey && !event.metaKey) await travel("undo");
+      else editor?.onKey(event);
+    }),
+    { signal: listening.signal },
+  );
   leaveScreen = () => listening.abort();
   catchUp = () => get("state").then(setState).then(next);
 
-  const about = "These reviews are drawn at random. Is each line's label right, and its problem? Correct what is not, and confirm.";
-  refill(main, element("main", { class: "sheet narrow" }, element("h1", {}, "Check the counts"), paragraph("lede", about), progress, holder));
+  const about =
+    "These reviews are drawn at random. Is each line's label right, and its problem? Correct what is not, and confirm.";
+  refill(
+    main,
+    element(
+      "main",
+      { class: "sheet narrow" },
+      element("h1", {}, "Check the counts"),
+      paragraph("lede", about),
+      progress,
+      holder,
+    ),
+  );
   await next();
 }

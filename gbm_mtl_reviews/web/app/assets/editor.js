@@ -7,12 +7,20 @@ function groupChooser(text, choose) {
   const list = chooser("Where it belongs", choose);
   let [label, current, likely] = [null, NONE, []];
   const fill = (chosen) => {
-    const rank = (each) => (each.key === current ? -1 : likely.includes(each.key) ? likely.indexOf(each.key) : likely.length);
-    const hint = (each) => (each.key === current ? "Now" : each.isShown ? capital(entryOf(each.topic)?.name ?? "") : "Hidden");
+    const rank = (each) =>
+      each.key === current ? -1 : likely.includes(each.key) ? likely.indexOf(each.key) : likely.length;
+    const hint = (each) =>
+      each.key === current ? "Now" : each.isShown ? capital(entryOf(each.topic)?.name ?? "") : "Hidden";
     const groups = entriesOf(label).sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
-    list.fill([{ key: NONE, name: `No named ${KINDS[label]}` }, ...groups.map((each) => ({ ...each, hint: hint(each) }))], chosen);
+    list.fill(
+      [{ key: NONE, name: `No named ${KINDS[label]}` }, ...groups.map((each) => ({ ...each, hint: hint(each) }))],
+      chosen,
+    );
   };
-  post("like", {}, { examples: [text] }).then(({ groups }) => ((likely = groups), fill()), () => {}); // The list works without its order.
+  post("like", {}, { examples: [text] }).then(
+    ({ groups }) => ((likely = groups), fill()),
+    () => {},
+  ); // The list works without its order.
   return { ...list, show: (own, now) => (([label, current] = [own, now]), fill(now)) };
 }
 
@@ -26,7 +34,10 @@ function reviewEditor(review) {
   function chooseGroup(piece) {
     if (!piece?.label || !entriesOf(piece.label).length) return;
     const list = groupChooser(textOf(piece), (group) => {
-      Object.assign(piece, { group, topic: group === piece.was.group || piece.was.group === NONE ? piece.was.topic : NONE });
+      Object.assign(piece, {
+        group,
+        topic: group === piece.was.group || piece.was.group === NONE ? piece.was.topic : NONE,
+      });
       open.close();
       draw();
     });
@@ -47,10 +58,14 @@ function reviewEditor(review) {
   /** Selected words become a piece of their own. */
   function cutAtSelection() {
     const range = getSelection().rangeCount ? getSelection().getRangeAt(0) : null;
-    const place = [...node.querySelectorAll(".words")].findIndex((words) => words.firstChild === range?.startContainer && words.firstChild === range.endContainer);
+    const place = [...node.querySelectorAll(".words")].findIndex(
+      (words) => words.firstChild === range?.startContainer && words.firstChild === range.endContainer,
+    );
     if (place < 0 || range.collapsed) return;
     const [piece, { data }] = [pieces[place], range.startContainer];
-    const cuts = [0, range.startOffset, range.endOffset, data.length].map((offset) => piece.start + [...data.slice(0, offset)].length);
+    const cuts = [0, range.startOffset, range.endOffset, data.length].map(
+      (offset) => piece.start + [...data.slice(0, offset)].length,
+    );
     const parts = [0, 1, 2].map((part) => {
       const words = letters.slice(cuts[part], cuts[part + 1]).join("");
       const start = cuts[part] + words.match(/^[\s,;:.!?]*/)[0].length;
@@ -63,9 +78,21 @@ function reviewEditor(review) {
 
   function draw() {
     const row = (piece, place) => {
-      const heading = review.fields.find(([, start, end]) => start <= piece.start && piece.start < end && !(pieces[place - 1]?.start >= start));
-      const control = (text, work, attributes) => act(text, () => ((at = place), work()), null, { tabindex: -1, onmousedown: (event) => event.preventDefault(), ...attributes });
-      const labels = Object.values(LABEL_KEYS).map((label) => control(LABELS[label] ?? "None", () => relabel(label), { class: label ?? "none", "aria-pressed": `${piece.label === label}` }));
+      const heading = review.fields.find(
+        ([, start, end]) => start <= piece.start && piece.start < end && !(pieces[place - 1]?.start >= start),
+      );
+      const control = (text, work, attributes) =>
+        act(text, () => ((at = place), work()), null, {
+          tabindex: -1,
+          onmousedown: (event) => event.preventDefault(),
+          ...attributes,
+        });
+      const labels = Object.values(LABEL_KEYS).map((label) =>
+        control(LABELS[label] ?? "None", () => relabel(label), {
+          class: label ?? "none",
+          "aria-pressed": `${piece.label === label}`,
+        }),
+      );
       const name = entryOf(piece.group)?.name ?? `No named ${KINDS[piece.label]}`;
       const onclick = () => {
         at = place;
@@ -74,7 +101,15 @@ function reviewEditor(review) {
       return element(
         "li",
         { class: piece.label, "aria-current": `${place === at}`, onclick },
-        block("", heading && element("small", { class: "field" }, heading[0]), element("p", { class: "words", dir: "auto" }, textOf(piece)), piece.label && control(isolated(name), () => (draw(), chooseGroup(piece)), { class: `group ${piece.group === NONE ? "none" : ""}` })),
+        block(
+          "",
+          heading && element("small", { class: "field" }, heading[0]),
+          element("p", { class: "words", dir: "auto" }, textOf(piece)),
+          piece.label &&
+            control(isolated(name), () => (draw(), chooseGroup(piece)), {
+              class: `group ${piece.group === NONE ? "none" : ""}`,
+            }),
+        ),
         block("labels", labels),
       );
     };
@@ -84,7 +119,8 @@ function reviewEditor(review) {
   function onKey(event) {
     const name = event.key.toLowerCase();
     const step = { arrowdown: 1, j: 1, arrowup: -1, k: -1 }[name];
-    if (event.ctrlKey || event.metaKey || event.altKey || !(step || name === "m" || Object.hasOwn(LABEL_KEYS, name))) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || !(step || name === "m" || Object.hasOwn(LABEL_KEYS, name)))
+      return;
     event.preventDefault();
     if (name === "m") chooseGroup(pieces[at]);
     else if (!step) relabel(LABEL_KEYS[name]);
@@ -97,7 +133,8 @@ function reviewEditor(review) {
 
   draw();
   const statements = () => pieces.filter((piece) => piece.label).map(({ was, ...said }) => said);
-  const changed = () => pieces.filter(({ label, was }) => label && label !== was.label).map((piece) => ({ ...piece, text: textOf(piece) }));
+  const changed = () =>
+    pieces.filter(({ label, was }) => label && label !== was.label).map((piece) => ({ ...piece, text: textOf(piece) }));
   return { node, onKey, changed, asEdit: () => ({ action: "check", review: review.id, statements: statements() }) };
 }
 

@@ -1,7 +1,8 @@
 // Dialogs that choose statements: for a new problem or topic, for a split, and for the ones like a corrected one.
 
 const statementAt = (number) => reportPage.corpus().statement(number);
-const keyOfSubject = (subject) => subject && entriesOf(subject.label ?? null).find((each) => each.name === subject.name)?.key;
+const keyOfSubject = (subject) =>
+  subject && entriesOf(subject.label ?? null).find((each) => each.name === subject.name)?.key;
 const whereIs = ({ label, group }) => group?.name ?? `${LABELS[label]}, in no ${KINDS[label]}`;
 const topicOptions = () => [[NONE, "No topic"], ...entriesOf(null).map((each) => [each.key, capital(each.name)])];
 
@@ -12,27 +13,59 @@ function tickList() {
   const show = (offers, first, empty = "Nothing like it was found.") => {
     ticked.clear();
     for (const { id } of offers.slice(0, first)) ticked.add(id);
-    const row = ({ id, text, hint }) => item("", tick(ticked.has(id), (on) => (on ? ticked.add(id) : ticked.delete(id), recount()), isolated(text), element("small", {}, hint)));
-    const head = block("lead", count, span("", act("All", () => show(offers, offers.length), "plain"), act("None", () => show(offers, 0), "plain")));
-    refill(node, offers.length ? [head, block("scroll", paged(element("ul", {}), `offers ${Math.random()}`, offers, 60, row))] : paragraph("empty", empty));
+    const row = ({ id, text, hint }) =>
+      item(
+        "",
+        tick(
+          ticked.has(id),
+          (on) => (on ? ticked.add(id) : ticked.delete(id), recount()),
+          isolated(text),
+          element("small", {}, hint),
+        ),
+      );
+    const head = block(
+      "lead",
+      count,
+      span(
+        "",
+        act("All", () => show(offers, offers.length), "plain"),
+        act("None", () => show(offers, 0), "plain"),
+      ),
+    );
+    refill(
+      node,
+      offers.length
+        ? [head, block("scroll", paged(element("ul", {}), `offers ${Math.random()}`, offers, 60, row))]
+        : paragraph("empty", empty),
+    );
     recount();
   };
   return { node, ticked, show };
 }
 
-const offerOf = (number, hasHint = true) => ({ id: number, text: statementAt(number).text, hint: hasHint && whereIs(statementAt(number)) });
+const offerOf = (number, hasHint = true) => ({
+  id: number,
+  text: statementAt(number).text,
+  hint: hasHint && whereIs(statementAt(number)),
+});
 
 /** A topic takes whole groups, and the statements that are in none. */
 function topicOffers(numbers) {
   const groups = new Set(numbers.map((number) => statementAt(number).group).filter(Boolean));
-  const whole = [...groups].map((group) => ({ id: `${keyOfSubject(group)}`, text: group.name, hint: `The whole ${group.kind}` }));
+  const whole = [...groups].map((group) => ({
+    id: `${keyOfSubject(group)}`,
+    text: group.name,
+    hint: `The whole ${group.kind}`,
+  }));
   return [...whole, ...numbers.filter((number) => !statementAt(number).group).map((number) => offerOf(number))];
 }
 
 function searched(query) {
   const matches = reportPage.corpus().matching(query);
   const { statements, patterns } = reportPage.corpus();
-  return [...statements.review.keys()].filter((number) => matches[statements.review[number]] && reportPage.hasAll(statementAt(number).text, patterns));
+  return [...statements.review.keys()].filter(
+    (number) => matches[statements.review[number]] && reportPage.hasAll(statementAt(number).text, patterns),
+  );
 }
 
 /** From the page's search, from examples, or from a part of the group `within`. */
@@ -40,50 +73,96 @@ async function make({ query = "", within = null }) {
   const list = tickList();
   const found = query && searched(query);
   const ofLabel = (own) => found.filter((number) => !own || statementAt(number).label === own);
-  let label = within?.label ?? (query ? Object.keys(KINDS).sort((a, b) => ofLabel(b).length - ofLabel(a).length)[0] : "complaint");
+  let label =
+    within?.label ??
+    (query ? Object.keys(KINDS).sort((a, b) => ofLabel(b).length - ofLabel(a).length)[0] : "complaint");
   const name = element("input", { value: capital(query), maxlength: 120, required: "", autofocus: "" });
   const examples = element("textarea", { rows: 2, placeholder: "The code never arrives\nI get no text message" });
   const topic = choice(topicOptions(), within?.topic ?? NONE);
   const topicField = field("Topic", topic);
   const lines = () => examples.value.split("\n").filter((line) => line.trim());
-  const show = (numbers, alike) => (label ? list.show(numbers.map((number) => offerOf(number, !within)), alike) : list.show(topicOffers(numbers), 0));
+  const show = (numbers, alike) =>
+    label
+      ? list.show(
+          numbers.map((number) => offerOf(number, !within)),
+          alike,
+        )
+      : list.show(topicOffers(numbers), 0);
 
   async function find() {
     topicField.hidden = !label;
     const asked = lines().length || query || within ? lines() : [name.value].filter(Boolean);
     if (!asked.length && query) return show(ofLabel(label), Infinity);
-    if (!asked.length && !within) return list.show([], 0, "Write a name or a few examples, and find the statements like them.");
+    if (!asked.length && !within)
+      return list.show([], 0, "Write a name or a few examples, and find the statements like them.");
     list.show([], 0, "Looking…");
-    const { statements, alike, version = state.version } = await (asked.length ? post("like", {}, { examples: asked, label, within: within?.key }) : get("halves", { key: within.key }));
+    const {
+      statements,
+      alike,
+      version = state.version,
+    } = await (asked.length
+      ? post("like", {}, { examples: asked, label, within: within?.key })
+      : get("halves", { key: within.key }));
     if (version !== state.version) return catchUp().then(find);
     return show(statements, alike);
   }
 
   async function submit() {
     if (!list.node.querySelector("li")) return find().then(() => false);
-    const [statements, groups] = ["number", "string"].map((type) => [...list.ticked].filter((id) => typeof id === type).map(Number));
-    await edit({ action: "make", name: name.value, label, topic: label ? Number(topic.value) : NONE, statements, groups, examples: lines() });
+    const [statements, groups] = ["number", "string"].map((type) =>
+      [...list.ticked].filter((id) => typeof id === type).map(Number),
+    );
+    await edit({
+      action: "make",
+      name: name.value,
+      label,
+      topic: label ? Number(topic.value) : NONE,
+      statements,
+      groups,
+      examples: lines(),
+    });
     if (!within) reportPage.go({ q: null });
     return reportPage.open({ [kindOf(label)]: state.entries.at(-1).name, label: label ? null : "complaint" });
   }
 
   const kinds = [...Object.entries(KINDS), ["", "topic"]].map(([own, kind]) => [own, capital(kind)]);
-  const kind = !within && field("Kind", choice(kinds, label, attempt((own) => ((label = own || null), find()))));
-  dialog(within ? `Split “${within.name}”` : query ? `Make one from “${query}”` : "New problem or topic", [
-    within && note("The ticked statements move to a new one. They start as a guess at its smaller part."),
-    block("fields wide", field("Name", name), kind, topicField),
-    block("examples", field("Examples, one on each line", examples), act("Find the ones like them", find)),
-    list.node,
-  ], { action: within ? "Split" : "Make it", submit, name: "large" });
+  const kind =
+    !within &&
+    field(
+      "Kind",
+      choice(
+        kinds,
+        label,
+        attempt((own) => ((label = own || null), find())),
+      ),
+    );
+  dialog(
+    within ? `Split “${within.name}”` : query ? `Make one from “${query}”` : "New problem or topic",
+    [
+      within && note("The ticked statements move to a new one. They start as a guess at its smaller part."),
+      block("fields wide", field("Name", name), kind, topicField),
+      block("examples", field("Examples, one on each line", examples), act("Find the ones like them", find)),
+      list.node,
+    ],
+    { action: within ? "Split" : "Make it", submit, name: "large" },
+  );
   await find();
 }
 
 function splitTopic(entry) {
   const [list, name] = [tickList(), element("input", { maxlength: 120, required: "", autofocus: "" })];
   const groups = state.entries.filter((each) => each.label && each.topic === entry.key);
-  list.show(groups.map((each) => ({ id: each.key, text: each.name, hint: capital(KINDS[each.label]) })), 0, "It holds no problem, strength or request.");
+  list.show(
+    groups.map((each) => ({ id: each.key, text: each.name, hint: capital(KINDS[each.label]) })),
+    0,
+    "It holds no problem, strength or request.",
+  );
   const submit = () => edit({ action: "make", name: name.value, label: null, groups: [...list.ticked] });
-  dialog(`Split “${entry.name}”`, [field("Name of the new topic", name), list.node], { action: "Split", submit, name: "large" });
+  dialog(`Split “${entry.name}”`, [field("Name of the new topic", name), list.node], {
+    action: "Split",
+    submit,
+    name: "large",
+  });
 }
 
 /** After a statement has gone to `label` and `group`, offers to send the ones like it there too. */
@@ -96,14 +175,21 @@ async function offerAlike(text, label, group) {
   if (!others.length) return;
   const review = () => {
     const list = tickList();
-    list.show(others.map((number) => offerOf(number)), 0);
+    list.show(
+      others.map((number) => offerOf(number)),
+      0,
+    );
     const where = label ? `“${entryOf(group)?.name ?? `${LABELS[label]}, in no ${KINDS[label]}`}”` : null;
     const submit = () => {
       if (!list.ticked.size) throw new Error("Tick those that should change too.");
       return edit({ action: "refile", statements: [...list.ticked], label, group });
     };
     const title = where ? `Move these to ${where} too?` : "Remove these too?";
-    dialog(title, [note("They are like ", element("q", { dir: "auto" }, text)), list.node], { action: where ? "Move the ticked" : "Remove the ticked", submit, name: "large" });
+    dialog(title, [note("They are like ", element("q", { dir: "auto" }, text)), list.node], {
+      action: where ? "Move the ticked" : "Remove the ticked",
+      submit,
+      name: "large",
+    });
   };
   toast.lastChild?.before(act(`See ${whole(others.length)} like it`, review, "primary"));
 }

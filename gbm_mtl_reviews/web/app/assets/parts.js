@@ -1,20 +1,41 @@
 // The app's small parts. As on the report's page, users' strings only ever become text nodes and attribute values.
 
-const { element, span, block, paragraph, item, note, notice, isolated, button, paged, refill, whole, counted, capital } = reportPage;
+const {
+  element,
+  span,
+  block,
+  paragraph,
+  item,
+  note,
+  notice,
+  isolated,
+  button,
+  paged,
+  refill,
+  whole,
+  counted,
+  capital,
+} = reportPage;
 
 const NONE = -1;
 const KINDS = { complaint: "problem", praise: "strength", request: "request" };
 const LABELS = { complaint: "Complaint", praise: "Praise", request: "Request" };
 const kindOf = (label) => KINDS[label] ?? "topic";
 
-const act = (text, onclick, name = null, attributes = {}) => button(null, text, attempt(onclick), { class: name, ...attributes });
+const act = (text, onclick, name = null, attributes = {}) =>
+  button(null, text, attempt(onclick), { class: name, ...attributes });
 const key = (name) => element("kbd", {}, name);
-const field = (title, control, hint) => element("label", { class: "entry" }, span("", title), control, hint && element("small", {}, hint));
+const field = (title, control, hint) =>
+  element("label", { class: "entry" }, span("", title), control, hint && element("small", {}, hint));
 const card = (title, ...children) => element("section", { "aria-label": title }, element("h2", {}, title), children);
 const isTyping = ({ target }) => target.matches("textarea, select, input:not([type=checkbox])");
 
 function choice(options, value, onchange) {
-  const node = element("select", { onchange: () => onchange?.(node.value) }, options.map(([own, text]) => element("option", { value: own }, text)));
+  const node = element(
+    "select",
+    { onchange: () => onchange?.(node.value) },
+    options.map(([own, text]) => element("option", { value: own }, text)),
+  );
   return Object.assign(node, { value: value ?? "" });
 }
 
@@ -57,8 +78,20 @@ function dialog(title, content, { action, submit, name, cancel = "Cancel" } = {}
       isBusy = false;
     }
   });
-  const foot = element("footer", {}, act(cancel, () => node.close()), action && element("button", { class: "primary" }, action));
-  const form = element("form", { onsubmit }, element("h2", { dir: "auto" }, title), block("inside", content), element("p", { class: "fault", role: "alert" }), foot);
+  const foot = element(
+    "footer",
+    {},
+    act(cancel, () => node.close()),
+    action && element("button", { class: "primary" }, action),
+  );
+  const form = element(
+    "form",
+    { onsubmit },
+    element("h2", { dir: "auto" }, title),
+    block("inside", content),
+    element("p", { class: "fault", role: "alert" }),
+    foot,
+  );
   const node = element("dialog", { class: name, "aria-label": title, onclose: () => node.remove() }, form);
   document.body.append(node);
   node.showModal();
@@ -73,7 +106,17 @@ function chooser(label, choose) {
     shown = options.filter(({ name }) => name.toLowerCase().includes(input.value.trim().toLowerCase()));
     at = Math.max(0, Math.min(at, shown.length - 1));
     const row = (option, place) =>
-      element("li", { role: "option", id: `option-${place}`, "aria-selected": `${place === at}`, onclick: attempt(() => choose(option.key)) }, isolated(option.name), element("small", {}, option.hint));
+      element(
+        "li",
+        {
+          role: "option",
+          id: `option-${place}`,
+          "aria-selected": `${place === at}`,
+          onclick: attempt(() => choose(option.key)),
+        },
+        isolated(option.name),
+        element("small", {}, option.hint),
+      );
     refill(list, shown.map(row), !shown.length && item("empty", "Nothing has that name."));
     input.setAttribute("aria-activedescendant", `option-${at}`);
     list.children[at]?.scrollIntoView({ block: "nearest" });
@@ -87,7 +130,15 @@ function chooser(label, choose) {
     return draw();
   });
   const oninput = () => ((at = 0), draw());
-  const input = element("input", { role: "combobox", "aria-expanded": "true", "aria-label": label, placeholder: "Type to narrow the list", autofocus: "", oninput, onkeydown });
+  const input = element("input", {
+    role: "combobox",
+    "aria-expanded": "true",
+    "aria-label": label,
+    placeholder: "Type to narrow the list",
+    autofocus: "",
+    oninput,
+    onkeydown,
+  });
   /** Her own choice stays chosen when better hints arrive. */
   const fill = (given, chosen = at > 0 ? shown[at].key : null) => {
     options = given;

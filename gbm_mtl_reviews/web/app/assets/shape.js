@@ -12,7 +12,9 @@ function showVersion(answer) {
   setState(answer.state);
   if (opened) {
     const now = entryOf(state.merged[opened] ?? opened);
-    now?.isShown ? view.set(kind, now.name) : [kind, "label", "during", "column", "group", "side"].forEach((each) => view.delete(each));
+    now?.isShown
+      ? view.set(kind, now.name)
+      : [kind, "label", "during", "column", "group", "side"].forEach((each) => view.delete(each));
     history.replaceState(now?.isShown ? history.state : null, "", `#${view}`);
   }
   report.update({ ...answer.reviews, ...answer.findings });
@@ -20,12 +22,18 @@ function showVersion(answer) {
 
 async function edit(change) {
   showVersion(await post("edit", {}, change));
-  tell(`Saved: ${state.undo}`, act("Undo", () => travel("undo")));
+  tell(
+    `Saved: ${state.undo}`,
+    act("Undo", () => travel("undo")),
+  );
 }
 
 function rename(entry) {
   const name = element("input", { value: entry.name, maxlength: 120, required: "", dir: "auto" });
-  dialog(`Rename this ${kindOf(entry.label)}`, field("Name", name), { action: "Rename", submit: () => edit({ action: "rename", key: entry.key, name: name.value }) });
+  dialog(`Rename this ${kindOf(entry.label)}`, field("Name", name), {
+    action: "Rename",
+    submit: () => edit({ action: "rename", key: entry.key, name: name.value }),
+  });
   name.select();
 }
 
@@ -37,7 +45,9 @@ function pick(title, options, change) {
 }
 
 async function merge(entry) {
-  const others = entriesOf(entry.label).filter((each) => each.key !== entry.key && each.isShown).sort((a, b) => a.name.localeCompare(b.name));
+  const others = entriesOf(entry.label)
+    .filter((each) => each.key !== entry.key && each.isShown)
+    .sort((a, b) => a.name.localeCompare(b.name));
   const options = others.map((each) => ({ ...each, hint: capital(entryOf(each.topic)?.name ?? "") }));
   const list = pick(`Merge “${entry.name}” into…`, options, (into) => ({ action: "merge", key: entry.key, into }));
   if (!entry.label) return;
@@ -54,7 +64,11 @@ function move(entry) {
 function subjectControls(subject, where) {
   const entry = entryOf(keyOfSubject(subject));
   const control = (text, work, attributes) => button(`${where} ${text} ${entry.key}`, text, attempt(work), attributes);
-  if (where === "list") return control("Edit", () => reportPage.open({ [subject.kind]: subject.name }), { class: "inline", "aria-label": `Edit ${entry.name}` });
+  if (where === "list")
+    return control("Edit", () => reportPage.open({ [subject.kind]: subject.name }), {
+      class: "inline",
+      "aria-label": `Edit ${entry.name}`,
+    });
   return block(
     "actions",
     control("Rename", () => rename(entry)),
@@ -76,8 +90,13 @@ function refile(statement) {
   };
   const [list, labels] = [groupChooser(statement.text, (group) => save(label, group)), block("labels")];
   const draw = () => {
-    const control = (own) => act(LABELS[own], () => ((label = own), draw(), list.focus()), own, { "aria-pressed": `${own === label}` });
-    refill(labels, Object.keys(LABELS).map(control), act("Remove it", () => save(null, NONE)));
+    const control = (own) =>
+      act(LABELS[own], () => ((label = own), draw(), list.focus()), own, { "aria-pressed": `${own === label}` });
+    refill(
+      labels,
+      Object.keys(LABELS).map(control),
+      act("Remove it", () => save(null, NONE)),
+    );
     list.show(label, label === statement.label ? current : NONE);
   };
   const node = dialog("What does it say?", [element("q", { dir: "auto" }, statement.text), labels, list.node]);
@@ -91,14 +110,32 @@ async function correctReview({ place, row }) {
     const [first] = editor.changed();
     if (first) attempt(offerAlike)(first.text, first.label, first.group);
   };
-  const node = dialog(`Row ${row}`, [note("Label what the model missed, and correct the rest."), editor.node, editorKeys()], { action: "Save as checked", submit, name: "large" });
+  const node = dialog(
+    `Row ${row}`,
+    [note("Label what the model missed, and correct the rest."), editor.node, editorKeys()],
+    { action: "Save as checked", submit, name: "large" },
+  );
   editor.node.focus();
-  node.addEventListener("keydown", (event) => (event.key === "Enter" && event.target === editor.node ? node.firstChild.requestSubmit() : editor.onKey(event)));
+  node.addEventListener("keydown", (event) =>
+    event.key === "Enter" && event.target === editor.node ? node.firstChild.requestSubmit() : editor.onKey(event),
+  );
 }
 
 function showHidden() {
-  const row = (entry) => item("", span("", isolated(entry.name), " ", element("small", {}, kindOf(entry.label))), act("Show", () => edit({ action: "hide", key: entry.key, is_hidden: false }).then(() => node.close())));
-  const node = dialog("Hidden", [note("Their statements are in no count."), element("ul", { class: "projects" }, state.entries.filter((each) => each.isHidden).map(row))], { cancel: "Close" });
+  const row = (entry) =>
+    item(
+      "",
+      span("", isolated(entry.name), " ", element("small", {}, kindOf(entry.label))),
+      act("Show", () => edit({ action: "hide", key: entry.key, is_hidden: false }).then(() => node.close())),
+    );
+  const node = dialog(
+    "Hidden",
+    [
+      note("Their statements are in no count."),
+      element("ul", { class: "projects" }, state.entries.filter((each) => each.isHidden).map(row)),
+    ],
+    { cancel: "Close" },
+  );
 }
 
 const hooks = {
@@ -107,21 +144,47 @@ const hooks = {
     const hidden = state.entries.filter((each) => each.isHidden).length;
     return [
       hidden > 0 && button("hidden", `Hidden (${hidden})`, showHidden),
-      button("make", query ? "Make a problem of this search" : "New problem or topic", attempt(() => make({ query })), { class: query && "primary" }),
+      button(
+        "make",
+        query ? "Make a problem of this search" : "New problem or topic",
+        attempt(() => make({ query })),
+        { class: query && "primary" },
+      ),
     ];
   },
   group: subjectControls,
   topic: subjectControls,
-  statement: (statement, where) => button(`change ${where} ${statement.review} ${statement.start}`, "Change", attempt(() => refile(statement)), { class: "inline" }),
-  review: (review) => block("actions", button(`correct ${review.place}`, "Add or correct statements", attempt(() => correctReview(review)))),
+  statement: (statement, where) =>
+    button(
+      `change ${where} ${statement.review} ${statement.start}`,
+      "Change",
+      attempt(() => refile(statement)),
+      { class: "inline" },
+    ),
+  review: (review) =>
+    block(
+      "actions",
+      button(
+        `correct ${review.place}`,
+        "Add or correct statements",
+        attempt(() => correctReview(review)),
+      ),
+    ),
 };
 
 function showReport({ reviews, findings }) {
   const [root, hint] = [block(""), block("hint")];
   const unchecked = state.findsStatements && state.sampled < state.fewestSampled;
   const words = state.waiting
-    ? [`${counted(state.waiting, "review")} have not been read yet. `, act("Read them", () => post("read").then(() => location.reload()), "plain")]
-    : unchecked && ["These counts are the model's, and may be too low or too high. ", element("a", { href: screenAddress("check") }, "Check a random sample"), " to correct them."];
+    ? [
+        `${counted(state.waiting, "review")} have not been read yet. `,
+        act("Read them", () => post("read").then(() => location.reload()), "plain"),
+      ]
+    : unchecked && [
+        "These counts are the model's, and may be too low or too high. ",
+        element("a", { href: screenAddress("check") }, "Check a random sample"),
+        " to correct them.",
+      ];
   refill(hint, words);
   refill(main, hint, root);
   report = reportPage.mount(root, { ...reviews, ...findings }, state.findsStatements ? hooks : {});
