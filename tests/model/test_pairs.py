@@ -119,6 +119,7 @@ def paired(tmp_path_factory, encoder, write_jsonl):
     }
     settings = {"learning_rate": 5e-3, "tower_learning_rate": 5e-3, "freeze_embeddings": False, "schedule": "sampled"}
     settings |= {"encoder": encoder, "num_blocks": 0, "num_train_epochs": 4, "bf16": False, "use_cpu": True}
+    settings |= {"keep_leaks": True, "known_languages": []}
     scores = train({"tasks": tasks, "sources": sources}, output_dir=folder / "model", eval_strategy="no", **settings)
     return folder, scores
 

@@ -206,6 +206,7 @@ def test_held_out_data_is_renamed_as_any_training_source_was(start, write_jsonl,
 def test_a_built_in_recipe_to_start_from_is_trained_first(tiny_flags, write_jsonl, cli, tmp_path):
     path, folder = write_jsonl(tmp_path / "own.jsonl", corrected()), tmp_path / "run"
     flags = [*tiny_flags, "--max_steps", 1, "--max_train_examples", 8, "--freeze_encoder", "--output_dir", folder]
+    flags += ["--num_blocks", 1, "--score_test", "false"]
     cli("train", "--init_from", "sample", "--train_file", path, *flags)
     first, second = (load_model(str(each)) for each in (folder / "_start", folder))
     torch.testing.assert_close(second.encoder.state_dict(), first.encoder.state_dict())

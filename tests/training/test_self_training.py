@@ -12,6 +12,15 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
+def reviews_file(tmp_path, write_jsonl):
+    """With few tasks, since the time of a short run goes into saving and loading their towers."""
+    rows = [
+        {"text": row["text"], "aspect": [[a["start"], a["end"]] for a in row["aspect"]]} for row in tiny.reviews(20)
+    ]
+    return write_jsonl(tmp_path / "reviews.jsonl", rows)
+
+
+@pytest.fixture
 def texts(tmp_path):
     (tmp_path / "more.txt").write_text("".join(row["text"] + "\n" for row in tiny.reviews(20, seed=9)))
     return tmp_path / "more.txt"
@@ -80,6 +89,7 @@ def test_a_checkpoint_named_self_is_an_ordinary_teacher(cli, tiny_flags, reviews
 
 def test_validation_text_does_not_count_as_unlabelled(cli, tiny_flags, reviews_file, tmp_path):
     flags = ["--train_file", reviews_file, "--validation_file", reviews_file, "--unlabelled", reviews_file]
+    flags.append("--keep_leaks")
     refusal = cli("distill", "self", *flags, *tiny_flags, "--output_dir", tmp_path / "run", code=2).err
     assert "other than that of the validation and test data" in refusal
 
