@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         recipe = load_recipe(arguments.task, train_file=labelled(arguments.data), **flags)
         corpus = read_corpus(recipe, adapt_tasks=True, hold_out=False)
-    reasons = untrainable_tasks(corpus)
+    reasons = untrainable_tasks(corpus, is_resolved=recipe.resolved)
     errors = sum(problem.is_error for problem in corpus.problems)
     warnings = len(corpus.problems) - errors
     lines = [*overview(corpus), *map(str, corpus.problems), *(f"error: {reason}" for reason in reasons)]

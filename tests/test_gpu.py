@@ -13,6 +13,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 def test_training_learns_in_mixed_precision(encoder, write_jsonl, python, tmp_path, precision, balancer):
     recipe = {
         "tasks": tiny.RECIPE_TASKS,
+        "keep_leaks": True,
         "sources": {"own": {"train": str(write_jsonl(tmp_path / "r.jsonl", tiny.reviews(1200)))}},
     }
     # In a process of its own: Accelerate's choice of device holds for the whole process.

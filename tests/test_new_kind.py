@@ -35,14 +35,15 @@ def test_a_toy_kind_goes_everywhere(vote, encoder, cli, tmp_path, write_jsonl, m
     Path("in.txt").write_text("great pizza\nawful pool\n")
     for output in ("out.jsonl", "out.csv"):
         cli("predict", "model", "in.txt", "--output", output)
-        read_back = read_file(Path(output), fields=[vote]).examples
-        assert [example.marks["mood"][0].label for example in read_back] == ["good", "bad"]
+    checked = [json.loads(line) | {"checked": True} for line in Path("out.jsonl").read_text().splitlines()]
+    read_back = read_file(write_jsonl(Path("gold.jsonl"), checked), fields=[vote]).examples
+    assert [example.marks["mood"][0].label for example in read_back] == ["good", "bad"]
     assert [row["mood"] for row in csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())] == [
         "good",
         "bad",
     ]
 
-    cli("evaluate", "model", "--test_file", "out.jsonl", "--keep_leaks", "--output", "scores.json")
+    cli("evaluate", "model", "--test_file", "gold.jsonl", "--keep_leaks", "--output", "scores.json")
     assert json.loads(Path("scores.json").read_text())["test_mood_accuracy"] == 1
     cli("report", "model", "out.jsonl", "--output", "report.html")
     assert all(word in Path("report.html").read_text() for word in ("mood", '"bad"', "awful pool"))

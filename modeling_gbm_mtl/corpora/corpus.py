@@ -78,7 +78,7 @@ def checked_corpus(recipe: Recipe, *, adapt_tasks: bool = False, start: str | No
     """A corpus that is fit to train on, and the recipe with what that data has settled."""
     corpus = read_corpus(recipe, adapt_tasks=adapt_tasks, start=start)
     stop_at_errors(corpus.problems, skip_bad_rows=recipe.skip_bad_rows)
-    if reasons := untrainable_tasks(corpus):
+    if reasons := untrainable_tasks(corpus, is_resolved=recipe.resolved):
         raise DataError("\n".join(reasons))
     settled = recipe.with_tasks(corpus.tasks).but(pos_tags="file" if corpus.lacks_tagger else recipe.pos_tags)
     if len(corpus.tasks) < len(recipe.tasks):
@@ -92,8 +92,11 @@ def checked_corpus(recipe: Recipe, *, adapt_tasks: bool = False, start: str | No
     return settled, corpus
 
 
-def untrainable_tasks(corpus: Corpus) -> list[str]:
-    """A sentence for each task that the training data cannot teach."""
+def untrainable_tasks(corpus: Corpus, *, is_resolved: bool = False) -> list[str]:
+    """A sentence for each task that the training data cannot teach, and each source that teaches nothing.
+
+    A resolved recipe may have such a source, as when a study trains one task alone.
+    """
     train = corpus.examples("train")
     if not train:
         return ["There is no training example."]
@@ -109,7 +112,7 @@ def untrainable_tasks(corpus: Corpus) -> list[str]:
         elif task.pair and not any(example.text_pair for example in train if task.name in example.marks):
             reasons.append(f"'{task.name}' reads pairs, but its examples have no text_pair. Map it under `columns`.")
     for source in (source for source in corpus.sources if source.splits.get("train") and not source.is_for_teacher):
-        if not reasons and not any(example.marks for example in source.splits["train"]):
+        if not (reasons or is_resolved) and not any(example.marks for example in source.splits["train"]):
             reasons.append(SOURCE_LABELS_NOTHING.format(source.name, ", ".join(task.name for task in corpus.tasks)))
     return reasons
 

@@ -1,7 +1,6 @@
 """Texts that a model was trained on, which are left out of its scores."""
 
 import logging
-from array import array
 from collections.abc import Collection, Set
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from .schema import SourceRecipe
 logger = logging.getLogger(__name__)
 
 # Fingerprints would let a reader test whether a sentence was in the data, so this name is one that is never pushed.
-TRAINED_ON_FILE = "_trained_on.bin"
+TRAINED_ON_FILE = "_trained_on.txt"
 
 
 def leave_out_leaks(corpus: Corpus, trained_on: Set[int], *splits: str, keep: bool = False) -> None:
@@ -35,14 +34,14 @@ def leave_out_leaks(corpus: Corpus, trained_on: Set[int], *splits: str, keep: bo
 
 
 def save_trained_on(fingerprints: Set[int], folder: Path) -> None:
-    write_atomically(folder / TRAINED_ON_FILE, array("Q", sorted(fingerprints)).tobytes())
+    write_atomically(folder / TRAINED_ON_FILE, "".join(f"{each:016x}\n" for each in sorted(fingerprints)))
 
 
 def trained_on(checkpoint: str, datasets_at_hand: Collection[str | None] = (), data_dir: str | None = None) -> set[int]:
     """From the run's own record. Without one, its recipe's training data is read again, if it is here."""
     record = Path(resolve(checkpoint), TRAINED_ON_FILE)
     if record.is_file():
-        return set(array("Q", record.read_bytes()))
+        return {int(line, 16) for line in record.read_bytes().split()}
     try:
         recipe = load_recipe(path) if (path := saved_recipe_path(checkpoint)) else None
     except UsageError:  # Such as one that starts from a checkpoint on another machine.

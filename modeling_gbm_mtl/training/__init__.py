@@ -1,4 +1,4 @@
-"""Training from Python. docs/training.md names the public surface."""
+"""Training from Python. docs/serving.md names the public surface."""
 
 from ..corpora.training_arguments import GbmMtlTrainingArguments
 from ..runtime import registration  # noqa: F401  What is trained then opens with the Auto classes.

@@ -16,7 +16,7 @@ from ..runtime.files import write_atomically
 
 logger = logging.getLogger(__name__)
 
-_PRECISION_FILE = "_precision"
+_PRECISION_FILE = "_precision.txt"
 _CHECKPOINT = re.compile(r"checkpoint-(\d+)")
 # A resumed run may change the settings that start with these: they do not alter a step that it takes.
 _REPORTING = ("logging_", "log_", "save_", "eval_", "per_device_eval", "report_to", "disable_tqdm", "score_test")

@@ -90,14 +90,15 @@ def _prepared(
     resolved = recipe.with_tasks(model.config.task_configs).but(resolved=True, **settled)
     if request.earlier_recipe:
         require_same_run(resolved, arguments.mixed_precision, request.earlier_recipe)
-    train: dict[str, Any] = _taught(corpus, recipe, teacher, arguments) if teacher else corpus.split("train")
+    labelled = {name: examples for name, examples in corpus.split("train").items() if any(e.marks for e in examples)}
+    train: dict[str, Any] = _taught(corpus, recipe, teacher, arguments) if teacher else labelled
+    if start and old and recipe.replay:
+        train = with_replay(train, start, old, model.config, arguments)
     trainer = GbmMtlTrainer(
         model,
         arguments,
         processing_class=tokenizer,
-        train_dataset=with_replay(train, start, old, model.config, arguments)
-        if start and old and recipe.replay
-        else train,
+        train_dataset=train,
         eval_dataset=corpus.split("validation") or None,
         select_by=recipe.select_by,
         source_weights={name: source.weight for name, source in recipe.sources.items()},
@@ -147,7 +148,7 @@ def _start_and_teacher(
 
 def _arguments_for(corpus: Corpus, recipe: Recipe, folder: Path) -> GbmMtlTrainingArguments:
     arguments = trainer_arguments(recipe.training | {"output_dir": str(folder)})
-    texts, kept = len(corpus.examples("validation")), "mean of the last epochs" if arguments.average_epochs else "last"
+    texts, kept = len(corpus.examples("validation")), "mean of the last" if arguments.average_epochs else "last"
     if texts < FEWEST_TEXTS:
         logger.info("%d validation texts are too few to choose among checkpoints, so the %s is kept.", texts, kept)
         arguments.load_best_model_at_end = False

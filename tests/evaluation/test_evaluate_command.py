@@ -49,7 +49,7 @@ def test_texts_that_either_model_was_trained_on_are_left_out(checkpoint, cli, wr
     trained = shutil.copytree(checkpoint, tmp_path / "trained", ignore=shutil.ignore_patterns("checkpoint-*"))
     other = shutil.copytree(trained, tmp_path / "other", ignore=shutil.ignore_patterns("_*", "recipe.yaml"))
     if not has_record:
-        (trained / "_trained_on.bin").unlink()
+        (trained / "_trained_on.txt").unlink()
     seen = [{"text": text, "mood": "good"} for text in ("Great pizza!", "fine lunch")]
     path = write_jsonl(tmp_path / "gold.jsonl", [*seen, {"text": "the pool was cold today", "mood": "good"}])
     output = tmp_path / "scores.json"

@@ -88,10 +88,10 @@ def test_the_pipeline_reports_and_filters_by_calibrated_scores(checkpoint, tmp_p
 
 def test_compare_and_intervals_on_checkpoints(checkpoint, cli, encoder, reviews_file, tmp_path):
     files = dict.fromkeys(["train", "validation", "test"], reviews_file)
-    recipe = {"tasks": {"mood": {"kind": "label"}}, "sources": {"own": files}}
+    recipe = {"tasks": {"mood": {"kind": "label"}}, "sources": {"own": files}, "keep_leaks": True}
     trained = train(recipe, encoder=encoder, max_steps=1, bf16=False, use_cpu=True, output_dir=tmp_path / "weak")
     assert "different test examples" in cli("compare", tmp_path / "weak", checkpoint, code=2).err
-    flags = ["--test_file", reviews_file, "--resamples", 200, "--output", tmp_path / "found.json"]
+    flags = ["--test_file", reviews_file, "--keep_leaks", "--resamples", 200, "--output", tmp_path / "found.json"]
     assert "mood_accuracy" in cli("compare", tmp_path / "weak", checkpoint, *flags).out
     (found,) = json.loads((tmp_path / "found.json").read_text()).values()
     assert found["first"] == trained["test_mood_accuracy"]

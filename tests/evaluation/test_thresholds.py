@@ -60,7 +60,11 @@ def test_tags_without_a_background_have_no_threshold(encoder):
 
 def test_training_stores_the_threshold_and_evaluation_uses_it(encoder, write_jsonl, cli, tmp_path):
     files = dict.fromkeys(["train", "validation", "test"], write_jsonl(tmp_path / "all.jsonl", tiny.reviews(150)))
-    recipe = {"tasks": {"category": {"kind": "labels", "tune_threshold": True}}, "sources": {"own": files}}
+    recipe = {
+        "tasks": {"category": {"kind": "labels", "tune_threshold": True}},
+        "sources": {"own": files},
+        "keep_leaks": True,
+    }
     trained = train(recipe, encoder=encoder, max_steps=1, bf16=False, use_cpu=True, output_dir=tmp_path / "model")
     least = json.loads((tmp_path / "model" / "config.json").read_text())["thresholds"]["category"]
     assert f"thresholds (category {least})" in (tmp_path / "model" / "README.md").read_text()

@@ -10,7 +10,6 @@ import yaml
 from transformers import AutoTokenizer
 
 from modeling_gbm_mtl import TaskConfig, load
-from modeling_gbm_mtl.corpora import recipe_file
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.model.annotations import Mark
@@ -169,7 +168,8 @@ def test_only_a_run_whose_length_is_not_given_is_lengthened(start):
     assert load_recipe(None, **flags, num_train_epochs=1).min_steps is load_recipe("sample").min_steps is None
 
 
-def test_a_checkpoint_sets_how_it_is_fine_tuned_and_nothing_else(tmp_path):
+def test_a_checkpoint_sets_how_it_is_fine_tuned_and_nothing_else(start, tmp_path):
+    shutil.copy(start / "config.json", tmp_path)
     advice = {"learning_rate": 1e-6, "tower_learning_rate": 2e-6, "min_steps": 3}
     flags = {"init_from": tmp_path, "train_file": "own.jsonl"}
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({"fine_tuning": advice}))
@@ -181,9 +181,10 @@ def test_a_checkpoint_sets_how_it_is_fine_tuned_and_nothing_else(tmp_path):
         load_recipe(None, **flags)
 
 
-def test_a_hub_id_brings_its_preset_as_a_folder_does(tmp_path, monkeypatch):
+def test_a_hub_id_brings_its_preset_as_a_folder_does(start, tmp_path, monkeypatch):
+    shutil.copy(start / "config.json", tmp_path)
     (tmp_path / "recipe.yaml").write_text("preset: base")
-    monkeypatch.setattr(recipe_file, "cached_file", lambda name, file, **_: {"me/model": tmp_path / file}[name])
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda name, file, **_: {"me/model": tmp_path / file}[name])
     recipe = load_recipe(None, init_from="me/model", train_file="own.jsonl")
     assert (recipe.preset, recipe.init_from) == ("base", "me/model")
     assert recipe.training["learning_rate"] == load_recipe("sample", preset="base").training["learning_rate"]
