@@ -1,7 +1,7 @@
 """The data sets that a recipe can name in `dataset:`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -100,6 +100,7 @@ class Written:
 class LabelledReviews:
     terms: Terms
     names: Sequence[str]
+    mixed: bool = False
     format: None = None
 
     def splits(self, data_dir: str | Path | None) -> Mapping[str, Any]:
@@ -107,7 +108,7 @@ class LabelledReviews:
         announce(self.terms)
         splits: dict[str, list[Part]] = {}
         for name, path in zip(self.names, paths.values(), strict=True):
-            for split, data in labelled_splits(name, REVIEW_FILES[name].texts(path)).items():
+            for split, data in labelled_splits(name, REVIEW_FILES[name].texts(path), mixed=self.mixed).items():
                 splits.setdefault(split, []).append(Part(data, {"domain": name}))
         return splits
 
@@ -176,6 +177,27 @@ def _dmaste_unlabelled() -> PinnedDomains:
     return PinnedDomains(_DMASTE_TERMS, "dmaste_unlabelled", files)
 
 
+_REAL_STATEMENTS = LabelledReviews(
+    Terms(
+        "Real reviews in English",
+        "their writers; Xu et al. 2023 (DMASTE), Wei et al. 2023 (Mini-BAR), Casanueva et al. 2020 (BANKING77); "
+        "the statements are model-labelled",
+        "Mini-BAR is MIT, and BANKING77 CC BY 4.0; none are stated for the other texts",
+    ),
+    [
+        "energy",
+        "apps",
+        "apps-long",
+        "rentals",
+        "restaurants",
+        "electronics",
+        "fashion",
+        "home",
+        "en-garmin",
+        "banking77",
+    ],
+)
+
 DATA_SETS: dict[str, DataSet] = {
     "sample": Sample(),
     "vua": Built(Vua),
@@ -196,26 +218,9 @@ DATA_SETS: dict[str, DataSet] = {
     "written-reviews": Written("The gbm-mtl written reviews", "train-*.jsonl", "validation.jsonl"),
     "written-statements": Written("The gbm-mtl written statements", "statements-en.jsonl"),
     "written-statements-multilingual": Written("The gbm-mtl written statements", "statements-multilingual.jsonl"),
-    "real-statements": LabelledReviews(
-        Terms(
-            "Real reviews in English",
-            "their writers; Xu et al. 2023 (DMASTE), Wei et al. 2023 (Mini-BAR), Casanueva et al. 2020 (BANKING77); "
-            "the statements are model-labelled",
-            "Mini-BAR is MIT, and BANKING77 CC BY 4.0; none are stated for the other texts",
-        ),
-        [
-            "energy",
-            "apps",
-            "apps-long",
-            "rentals",
-            "restaurants",
-            "electronics",
-            "fashion",
-            "home",
-            "en-garmin",
-            "banking77",
-        ],
-    ),
+    "written-statements-mixed": Written("The gbm-mtl written statements", "statements-mixed.jsonl"),
+    "real-statements": _REAL_STATEMENTS,
+    "real-statements-mixed": replace(_REAL_STATEMENTS, mixed=True),
     "real-statements-multilingual": LabelledReviews(
         Terms(
             "Real reviews in French, Chinese and Indonesian",

@@ -13,6 +13,7 @@ import datasets
 
 from modeling_gbm_mtl.model.annotations import join_fields
 
+from .mixing import mixed_reviews
 from .pinned import PinnedFile
 
 logger = logging.getLogger(__name__)
@@ -44,12 +45,14 @@ class Reviews:
             return [{column: row[column] or "" for column in self.columns} for row in csv.DictReader(lines)]
 
 
-def labelled_splits(name: str, texts: Sequence[Mapping[str, str]]) -> dict[str, datasets.Dataset]:
+def labelled_splits(name: str, texts: Sequence[Mapping[str, str]], *, mixed: bool) -> dict[str, datasets.Dataset]:
     """The labelled rows of one file, in the native format."""
     splits: dict[str, list[dict[str, Any]]] = {}
     for split, record in _records(name, texts):
         splits.setdefault(split, []).append(record)
-    return {split: datasets.Dataset.from_list(records) for split, records in splits.items()}
+    if mixed:
+        splits = {"train": list(mixed_reviews(splits["train"]))}
+    return {split: datasets.Dataset.from_list(records) for split, records in splits.items() if records}
 
 
 def _records(name: str, texts: Sequence[Mapping[str, str]]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,7 +1,7 @@
-# The included model for English. Its card gives the terms of each source.
-init_from: reviews-opinions
+# The included model for English. This last stage keeps the mood of a review from drowning the one sentence against it.
+init_from: reviews-statements
 tasks:
-  statements: {kind: statements, neighbours: [opinion], weight: 2, tune_threshold: true}
+  statements: {kind: statements, weight: 2, tune_threshold: true}
   opinion_tuples:
     kind: tuples
     weight: 0.3
@@ -11,11 +11,13 @@ tasks:
   opinion: {kind: spans}
   polarity: {kind: span_label, of: aspect, weight: 0.2}
 sources:
-  real: {dataset: real-statements, splits: [train]}
-  written_statements: {dataset: written-statements, splits: [train]}
+  real: {dataset: real-statements, splits: [train], max_examples: 4500}
+  mixed: {dataset: real-statements-mixed, max_examples: 2500, splits: [train]}
+  written_statements: {dataset: written-statements, splits: [train], max_examples: 3000}
+  written_mixed: {dataset: written-statements-mixed, splits: [train], weight: 1.5}
   unseen: {dataset: real-statements-unseen}
-  dmaste: {dataset: dmaste, splits: [train, validation], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.5}
-  written: {dataset: written-reviews, splits: [train], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.2}
+  dmaste: {dataset: dmaste, splits: [train, validation], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.12}
+  written: {dataset: written-reviews, splits: [train], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.05}
   unseen_goods: {dataset: dmaste-unseen, splits: [test]}
 select_by: [statements_f1]
 drop_leaks: true
@@ -26,8 +28,8 @@ window_length: 256
 fine_tuning: {learning_rate: 5.0e-5, tower_learning_rate: 2.0e-4, min_steps: 20}
 training:
   schedule: sampled
-  num_train_epochs: 2
+  num_train_epochs: 1
   per_device_train_batch_size: 32
-  learning_rate: 2.0e-4
-  tower_learning_rate: 1.0e-3
+  learning_rate: 8.0e-5
+  tower_learning_rate: 3.0e-4
   freeze_layers: 3

@@ -1,0 +1,33 @@
+# The second stage of `reviews`: a tower for statements joins those for opinions, and learns from real reviews.
+init_from: reviews-opinions
+tasks:
+  statements: {kind: statements, neighbours: [opinion], weight: 2, tune_threshold: true}
+  opinion_tuples:
+    kind: tuples
+    weight: 0.3
+    joint_threshold: 0.25
+    polarity_threshold: 0.7
+  aspect: {kind: spans}
+  opinion: {kind: spans}
+  polarity: {kind: span_label, of: aspect, weight: 0.2}
+sources:
+  real: {dataset: real-statements, splits: [train]}
+  written_statements: {dataset: written-statements, splits: [train]}
+  unseen: {dataset: real-statements-unseen}
+  dmaste: {dataset: dmaste, splits: [train, validation], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.5}
+  written: {dataset: written-reviews, splits: [train], tasks: [opinion_tuples, aspect, opinion, polarity], weight: 0.2}
+  unseen_goods: {dataset: dmaste-unseen, splits: [test]}
+select_by: [statements_f1]
+drop_leaks: true
+score_test: false  # The test data is here so that none of it is trained on.
+known_languages: [en]
+window_length: 256
+# On a few hundred sentences, the rates of training would overwrite much of what it knows.
+fine_tuning: {learning_rate: 5.0e-5, tower_learning_rate: 2.0e-4, min_steps: 20}
+training:
+  schedule: sampled
+  num_train_epochs: 2
+  per_device_train_batch_size: 32
+  learning_rate: 2.0e-4
+  tower_learning_rate: 1.0e-3
+  freeze_layers: 3
