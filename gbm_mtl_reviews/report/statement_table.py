@@ -17,7 +17,7 @@ from .shares import flags_of
 LABELS = list(Label)
 VERDICTS, NO_TOPIC = "general verdicts", "no topic"
 
-_MOST_TRIED = 50  # Statements looked at for quotations that differ.
+_MOST_TRIED = 1000  # Statements looked at for quotations that differ.
 
 
 class StatementTable:

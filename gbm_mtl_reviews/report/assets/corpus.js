@@ -158,7 +158,8 @@ class Corpus {
   /** Up to `most` typical statements of a group, in different words. One that repeats its name comes last. */
   quotations(mask, { place, name }, most) {
     const [{ group, merit }, found] = [this.statements, new Map()];
-    for (const [, numbers] of this.members(mask, (at) => group[at] === place).slice(0, 50)) {
+    for (const [, numbers] of this.members(mask, (at) => group[at] === place).slice(0, 1000)) {
+      if (found.size > most) break;
       const { text } = this.statement(numbers.reduce((best, at) => (merit[at] > merit[best] ? at : best)));
       if (!found.has(lettersOf(text))) found.set(lettersOf(text), text);
     }
