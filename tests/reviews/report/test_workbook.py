@@ -4,7 +4,7 @@ import zipfile
 from dataclasses import replace
 
 import openpyxl
-from made_reports import COLUMNS, GROUPS, RUDE, WIFI, hotel_reviews, report_of, review
+from made_reports import COLUMNS, GROUPS, WIFI, hotel_reviews, report_of, review
 
 from gbm_mtl_reviews import workbooks
 from gbm_mtl_reviews.report import as_json, write_report
@@ -27,7 +27,7 @@ def test_it_carries_the_figures_of_the_json(tmp_path):
     report = report_of(reviews, **COLUMNS, focus=("branch", "South"), left_out=left_out, notes=notes)
     book, first = read(report, tmp_path), as_json(report)["problems"][0]
     problem = records(book["Problems"])[0]
-    assert (problem["Problem"], problem["Reviews"]) == (RUDE, first["complaints"])
+    assert (problem["Problem"], problem["Reviews"]) == (first["name"], first["complaints"])
     assert round(problem["Cost, low"], 6) == first["rating_cost"]["low"]
     assert round(problem["Share of the rest"], 6) == first["rest"]["share"]
     assert problem["Quotation 3"] == first["quotations"][2]["text"]
