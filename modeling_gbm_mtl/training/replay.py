@@ -72,13 +72,13 @@ def _completed(
         if isinstance(example, TaughtExample):  # Another teacher has read it.
             yield example
             continue
-        marks, taught = answer.marks | example.marks, dict(answer.taught)
+        marks, share = answer.marks | example.marks, 1.0
         for name in {*statement_task(config.task_configs)} & {*tasks}:
             opinions = next((example.marks[task] for task in judging if task in example.marks), [])
             marks[name] = agreeing_statements(example.text, answer.marks[name], opinions)
             if marks[name] != answer.marks[name]:
-                del taught[name]
-        yield TaughtExample(**vars(example) | {"marks": marks}, taught=taught, teacher_share=1.0)
+                share = 0.0  # The targets follow the marks, and keep the form of the others in their batch.
+        yield TaughtExample(**vars(example) | {"marks": marks}, taught=answer.taught, teacher_share=share)
 
 
 def agreeing_statements(text: str, statements: Sequence[Mark], opinions: Sequence[Mark]) -> list[Mark]:

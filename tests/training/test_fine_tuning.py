@@ -160,6 +160,10 @@ def test_a_file_of_statements_or_of_opinions_keeps_both_in_training(encoder, wri
     assert [task.labels for task in trainer.model.config.task_configs] == [task.labels for task in tasks]
     for part in next(iter(trainer.get_train_dataloader()))["parts"]:
         assert {"statements", "opinion_tuples", "aspect"} <= part["labels"].keys()
+    if labelled == "opinion_tuples":  # Corrected or not, a statement has a chance for each class, so that rows stack.
+        own = trainer.train_dataset.rows[: len(trainer.train_dataset.lengths[0])]
+        chances = [row.targets["statements"].values[1] for row in own if "statements" in row.targets]
+        assert {each.shape for each in chances} == {(5,)} and [0, 1, 0, 0, 0] in [each.tolist() for each in chances]
 
 
 def test_only_a_run_whose_length_is_not_given_is_lengthened(start):
