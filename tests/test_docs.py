@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -33,7 +34,11 @@ def desk(tmp_path, monkeypatch, encoder):
 
 
 def run_commands(cli, page, *training_flags):
-    for line in "".join(blocks(page, "bash")).replace("\\\n", "").splitlines():
+    run_lines(cli, "".join(blocks(page, "bash")), *training_flags)
+
+
+def run_lines(cli, lines, *training_flags):
+    for line in lines.replace("\\\n", "").splitlines():
         words = shlex.split(line, comments=True)[1:]
         cli(
             *words,
@@ -57,8 +62,15 @@ def test_the_readme(desk, cli, included_model):
 
 
 def test_the_included_models_page(desk, cli, included_model):
-    run_commands(cli, "docs/reviews.md")
-    run_snippets("docs/reviews.md")
+    predicting, *learning = blocks("docs/reviews.md", "bash")
+    run_lines(cli, predicting)
+    table = pandas.read_excel(desk / "corrected.xlsx", dtype=object).assign(checked="x")
+    table.to_excel(desk / "corrected.xlsx", index=False)
+    run_lines(cli, "".join(learning))
+    assert [each["label"] for each in run_snippets("docs/reviews.md")["result"]["statements"]] == [
+        "praise",
+        "complaint",
+    ]
     assert "negative" in (desk / "better.csv").read_text()
     assert (desk / "reviews-model" / "pipeline_gbm_mtl.py").exists()
 

@@ -1,9 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 from transformers import pipeline
 
+from data_scripts.public import DATA_SETS
 from modeling_gbm_mtl import GbmMtlForTokenClassification, load
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.runtime import included
@@ -14,14 +16,49 @@ def analyse(included_model):
     return load(dtype="float32")
 
 
-def test_the_package_holds_at_most_15_megabytes_of_it():
-    assert sum(path.stat().st_size for path in Path(included.__file__).with_name("reviews").iterdir()) <= 15_000_000
+@pytest.mark.parametrize("name", ["reviews", "reviews-multilingual"])
+def test_the_package_holds_at_most_20_megabytes_of_each(name):
+    assert sum(path.stat().st_size for path in Path(included.__file__).with_name(name).iterdir()) <= 20_000_000
 
 
-@pytest.mark.parametrize("recipe", ["reviews", "reviews-teacher"])
-def test_it_learns_only_from_data_under_a_permissive_licence(recipe):
-    trained = {each.dataset for each in load_recipe(recipe).sources.values() if list(each.splits or ()) != ["test"]}
-    assert trained <= {"dmaste", "dmaste-unlabelled", "mams-terms", "written-reviews"}
+@pytest.mark.parametrize("stage", ["", "-statements", "-opinions", "-teacher", "-multilingual"])
+def test_it_learns_from_nothing_that_is_for_research_or_non_commercial_use(stage):
+    for source in load_recipe(f"reviews{stage}").sources.values():
+        assert not re.search("research|commercial", DATA_SETS[source.dataset].terms.conditions)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The parcel went to next door.", ["complaint"]),
+        ("The box was damaged", ["complaint"]),
+        ("I hate being misled.", ["complaint"]),
+        ("Lovely garden, filthy pool.", ["praise", "complaint"]),
+        ("Please add tracking.", ["request"]),
+        ("We arrived on Tuesday.", []),
+        ("Delivery 👍", ["praise"]),
+        ("Delivery 👎", ["complaint"]),
+        ("I had back pain for years. This chair fixed it.", ["praise"]),
+        ({"fields": {"What did you like?": "Parking"}}, ["praise"]),
+        ({"fields": {"What should we improve?": "Parking"}}, ["complaint"]),
+        ({"fields": {"pros": "Free lunch", "cons": "Long hours"}}, ["praise", "complaint"]),
+    ],
+)
+def test_it_finds_statements(analyse, text, expected):
+    assert [each["label"] for each in analyse(text)["statements"]] == expected
+
+
+def test_it_reads_a_mix_of_languages_and_marks_one_that_it_lacks(analyse):
+    texts = [
+        "La habitación estaba sucia.",
+        "The staff were kind.",
+        "Pokój był bardzo brudny.",
+        "房间很干净。前台态度很差。",
+    ]
+    results = analyse(texts)
+    labels = [[each["label"] for each in result["statements"]] for result in results]
+    assert labels == [["complaint"], ["praise"], [], ["praise", "complaint"]]
+    assert [result.get("unknown_language") for result in results] == [None, None, "pl", None]
 
 
 @pytest.mark.parametrize(
