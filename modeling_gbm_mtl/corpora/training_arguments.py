@@ -57,6 +57,9 @@ class GbmMtlTrainingArguments(TrainingArguments):
     average_epochs: int = field(
         default=0, metadata={"help": "End with the mean weights of this many last epochs, not the best checkpoint."}
     )
+    pull_back: float = field(
+        default=0.0, metadata={"help": "End this share of the way back to the weights that the run began with."}
+    )
     schedule: str | None = field(
         default=None, metadata={"help": "How sources share the steps: round_robin (default), sampled or summed."}
     )
@@ -133,6 +136,10 @@ class GbmMtlTrainingArguments(TrainingArguments):
             self._refuse_with_task_gradients(name, is_on)
             if is_on and self.average_epochs:
                 raise UsageError(f"average_epochs needs whole weights, which {name} splits. Give --average_epochs 0.")
+            if is_on and self.pull_back:
+                raise UsageError(f"pull_back needs whole weights, which {name} splits. Give --pull_back 0.")
+        if not 0 <= self.pull_back < 1:
+            raise UsageError(f"pull_back is a share, from 0 to below 1, not {self.pull_back}.")
 
     def _refuse_with_task_gradients(self, name: str, is_on: object) -> None:
         if is_on and (self.balancer == "pcgrad" or self.log_gradient_cosines):

@@ -1,7 +1,7 @@
 # The included model for languages other than English. Its encoder carries what it learns in one language to the others.
 encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 tasks:
-  statements: {kind: statements, tune_threshold: true}
+  statements: {kind: statements}
 sources:
   english: {dataset: real-statements, splits: [train]}
   others: {dataset: real-statements-multilingual}

@@ -1,7 +1,7 @@
 # The included model for English. This last stage keeps the mood of a review from drowning the one sentence against it.
 init_from: reviews-statements
 tasks:
-  statements: {kind: statements, weight: 2, tune_threshold: true}
+  statements: {kind: statements, weight: 2}
   opinion_tuples:
     kind: tuples
     weight: 0.3
@@ -33,3 +33,4 @@ training:
   learning_rate: 8.0e-5
   tower_learning_rate: 3.0e-4
   freeze_layers: 3
+  pull_back: 0.5  # Without it, the gain on mixed reviews costs a point on the others.

@@ -148,12 +148,16 @@ class GbmMtlTrainer(Evaluating, Publishing):
             self.remove_callback(WeightAverage)
             self._average = WeightAverage(self.args.average_epochs, Path(checkpoint) if checkpoint else None)
             self.add_callback(self._average)
+        pulled = [each for each in self.network.parameters() if each.requires_grad and self.args.pull_back]
+        starts = [each.detach().to("cpu", copy=True) for each in pulled]
         output = super().train(checkpoint, *args, **kwargs)
         if self._average and self._average.count:
             self._average.put_into_model()
         elif self.state.best_model_checkpoint and not self.args.load_best_model_at_end:
             self.accelerator.wait_for_everyone()
             self._load_best_model()
+        for weight, start in zip(pulled, starts, strict=True):
+            weight.data.lerp_(start.to(weight.device), self.args.pull_back)
         self.network.untrained_tasks = ()
         return output
 

@@ -30,7 +30,7 @@ def test_it_learns_from_nothing_that_is_for_research_or_non_commercial_use(stage
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("The parcel went to next door.", ["complaint"]),
+        ("They took the money twice.", ["complaint"]),
         ("The box was damaged", ["complaint"]),
         ("I hate being misled.", ["complaint"]),
         ("Lovely garden, filthy pool.", ["praise", "complaint"]),

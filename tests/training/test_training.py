@@ -125,6 +125,15 @@ def test_the_last_epochs_are_averaged_also_across_a_kill(recipe, tiny_flags, cli
 
 
 @pytest.mark.slow
+def test_a_run_can_end_part_of_the_way_back_to_its_start(unbroken, recipe, cli, tmp_path):
+    flags = ["--init_from", unbroken, "--pull_back", 0.25, "--max_steps", 3, "--bf16", "false", "--use_cpu"]
+    cli("train", "--task", recipe, *flags, "--output_dir", tmp_path)
+    start, end = weights(unbroken), weights(tmp_path / "checkpoint-3")
+    assert any(not torch.equal(start[name], end[name]) for name in end)
+    torch.testing.assert_close(weights(tmp_path), {name: end[name].lerp(start[name], 0.25) for name in end})
+
+
+@pytest.mark.slow
 def test_a_run_shorter_than_its_average_leaves_its_first_epoch_out(recipe, tiny_flags, cli, tmp_path):
     flags = ["--average_epochs", 6, "--max_steps", 12, "--eval_strategy", "no"]
     cli("train", "--task", recipe, *tiny_flags, *flags, "--output_dir", tmp_path)

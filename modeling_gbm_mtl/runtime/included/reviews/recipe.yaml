@@ -1,4 +1,13 @@
 tasks:
+  statements:
+    kind: statements
+    labels:
+    - complaint
+    - praise
+    - request
+    neighbours:
+    - opinion
+    weight: 2.0
   opinion_tuples:
     kind: tuples
     labels:
@@ -32,45 +41,69 @@ tasks:
     weight: 0.2
     of: aspect
 sources:
+  real:
+    dataset: real-statements
+    splits:
+    - train
+    max_examples: 4500
+  mixed:
+    dataset: real-statements-mixed
+    splits:
+    - train
+    max_examples: 2500
+  written_statements:
+    dataset: written-statements
+    splits:
+    - train
+    max_examples: 3000
+  written_mixed:
+    dataset: written-statements-mixed
+    splits:
+    - train
+    weight: 1.5
+  unseen:
+    dataset: real-statements-unseen
   dmaste:
     dataset: dmaste
+    splits:
+    - train
+    - validation
+    tasks:
+    - opinion_tuples
+    - aspect
+    - opinion
+    - polarity
+    weight: 0.12
   written:
     dataset: written-reviews
-  mams:
-    dataset: mams-terms
     splits:
     - train
     tasks:
+    - opinion_tuples
+    - aspect
+    - opinion
     - polarity
-    weight: 0.25
-  unlabelled:
-    dataset: dmaste-unlabelled
-    splits:
-    - train
-    weight: 0.33
-    max_examples: 7500
-    rating: stars
-  unseen:
+    weight: 0.05
+  unseen_goods:
     dataset: dmaste-unseen
     splits:
     - test
-format_version: 4
+format_version: 5
 resolved: true
 preset: small
-main_task: opinion_tuples
+main_task: statements
 select_by:
-- opinion_tuples_f1
+- statements_f1
 drop_leaks: true
 skip_bad_rows: false
-score_test: true
+score_test: false
 pos_tags: auto
-encoder: intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52
+init_from: reviews-statements
 fine_tuning:
   learning_rate: 5.0e-05
   tower_learning_rate: 0.0002
   min_steps: 20
-teacher: reviews-teacher
-teacher_share: 0.3
+teacher_share: 0.5
 unlabelled: []
 num_blocks: 2
 bridge: gbm
@@ -80,17 +113,22 @@ tower_heads: 4
 tower_feedforward: 512
 tower_dropout: 0.1
 random_neighbours: false
-window_length: 128
+window_length: 256
 name_emoji: true
 language: en
+known_languages:
+- en
 lowercase: false
 keep_hyphens: false
 training:
-  num_train_epochs: 3.0
+  schedule: sampled
+  num_train_epochs: 1.0
   per_device_train_batch_size: 32
-  learning_rate: 0.0002
-  tower_learning_rate: 0.001
+  learning_rate: 8.0e-05
+  tower_learning_rate: 0.0003
   warmup_steps: 0.1
   weight_decay: 0.01
   freeze_embeddings: true
-  schedule: sampled
+  freeze_layers: 3
+  pull_back: 0.5
+  disable_tqdm: true
