@@ -15,6 +15,7 @@ function timeChart(key, filter, { test, keys, label }, side = "inside") {
   if (!periods || periods.length < 2) return null;
   const mask = corpus.scope({ ...filter, from: "", to: "" })[side] ?? [];
   const counts = countsByPart(mask, corpus.members(mask, test), corpus.reviews.period, periods.length);
+  if (counts.filter(({ reviews }) => reviews).length < 2) return null;
   const height = ({ count, reviews }) => (test ? count / (reviews || 1) : count);
   const highest = largest(counts.map(height));
   const step = 10 ** Math.floor(Math.log10(highest || 1));

@@ -105,5 +105,5 @@ function percent(part, total = 1) {
 function shortened(text, most) {
   if (text.length <= most) return text;
   const space = text.lastIndexOf(" ", most);
-  return `${space > most / 2 ? text.slice(0, space) : [...text.slice(0, most)].slice(0, -1).join("")} …`;
+  return `${space > most / 2 ? text.slice(0, space) : [...text.slice(0, most)].slice(0, -1).join("")}\u00a0…`;
 }

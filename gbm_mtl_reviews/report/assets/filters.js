@@ -25,7 +25,7 @@ function filterBar() {
       ]),
     by.map((each) =>
       select(`by.${each.column}`, capital(each.column.replaceAll("_", " ")), [
-        ["", "All"],
+        ["", each.column === focus?.column ? "Choose one" : "All"],
         ...groupNames(each).map((name) => [name, name]),
       ]),
     ),

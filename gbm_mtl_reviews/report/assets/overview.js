@@ -73,7 +73,7 @@ function restLink(keys, count, rest) {
 /** Under a focus, whether the group's interval lies wholly above the rest or below it. */
 function sideOfRest({ figures }, { filter }) {
   const gap = !filter.narrows && figures?.rest?.difference;
-  return gap && (gap.low > 0 ? "more here" : gap.high < 0 ? "less here" : "");
+  return gap && (gap.low > 0 ? "fewer than here" : gap.high < 0 ? "more than here" : "");
 }
 
 function problemsSection(shown) {
@@ -94,7 +94,7 @@ function problemsSection(shown) {
       hasChecks && correctedMeasure(problem),
       rest &&
         measure(
-          { "more here": "worse", "less here": "better" }[side] ?? "",
+          { "fewer than here": "worse", "more than here": "better" }[side] ?? "",
           restLink(keys, rest.group(problem), rest),
           side,
         ),
@@ -237,7 +237,10 @@ function changesSection({ filter }) {
     "What changed",
     rows.length > 0
       ? paged(element("ul", {}), "changes", rows, 2, (drawn) => drawn())
-      : paragraph("empty", "No change stands out from chance. A small one could go unseen."),
+      : paragraph(
+          "empty",
+          `No change stands out from chance. ${date.reviews < SMALL_FILE ? "With so few reviews, even a large" : "A small"} one could go unseen.`,
+        ),
   );
 }
 
