@@ -4,10 +4,11 @@
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
@@ -46,8 +47,17 @@ def compare(count: int, reviews: int, other_count: int, other_reviews: int, p_va
 
 
 def chances_of_counts(reviews: int, flagged: int, drawn: int) -> np.ndarray:
-    """Of 0, 1, 2... flagged reviews among those drawn at random. By logarithms, which SciPy computes far faster."""
-    return np.exp(stats.hypergeom.logpmf(np.arange(min(flagged, drawn) + 1), reviews, flagged, drawn))
+    """Of 0, 1, 2... flagged reviews among those drawn at random. A table is far faster than SciPy's hypergeom."""
+    logs, fewest = _log_factorials(int(reviews)), max(flagged + drawn - reviews, 0)
+    counts = np.arange(fewest, min(flagged, drawn) + 1)
+    margins = logs[[flagged, reviews - flagged, drawn, reviews - drawn]].sum() - logs[reviews]
+    cells = logs[counts] + logs[flagged - counts] + logs[drawn - counts] + logs[reviews - flagged - drawn + counts]
+    return np.concatenate([np.zeros(fewest), np.exp(margins - cells)])
+
+
+@lru_cache(maxsize=8)
+def _log_factorials(most: int) -> np.ndarray:
+    return special.gammaln(np.arange(most + 1) + 1)
 
 
 def corrected(p_values: Sequence[float], method: str) -> list[float]:

@@ -30,9 +30,8 @@ LABELS = {"cold": "complaint", "filthy": "complaint", "great": "praise", "lovely
 UNKNOWN = "awful"  # The model was told that it says nothing.
 
 
-def said(rng, words=(*LABELS, UNKNOWN)):
-    sentences = [f"The {rng.choice(THINGS)} was {rng.choice(words)}." for _ in range(rng.randint(1, 3))]
-    return " ".join(sentences)
+def said(rng):
+    return f"The {rng.choice(THINGS)} was {rng.choice([*LABELS, UNKNOWN])}."
 
 
 def statements_in(text, labels):
@@ -67,16 +66,24 @@ def model(built_once, encoder, write_jsonl):
         ]
         rows.append({"text": "Please add a pool.", "statements": [{"start": 0, "end": 18, "label": "request"}]})
         sources = {"own": {"train": write_jsonl(folder / "train.jsonl", rows)}}
-        sizes = {
-            "num_blocks": 1,
-            "tower_width": 32,
-            "max_steps": 120,
-            "learning_rate": 5e-3,
-            "tower_learning_rate": 5e-3,
-        }
-        recipe = {"tasks": {"statements": {"kind": "statements"}}, "sources": sources}
+        rates = {"learning_rate": 5e-3, "tower_learning_rate": 5e-3}
         train(
-            recipe, encoder=encoder, output_dir=folder / "tiny", **sizes, bf16=False, use_cpu=True, known_languages=[]
+            {
+                "tasks": {"statements": {"kind": "statements"}},
+                "sources": sources,
+                "fine_tuning": rates | {"min_steps": 120},
+            },
+            encoder=encoder,
+            output_dir=folder / "tiny",
+            **rates,
+            num_blocks=1,
+            tower_width=32,
+            tower_dropout=0.0,
+            max_steps=200,
+            freeze_embeddings=False,
+            bf16=False,
+            use_cpu=True,
+            known_languages=[],
         )
 
     return built_once("statements", build) / "tiny"

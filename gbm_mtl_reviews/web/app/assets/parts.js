@@ -150,5 +150,5 @@ function chooser(label, choose) {
 }
 
 function meter(done, total, label) {
-  return element("progress", { "aria-label": label, ...(total ? { value: done, max: total } : {}) });
+  return element("progress", { "aria-label": label, value: done, max: total });
 }

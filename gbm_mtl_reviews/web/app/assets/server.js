@@ -64,7 +64,7 @@ async function watch(node, ...explanation) {
       job.total &&
       job.done > first.done &&
       ((job.total - job.done) * (job.seconds - first.seconds)) / (job.done - first.done);
-    if (title.textContent !== job.doing || job.total) refill(bar, meter(job.done, job.total, job.doing));
+    refill(bar, job.total > 0 && meter(job.done, job.total, job.doing));
     title.textContent = job.doing;
     const time = left > 0 ? ` · about ${counted(Math.ceil(left / 60), "minute")} left` : "";
     detail.textContent = job.total
