@@ -43,7 +43,8 @@ class Job:
 
     def as_data(self) -> dict[str, object]:
         seconds = round(time.monotonic() - self._began)
-        return {"kind": self.kind, "isRunning": self.is_running, "seconds": seconds, **vars(self.progress)}
+        status = {"isRunning": self.is_running, "isCancelled": self._is_cancelled}
+        return {"kind": self.kind, "seconds": seconds, **status, **vars(self.progress)}
 
     def cancel(self) -> None:
         """A project's transactions keep what was saved."""

@@ -324,7 +324,7 @@ def test_teach_it(page, address, folder, tmp_path):
             step.check(each.id, {"statements": marks}, is_sampled=True)
         truth = sum(bool(re.search(f"cold|filthy|{UNKNOWN}", each.text)) for each in project) / 200
     page.get_by_role("link", name="Report").click()
-    corrected = complaining.inner_text()
+    corrected = complaining.inner_text(**JOB)  # Statements that were added elsewhere are grouped first.
     page.get_by_role("link", name="Teach it").click()
     press(page, "Teach it")
     expect(page.locator(".score, .failed").first).to_be_visible(**JOB)

@@ -110,6 +110,7 @@ async function showProject() {
   document.body.append(projectBar(), main, toast);
   refill(main, paragraph("empty loading", "Opening the project…"));
   let job = await get("job");
+  const mayStart = !(job?.isRunning || job?.isCancelled || job?.error);
   if (job?.kind === "read" && job.isRunning) {
     const holder = block("");
     refill(main, element("main", { class: "sheet narrow" }, element("h1", { dir: "auto" }, project), holder));
@@ -119,7 +120,7 @@ async function showProject() {
   const screen = here.get("screen");
   const answer = screen ? { state: await get("state") } : await get("page");
   setState(answer.state);
-  if (!state.isGrouped && !state.waiting && !job) return post("read").then(() => location.reload());
+  if (!state.isGrouped && !state.waiting && mayStart) return post("read").then(() => location.reload());
   if (!state.isGrouped || (state.waiting && !state.reviews)) return showUnfinished(job);
   if (!state.reviews)
     throw new Error(
