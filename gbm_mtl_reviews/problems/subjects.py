@@ -50,7 +50,11 @@ def reviewed_things(texts: Collection[str]) -> set[str]:
     common = [word for word, count in pointed_at.items() if count >= max(4, 0.02 * len(texts))]
     pattern = any_of(common)
     mentions = Counter(word for text in lowered for word in set(pattern.findall(text)))
-    return {word for word in common if pointed_at[word] >= 0.18 * mentions[word]}
+    everywhere = {word for word in common if mentions[word] >= 0.2 * len(texts)}  # Mostly in "good app" and the like.
+    things = {word for word in common if pointed_at[word] >= (0.06 if word in everywhere else 0.18) * mentions[word]}
+    with_its_kind = regex.compile(r"\b(?:this|best|worst) (\p{L}+ \L<things>)\b", things=sorted(things))
+    kinds = Counter(kind for text in lowered for kind in set(with_its_kind.findall(text)))  # Such as "banking app".
+    return things | {kind for kind, count in kinds.items() if things and count >= max(4, 0.005 * len(texts))}
 
 
 def _initials(name: str) -> Iterable[str]:

@@ -154,3 +154,4 @@ def test_names_and_the_reviewed_thing_are_told_by_how_people_write_them():
     texts = [f"With this tent from North Peak or NP, day {n}, the GPS failed in Oslo" for n in range(9)]
     assert proper_names(texts, []) == {"north peak", "np", "oslo"}
     assert reviewed_things(texts) == {"tent"}
+    assert reviewed_things([*texts, *(f"Best family tent of {n}" for n in range(70))]) == {"tent", "family tent"}
