@@ -95,7 +95,9 @@ def checks_of(table: StatementTable, sample: Sample, is_counted: np.ndarray) -> 
     problems = [first_group + place for place, group in enumerate(groups) if group.label is Label.COMPLAINT]
     return Checks(
         len(rows),
-        *map(corrected, (range(first_group), range(first_group, first_topic), range(first_topic, len(subjects)))),
+        corrected(range(first_group)),
+        corrected(range(first_group, first_topic)),
+        corrected(range(first_topic, len(subjects))),
         {label.value: accuracy([place]) for place, label in enumerate(LABELS)} | {"problem": accuracy(problems)},
     )
 

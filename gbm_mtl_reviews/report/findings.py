@@ -46,7 +46,8 @@ class Tally:
         self._of_topics = {label: table.topic_flags(table.has(label)) for label in Label}
         self._flags = sparse.hstack([self._of_groups[:, self._problems], self._of_topics[Label.COMPLAINT]], "csc")
         self._tested = self._flags[:, :-2]  # Not bare verdicts, nor what has no topic.
-        self._days = columns.dates and np.where(self._is_counted, columns.dates.days, np.datetime64("NaT", "D"))
+        undated = np.datetime64("NaT", "D")
+        self._days = np.where(self._is_counted, columns.dates.days if columns.dates else undated, undated)
 
     def findings(self) -> Findings:
         dates = self._columns.dates

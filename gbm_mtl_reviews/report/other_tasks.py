@@ -80,7 +80,7 @@ def _bins(values: list[float]) -> list[Bar]:
     """Of a round width. Each holds its lower edge, and the last its upper one too."""
     if len(set(values)) < 2:
         return [Bar(f"{value:,.6g}", len(values), {}, None) for value in set(values)]
-    edges = MaxNLocator(_MOST_BINS, steps=[1, 2, 5, 10]).tick_values(min(values), max(values))
-    edges = np.array([float(f"{edge:.12g}") for edge in edges])  # Unrounded, 3 * 0.1 lies above 0.3.
+    ticks = MaxNLocator(_MOST_BINS, steps=[1, 2, 5, 10]).tick_values(min(values), max(values))
+    edges = np.array([float(f"{tick:.12g}") for tick in ticks])  # Unrounded, 3 * 0.1 lies above 0.3.
     bins = zip(edges, edges[1:], np.histogram(np.clip(values, edges[0], edges[-1]), edges)[0].tolist(), strict=False)
     return [Bar(f"{low:,.10g} to {high:,.10g}", count, {}, None) for low, high, count in bins]

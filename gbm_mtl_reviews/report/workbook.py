@@ -18,7 +18,7 @@ from .topic_words import topic_words
 _ORANGE, _BLUE = {"fill": {"color": "#C8541A"}, "gap": 50}, {"fill": {"color": "#2B7BBA"}}
 _CHARTED_BARS, _CHARTED_LINES = 15, 5
 _REACH = 500  # Characters of a long review that stand on each side of a statement. The sheet of reviews has it whole.
-_TRENDS = {None: None, **{trend: trend.value for trend in Trend}, Trend.UNCLEAR: "cannot tell"}
+_TRENDS = {trend: trend.value for trend in Trend} | {Trend.UNCLEAR: "cannot tell"}
 _GAP = [Column(f"Difference, {end}", format="share") for end in ("low", "high")]
 
 
@@ -132,11 +132,11 @@ def _checked(book: Book, checks: Checks) -> None:
     rates = [
         Column(f"{name}{end}", format="share") for name in ("Precision", "Recall") for end in ("", ", low", ", high")
     ]
-    rows = (
+    measured = (
         [name, *(cell for rate in (each.precision, each.recall) for cell in (rate and rate.estimate, *_ends(rate)))]
         for name, each in checks.accuracy.items()
     )
-    book.table("Model accuracy", [Column("Finding", 16), *rates], rows)
+    book.table("Model accuracy", [Column("Finding", 16), *rates], measured)
 
 
 def _measure_columns(report: Report, of_complaints: bool) -> list[Column]:
@@ -151,7 +151,7 @@ def _measures(report: Report, rest: Comparison | None, burden: Burden | None) ->
     cells: list[Any] = [rest.other_share, *_ends(rest.difference)] if rest else []
     if burden and report.columns.ratings:
         cells += [burden.cost and burden.cost.estimate, *_ends(burden.cost), burden.points_lost]
-    return [*cells, _TRENDS[burden.trend]] if burden and report.columns.dates else cells
+    return [*cells, burden.trend and _TRENDS[burden.trend]] if burden and report.columns.dates else cells
 
 
 def _ends(interval: Interval | None) -> list[float | None]:
@@ -170,7 +170,7 @@ def _changes(book: Book, findings: Findings) -> None:
     ]
     for topic, problem, burden in _burdens(findings):
         if burden.change and burden.change.halves:
-            found.append((_TRENDS[burden.change.trend] or "", topic, problem, "the later half", burden.change.halves))
+            found.append((_TRENDS[burden.change.trend], topic, problem, "the later half", burden.change.halves))
     columns = [Column("Change"), Column("Topic", 20), Column("Problem", 48), Column("Period", 24)]
     columns += [Column("Complaints", format="count"), Column("Reviews", format="count")]
     columns += [Column("Share", format="share"), Column("Share before", format="share"), *_GAP]

@@ -161,7 +161,8 @@ class Corpus {
     for (const [, numbers] of this.members(mask, (at) => group[at] === place).slice(0, 1000)) {
       if (found.size > most) break;
       const { text } = this.statement(numbers.reduce((best, at) => (merit[at] > merit[best] ? at : best)));
-      if (!found.has(lettersOf(text))) found.set(lettersOf(text), text);
+      const alone = text.replace(/^(and|but),? /, ""); // A clause is quoted without what joined it to its sentence.
+      if (!found.has(lettersOf(alone))) found.set(lettersOf(alone), alone);
     }
     const isName = (text) => lettersOf(text) === lettersOf(name);
     return [...found.values()].sort((a, b) => isName(a) - isName(b)).slice(0, most);
