@@ -1,1 +1,1 @@
-"""Speed and memory, measured. Run each as `python -m benchmarks.<name>`; docs/speed.md has the figures."""
+"""What measures the figures in the docs. Run each as `python -m benchmarks.<name>`."""

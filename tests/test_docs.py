@@ -58,7 +58,7 @@ def test_the_readme(desk, cli, included_model):
     assert "cold soup" in (desk / "report.html").read_text()
     names = run_snippets("README.md")
     assert names["logits"].shape[-1] == 3
-    assert [each["polarity"]["label"] for each in names["result"]["opinion_tuples"]] == ["negative", "positive"]
+    assert [each["label"] for each in names["result"]["statements"]] == ["praise", "complaint"]
 
 
 def test_the_included_models_page(desk, cli, included_model):

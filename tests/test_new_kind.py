@@ -1,4 +1,4 @@
-"""The contributors' page adds a kind with one class and one registration, and everything else then takes it."""
+"""The architecture page adds a kind with one class and one registration, and everything else then takes it."""
 
 import csv
 import json
@@ -17,7 +17,7 @@ from modeling_gbm_mtl.training import train
 
 @pytest.fixture
 def vote():
-    page = (Path(__file__).parents[1] / "docs" / "contributing.md").read_text()
+    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text()
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     yield TaskConfig("mood", "vote")
     del KINDS["vote"], SHAPE_OF_KIND["vote"]
