@@ -5,9 +5,9 @@
 """
 
 import argparse
-import ast
 import csv
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 
@@ -87,14 +87,19 @@ def app_figures(predictor: Predictor, data_dir: Path) -> Iterator[Figure]:
 
 
 def language_figures(predictor: Predictor, data_dir: Path) -> Iterator[Figure]:
-    scores = {}
+    """Many sentences that plainly complain have no label at all, so the labelled ones are also scored alone."""
+    whole, annotated = {}, {}
     for language in ("en", *_LANGUAGES):
         paths = sorted(data_dir.glob(f"m-absa/*-{language}.txt"))
         lines = [line.split("####") for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
-        gold = [any(each[-1] == "negative" for each in ast.literal_eval(labels)) for _, labels in lines]
-        scores[language] = f1(gold, ["complaint" in each for each in labels_in(predictor, [text for text, _ in lines])])
-        yield f"m-absa, {language}: F1 of sentences with a negative label", scores[language]
-    yield "m-absa, the mean without English", fmean(scores[language] for language in _LANGUAGES)
+        gold = ["'negative']" in labels for _, labels in lines]  # Some lists are not valid Python.
+        found = ["complaint" in each for each in labels_in(predictor, [text for text, _ in lines])]
+        has_label = [labels.strip() != "[]" for _, labels in lines]
+        whole[language] = f1(gold, found)
+        annotated[language] = f1([*compress(gold, has_label)], [*compress(found, has_label)])
+    for name, scores in {"all sentences": whole, "sentences with a label": annotated}.items():
+        yield from ((f"m-absa, {name}, {language}: F1 of negative", score) for language, score in scores.items())
+        yield f"m-absa, {name}: the mean without English", fmean(scores[language] for language in _LANGUAGES)
 
 
 def main() -> None:

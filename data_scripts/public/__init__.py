@@ -224,8 +224,7 @@ DATA_SETS: dict[str, DataSet] = {
     "real-statements-multilingual": LabelledReviews(
         Terms(
             "Real reviews in French, Chinese and Indonesian",
-            "their writers; Wei et al. 2023 (Mini-BAR), Sutoyo et al. 2022 (PRDECT-ID); "
-            "the statements are model-labelled",
+            "their writers; Wei et al. 2023 (Mini-BAR), PRDECT-ID; the statements are model-labelled",
             "Mini-BAR is MIT; none are stated for the other texts",
         ),
         ["fr-garmin", "zh-aircon", "id-shop"],
