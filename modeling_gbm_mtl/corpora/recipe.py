@@ -123,8 +123,9 @@ def _preset_layers(own: dict[str, Any], given: dict[str, Any]) -> list[dict[str,
     name = given.get("preset") or own.get("preset") or saved.get("preset") or "small"
     for each in (name, *sections):
         require_known(str(each), preset_names(), "The preset")
-    layers = [read_yaml(BUILT_IN / "presets" / f"{name}.yaml") | {"preset": name}, sections.get(name) or {}]
-    presets, chosen = dict(layers[0]["training"]), {**(own.get("training") or {}), **given["training"]}
+    preset = read_yaml(BUILT_IN / "presets" / f"{name}.yaml")
+    layers: list[dict[str, Any]] = [preset | {"preset": name}, sections.get(name) or {}]
+    presets, chosen = dict(preset["training"]), {**(own.get("training") or {}), **given["training"]}
     if checkpoint:
         layers = [{k: v for k, v in layer.items() if k not in ("encoder", *ARCHITECTURE)} for layer in layers]
         layers[0] = _merged(layers[0], _fine_tuning_layer(saved.get("fine_tuning")))

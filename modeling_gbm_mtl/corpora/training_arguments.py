@@ -81,8 +81,8 @@ class GbmMtlTrainingArguments(TrainingArguments):
             if getattr(self, name) is not None and getattr(self, name) < least:
                 raise UsageError(f"{name} must be at least {least}, not {getattr(self, name)}.")
         self._refuse_what_is_ignored()
-        if self.load_best_model_at_end and self.metric_for_best_model is None:
-            self.metric_for_best_model = "score"  # The stock default is the loss.
+        if self.load_best_model_at_end and vars(self)["metric_for_best_model"] is None:
+            self.metric_for_best_model: str | None = "score"  # The stock default is the loss.
         self._check_balancing()
         self._check_sharding()
         super().__post_init__()

@@ -88,7 +88,7 @@ class Teacher:
         for example, analysis in zip(examples, (each for chunk in chunks for each in chunk), strict=True):
             marks = {task: analysis.marks[task] for task in tasks} if labels_them else example.marks
             share = 1.0 if labels_them else self._share
-            yield TaughtExample(**vars(example) | {"marks": marks}, taught=analysis.decodings, teacher_share=share)
+            yield TaughtExample(**vars(replace(example, marks=marks)), taught=analysis.decodings, teacher_share=share)
 
     def _query(self, example: Example) -> Example:
         with_spans = [name for name, task in self._predictor.tasks.items() if task.shape is Shape.SPANS]

@@ -91,7 +91,7 @@ def write_model_card(
         eval_results=results or None,
     )
     for key, value in ((key, value) for key, value in fields.items() if value is not None):
-        tags = [*metadata.tags, *([value] if isinstance(value, str) else value)] if key == "tags" else None
+        tags = [*(metadata.tags or ()), *([value] if isinstance(value, str) else value)] if key == "tags" else None
         metadata[CARD_FIELDS[key]] = tags or value
     length = {"max_steps": arguments.max_steps} if arguments.max_steps > 0 else {"epochs": arguments.num_train_epochs}
     card = ModelCard.from_template(
