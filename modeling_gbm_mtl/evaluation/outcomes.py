@@ -64,7 +64,7 @@ def compare_sentences(task: TaskConfig, tasks: Tasks, example: Example, analysis
     if task.name not in example.marks:
         return
     sides = [sorted(marks[task.name], key=lambda mark: mark.span or ()) for marks in (example.marks, analysis.marks)]
-    sentences = analysis.sentences or [mark.span for mark in sides[0]]  # A text that was not read misses them all.
+    sentences = analysis.sentences or [mark.span for mark in sides[0] if mark.span]  # An unread text misses them all.
     for sentence in (each for each in sentences if _is_annotated(each, example, [task.name])):
         gold, predicted = ({mark.label or task.name for mark in statements_at(sentence, side)} for side in sides)
         for label in sorted(gold | predicted):
