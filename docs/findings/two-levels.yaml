@@ -6,9 +6,9 @@ tasks:
   opinion: {kind: spans, neighbours: []}
 sources:
   real: {dataset: real-statements, splits: [train], max_examples: 1600}
-  dmaste: {dataset: dmaste, splits: [train], tasks: [opinion_tuples, aspect, opinion], max_examples: 500}
+  dmaste: {dataset: dmaste, splits: [train], tasks: [opinion_tuples, aspect, opinion], max_examples: 400}
   unseen: {dataset: real-statements-unseen, splits: [validation]}
 select_by: [statements_f1]
 drop_leaks: true
 name_emoji: true
-training: {schedule: sampled, num_train_epochs: 2}
+training: {schedule: sampled, num_train_epochs: 1}
