@@ -12,6 +12,8 @@ from xml.etree import ElementTree
 import pandas
 import pytest
 
+from modeling_gbm_mtl import load
+
 ROOT = Path(__file__).parents[1]
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -64,7 +66,7 @@ def test_the_readme(desk, cli, included_model):
 def test_the_included_models_page(desk, cli, included_model):
     predicting, *learning = blocks("docs/reviews.md", "bash")
     run_lines(cli, predicting)
-    table = pandas.read_excel(desk / "corrected.xlsx", dtype=object).assign(checked="x")
+    table = pandas.read_excel(desk / "corrected.xlsx", dtype=object, engine="calamine").assign(checked="x")
     table.to_excel(desk / "corrected.xlsx", index=False)
     run_lines(cli, "".join(learning))
     assert [each["label"] for each in run_snippets("docs/reviews.md")["result"]["statements"]] == [
@@ -72,6 +74,7 @@ def test_the_included_models_page(desk, cli, included_model):
         "complaint",
     ]
     assert "negative" in (desk / "better.csv").read_text()
+    assert [each["label"] for each in load("mine")("La habitación estaba sucia.")["statements"]] == ["complaint"]
     assert (desk / "reviews-model" / "pipeline_gbm_mtl.py").exists()
 
 

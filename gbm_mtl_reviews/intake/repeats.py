@@ -15,11 +15,13 @@ _UNIQUE_WORDS = 20  # Two people do not write the same text of this length.
 _RARE_WORDS = 6  # Nor one of this length with the same other cells,
 _RARE_WORDS_IN_A_DAY = 4  # nor one of this length on the same day.
 _MOST_WAITING = 200
+_MOST_EDITED = 0.1  # The share of reviews whose text may change between exports.
 _CLOCK_TIME = re.compile(r"(?<![\d:+-])(?!0?0:00|12:00(?::00)? ?AM)\d\d?:\d\d|\b1\d{9}(?:\d{3})?\b")
 _DAY = re.compile(r"\d[-/.]\d\d?[-/.]\d|\b\d\d?\b.{1,16}\b(?:19|20)\d\d\b")
 _ID = re.compile(r"(?:(?:review|response|respondent|ticket|recommendation|comment|feedback) ?)?(?:id|uuid)")
 _WRITER = Names("author user username reviewer email userid steamid")
 _POSITION = re.compile(r"file|column 1|unnamed: 0|(?:row[ _]?)?(?:index|no\.?|number)|row|#")
+_LATER = frozenset(("reply", "replied", "votes", "helpful", "likes"))
 
 Place = tuple[str, int]
 
@@ -67,16 +69,15 @@ class _Copies:
     def __init__(self) -> None:
         self._first: dict[int, Place] = {}
         self._text_of_id: dict[str, int] = {}
-        self._has_own_ids = True  # Until one stands beside two texts, as a product's does.
+        self._shared_ids = 0  # Rows whose id stood beside another text: many if it is a product's, few after edits.
 
     def first_of(self, review: Review, words: str) -> tuple[Place | None, bool]:
         """The earlier row that it equals, and whether that cannot be chance."""
         length, text = word_count(words[:400]), hash((words, review.text_pair))
-        cells = {name: cell_text(cell).strip() for name, cell in leaves(review.cells) if _role(name) != "position"}
+        cells = {name: cell_text(cell).strip() for name, cell in leaves(review.cells) if _role(name) != "passing"}
         ids = [cell for name, cell in cells.items() if cell and _role(name) == "id"]
-        if ids and self._text_of_id.setdefault(ids[0], text) != text:
-            self._has_own_ids = False
-        has_id = bool(ids) and self._has_own_ids
+        self._shared_ids += bool(ids) and self._text_of_id.setdefault(ids[0], text) != text
+        has_id = bool(ids) and self._shared_ids <= _MOST_EDITED * len(self._text_of_id)
         others = "\n".join(sorted(filter(None, cells.values())))
         keys = [text] if length >= _UNIQUE_WORDS else [hash((text, others)), *[hash((text, *ids[:1]))] * has_id]
         first = next((self._first[key] for key in keys if key in self._first), None)
@@ -91,8 +92,8 @@ class _Copies:
 @lru_cache(maxsize=100_000)
 def _role(column: str) -> str | None:
     words = words_of(column)
-    if _POSITION.fullmatch(column.casefold()):
-        return "position"
+    if _POSITION.fullmatch(column.casefold()) or not _LATER.isdisjoint(words):
+        return "passing"  # It may differ between two exports of one review.
     if _ID.fullmatch(" ".join(words)):
         return "id"
     is_writer = _WRITER.among(words[:1]) and (len(words) == 1 or words[-1] in ("name", "id", "steamid", "email"))

@@ -18,10 +18,11 @@ from ..model.errors import UsageError
 from ..model.kinds import KINDS
 from ..model.modeling_gbm_mtl import GbmMtlForTokenClassification
 from ..model.task import Task
-from ..model.task_config import TaskConfig
+from ..model.task_config import STATEMENTS_KIND, TaskConfig
 from ..model.token_heads import Head
 from ..model.towers import module_key
 from ..runtime.checkpoints import load_config, load_model, load_tokenizer
+from ..runtime.included import sibling_of
 from .arguments import trainer_arguments
 
 logger = logging.getLogger(__name__)
@@ -79,9 +80,17 @@ def continued(recipe: Recipe, settings: Mapping[str, Any]) -> tuple[GbmMtlForTok
     if old.config.lowercase and not settings["lowercase"]:
         raise UsageError("--init_from keeps the checkpoint's lower-casing. Leave lowercase out.")
     config = _continued_config(old.config, recipe.task_configs, settings)
+    if (sibling := old.source_folder and sibling_of(old.source_folder)) and _statement_labels(
+        config
+    ) == _statement_labels(old.config):
+        config.sibling = sibling.name  # Or the reviews in its languages would drop out of the counts.
     model, shapes = _continued_model(old, config), {name: each.shape for name, each in old.named_parameters()}
     fresh = {name for name, each in model.named_parameters() if shapes.get(name) != each.shape}
     return model, load_tokenizer(str(recipe.init_from)), fresh
+
+
+def _statement_labels(config: GbmMtlConfig) -> dict[str, set[str]]:
+    return {task.name: {*task.labels} for task in config.task_configs if task.kind == STATEMENTS_KIND}
 
 
 def _continued_config(old: GbmMtlConfig, tasks: Sequence[TaskConfig], settings: Mapping[str, Any]) -> GbmMtlConfig:

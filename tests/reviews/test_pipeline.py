@@ -9,6 +9,7 @@ from made_reports import KIND, WIFI, grouping_of, hotel_reviews, review, saved_r
 from gbm_mtl_reviews import pipeline
 from gbm_mtl_reviews.bulk.finder import Finder, ModelOptions
 from gbm_mtl_reviews.pipeline import make_report
+from gbm_mtl_reviews.problems import group_statements
 from gbm_mtl_reviews.report import as_json
 from gbm_mtl_reviews.store import Project
 from gbm_mtl_reviews.store.origin import Origin
@@ -69,6 +70,13 @@ def test_a_mistake_is_refused_before_the_model_runs(cli, model, tmp_path, flags)
     (tmp_path / "r.csv").write_text("text,shop\nCold soup.,a\nFine tea.,b\n")
     cli("report", "r.csv", "--output", "r.html", *flags, code=2)
     assert model == {"texts": []}
+
+
+def test_a_report_without_its_sentence_encoder_is_an_error(cli, tmp_path, monkeypatch, saved):
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", "nobody/has-this")
+    monkeypatch.setattr(pipeline, "group_statements", group_statements)
+    assert "nobody/has-this" in cli("report", saved, "--output", tmp_path / "r.html", code=2).err
+    assert not (tmp_path / "r.html").exists()
 
 
 def test_a_project_gives_the_report_of_the_saved_results(saved, tmp_path):

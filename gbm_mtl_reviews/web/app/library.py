@@ -15,7 +15,8 @@ from typing import Any, Self
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.runtime.files import locked, scratch_folder, writing
 
-from ...shaping.settings import COLUMNS, columns_as_data
+from ...intake.columns import read_columns
+from ...shaping.settings import COLUMNS, column_options, columns_as_data
 from ...store import Project, is_project
 from . import bringing, reading
 from .jobs import Job, Tell
@@ -110,6 +111,8 @@ class Library:
             with locked(path), Project.create(path) if is_new else Project(path) as project:
                 before = len(project)
                 try:
+                    if not is_new:  # Rows that its columns cannot be read with would spoil every page.
+                        read_columns([*project, *reviews], column_options(project))
                     project.add(reviews, notes)
                     project.shapes.save({TEXT_COLUMNS: text_columns} | ({COLUMNS: columns} if is_new else {}))
                 except UsageError:

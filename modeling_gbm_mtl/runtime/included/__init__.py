@@ -10,6 +10,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from modeling_gbm_mtl.model.errors import require_known
+from modeling_gbm_mtl.model.saved_config import is_export
 
 from ..cache import filling_cache
 from ..files import scratch_folder
@@ -27,9 +28,16 @@ class Sibling(NamedTuple):
 
 
 def sibling_of(folder: Path) -> Sibling | None:
-    """That of the included model that was unpacked into `folder`. A saved copy has none, so that its results stay."""
-    sibling = _PACKED / f"{folder.parent.name}-multilingual"
-    if folder.parts[-4:-2] != ("gbm-mtl", "included") or not sibling.is_dir():
+    """That of the included model that was unpacked into `folder`, or of the one that it was fine-tuned from.
+
+    A saved copy has none, so that its results stay, and nor has an export, which may run without PyTorch.
+    """
+    if folder.parts[-4:-2] == ("gbm-mtl", "included"):
+        name = f"{PREFIX}{folder.parent.name}-multilingual"
+    else:
+        name = None if is_export(folder) else json.loads((folder / "config.json").read_bytes()).get("sibling")
+    sibling = next((each.parent for each in _PACKED.glob("*/config.json") if PREFIX + each.parent.name == name), None)
+    if sibling is None:
         return None
     languages = json.loads((sibling / "config.json").read_bytes())["known_languages"]
     return Sibling(PREFIX + sibling.name, languages, sibling)

@@ -97,7 +97,7 @@ def test_groups_keep_whole_names_and_each_rows_value():
     [
         (["−4", "4", "-2"], [-4, 4, -2], (-4, 4), "scale"),
         (["1", "0", "1"], [1, 0, 1], (0, 1), "yes_no"),
-        (["True", "FALSE", "👍🏽", "❌", "Not Recommended"], [1, 0, 1, 0, 0], (0, 1), "yes_no"),
+        (["True", "FALSE", "👍🏽", "❌", "Not Recommended", "✅"], [1, 0, 1, 0, 0, 1], (0, 1), "yes_no"),
         (["Terrible", "Poor", "Average", "Very good", "Excellent"], [1, 2, 3, 4, 5], (1, 5), "scale"),
         (["Poor", "Fair", "Good", "Very good", "Excellent"], [1, 2, 3, 4, 5], (1, 5), "scale"),
         (["Strongly disagree", "Somewhat agree", "Neither agree nor disagree"], [1, 4, 3], (1, 5), "scale"),

@@ -196,3 +196,21 @@ def test_the_manuals_snippet(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(written(tmp_path, f"review,stars\n{SOUP},1\n", "reviews.csv").parent)
     exec(page.split("```python\n")[1].split("```")[0], {})
     assert "The ratings are taken from 'stars'" in capsys.readouterr().out
+
+
+def test_an_edited_review_does_not_make_the_others_of_a_later_export_count_twice():
+    def export(name, texts, version):
+        return [Review(name, row, text, cells={"id": f"r{row}", "version": version}) for row, text in enumerate(texts)]
+
+    texts = [f"Room {number}" for number in range(20)]
+    rows = screen([*export("may", texts, 1), *export("june", ["Edited", *texts[1:]], 2)])
+    assert [each.text for each in rows if isinstance(each, Review)] == [*texts, "Edited"]
+
+
+def test_a_reply_that_came_later_does_not_make_a_review_count_twice():
+    cells = {"Review Submit Date and Time": "2024-01-14T09:31:07Z"}
+    rows = [
+        Review("a", 2, "Crashes", cells=cells),
+        Review("b", 2, "Crashes", cells=cells | {"Developer Reply Text": "Sorry"}),
+    ]
+    assert [type(each) for each in screen(rows)] == [Review, LeftOut]

@@ -248,6 +248,17 @@ def test_a_bad_file_gets_the_readers_message_and_a_way_on(tab, tmp_path):
     assert [each["name"] for each in tab.library.listed()] == ["hotel"]
 
 
+def test_a_later_export_that_the_projects_columns_do_not_fit_is_refused(tab):
+    with Project(tab.path) as project:
+        rating = next(name for name, cell in HOTEL[0].cells.items() if str(cell) in "12345")
+        project.shapes.save({"columns": {"rating": rating}})
+    rows = "".join(f"The lift {number} was out of order,{'tin' if number % 2 else 'gold'}\n" for number in range(200))
+    upload = tab.call("upload", content=f"review,{rating}\n{rows}".encode(), name="later.csv").json()
+    assert rating in tab.call("bring", {}, upload=upload, is_new=False, code=400).text
+    tab.load()
+    assert tab.state["reviews"] == 200
+
+
 def test_a_deleted_project_leaves_no_text(tab, tmp_path):
     tab.call("upload", content=WIFI.encode(), name="waiting.txt")
     (tmp_path / "hotel.sqlite.models").mkdir()
