@@ -42,9 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{arguments.input} is a model. Name the folder to analyse after it: [MODEL] INPUT.")
     source, only = split_source(arguments.input)
     plan = _plan(arguments, source)
-    runtime = given(arguments, "workers", "threads", "dtype") | {"device": plan.model.device}
+    runtime = given(arguments, "workers", "threads", "dtype")
     with ExitStack() as stack:
-        errors = predict_folder(plan, RayWorkers(stack, arguments.ray_address, **runtime), only=only)
+        errors = predict_folder(
+            plan, RayWorkers(stack, arguments.ray_address, device=plan.model.device, **runtime), only=only
+        )
     if errors:
         heading = f"{len(errors)} file(s) could not be done. The others are finished. Mend these, and run again:"
         raise UsageError("\n  ".join([heading, *errors]))

@@ -9,7 +9,7 @@ from datetime import date, datetime, time
 from itertools import chain, count, islice
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
@@ -69,7 +69,8 @@ class Book:
         """Returns its sheets: rows that do not fit go on in "Name 2", and so on."""
         if len(columns) > MOST_COLUMNS:
             raise UsageError(f"A sheet holds {MOST_COLUMNS:,} columns, and there are {len(columns):,}.")
-        remaining, sheets = iter(rows), []
+        remaining = iter(rows)
+        sheets: list[Any] = []
         for number in count(1):
             first = list(islice(remaining, 1))
             if sheets and not first:
@@ -111,7 +112,7 @@ class Book:
             sheet.write_string(row, column, self._text(cell))
         elif isinstance(cell, bool):
             sheet.write_boolean(row, column, cell)
-        elif isinstance(cell, Real) and abs(cell) < _MOST_EXACT:
+        elif isinstance(cell, Real) and abs(cast(float, cell)) < _MOST_EXACT:
             sheet.write_number(row, column, cell)
         elif isinstance(cell, date) and cell.year >= _FIRST_YEAR and not getattr(cell, "tzinfo", None):
             has_time = isinstance(cell, datetime) and cell.time() != time()

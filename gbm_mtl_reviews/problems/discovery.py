@@ -62,7 +62,7 @@ class _Search:
         clusters = [rest[each] for each in clusters_of(self._gist(self._vectors[rest]), self._weights[rest], least)]
         cores = [(rows, core) for rows in clusters if self._is_a_group(rows) and (core := self._core(rows))]
         repeats = self._likeness([core for _, core in cores], known) >= _SAME
-        cores = [each for each, is_repeat in zip(cores, repeats.any(1), strict=True) if not is_repeat]
+        cores = [each for each, is_like in zip(cores, repeats, strict=True) if not is_like.any()]
         names, groups = {group.name.casefold() for group in known}, []
         for alike in self._alike([core for _, core in cores]):
             group = self._joined([cores[place] for place in alike])

@@ -32,7 +32,7 @@ def filed(
     members: list[list[str]] = []
     homes: list[str | None] = []
     for place, group in enumerate(found):
-        own = np.flatnonzero(group_of == place)
+        own = np.flatnonzero(group_of == place).tolist()
         texts = sorted({*map(statements.text, own), *group.examples}, key=shuffled)[:_MOST_MEMBERS]
         members.append(texts)
         came_with = Counter(name for each in own if (name := fixed[each]))

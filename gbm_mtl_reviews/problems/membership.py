@@ -35,7 +35,7 @@ def matched(statements: Statements, groups: Sequence[SavedGroup]) -> Matches:
     for wordings in statements.wordings:
         places = np.flatnonzero([group.label == wordings.label for group in groups])
         if len(places) and wordings.texts:
-            match = GroupMatcher([groups[place] for place in places], statements.embed, statements.tones)
+            match = GroupMatcher([groups[place] for place in places.tolist()], statements.embed, statements.tones)
             parts = [match(statements.vectors_of(chunk)) for chunk in _chunks(wordings.statement_of)]
             own, fits = map(np.concatenate, zip(*parts, strict=True))
             nearest[wordings.statements] = places[own[wordings.wording_of]]
@@ -107,7 +107,7 @@ def _quotations(statements: Statements, members: np.ndarray, fit: np.ndarray) ->
     fits = np.unique(fit[members])[-_MOST_TYPICAL:]
     typical = members[np.isin(fit[members], fits)].tolist()
     typical.sort(
-        key=lambda each: (statements.text(each), shuffled(statements.reviews[statements.review_of[each]].text))
+        key=lambda each: (statements.text(each), shuffled(statements.reviews[int(statements.review_of[each])].text))
     )
     lengths = [len(statements.text(each).encode()) for each in typical]
     merit = fit[typical] + np.interp(lengths, [10, 45, 140, 300], [-0.25, 0, 0, -0.3])

@@ -221,7 +221,7 @@ class GbmMtlForTokenClassification(PreTrainedModel):
         pooled = self.towers(encoded, mask, keys.values(), random_neighbours=self.config.random_neighbours, gates=gates)
         return {name: pooled[key] for name, key in keys.items()}
 
-    def _encoded(self, inputs: dict[str, Tensor], inner: Any) -> Tensor:
+    def _encoded(self, inputs: Mapping[str, Tensor | None], inner: Any) -> Tensor:
         if not inner:
             return self.encoder(**inputs)[0]
         usual = self.encoder.config._attn_implementation

@@ -41,7 +41,7 @@ class ColumnChoices(BaseModel):
             today = date.fromisoformat(self.today) if self.today else None
         except (TypeError, ValueError):
             raise UsageError(f"{self.today!r:.40} is no day.") from None
-        return ColumnOptions(**self.model_dump(include={*ColumnChoices.model_fields}) | {"today": today})
+        return ColumnOptions(today=today, **self.model_dump(include={*ColumnChoices.model_fields} - {"today"}))
 
 
 class Choices(ColumnChoices):

@@ -135,7 +135,7 @@ class Refile(BaseModel):
         relabelled: dict[int, dict[Statement, Statement | None]] = defaultdict(dict)
         for number in self.statements:
             place, old = _statement(board, number)
-            new = self.label and replace(old, label=self.label)
+            new = replace(old, label=self.label) if self.label else None
             if new != old:
                 relabelled[place][old] = new
             if new:

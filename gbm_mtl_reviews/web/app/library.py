@@ -76,7 +76,7 @@ class Library:
     def workspace(self, name: str) -> Workspace:
         with self._lock:
             path = self.path(name)
-            self._open[path] = self._open.pop(path, None) or Workspace(path)
+            self._open[path] = self._open.pop(path) if path in self._open else Workspace(path)
             self._open = dict(list(self._open.items())[-_MOST_OPEN:])
             return self._open[path]
 

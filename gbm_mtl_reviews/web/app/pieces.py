@@ -18,7 +18,9 @@ def review_in_pieces(board: Board, place: int) -> dict[str, Any]:
     stored = board.counted[place]
     review, laid = stored.review, board.all[np.flatnonzero(board.all.review == place)]
     where = zip(review.statements, laid.group.tolist(), laid.topic.tolist(), strict=True)
-    pieces = [(*each.span, each.label, group, topic) for each, group, topic in where]
+    pieces: list[tuple[int, int, str | None, int, int]] = [
+        (*each.span, each.label, group, topic) for each, group, topic in where
+    ]
     pieces += [(*span, None, NONE, NONE) for span in _between(review)]
     return {
         "id": stored.id,

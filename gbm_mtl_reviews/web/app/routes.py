@@ -13,7 +13,7 @@ from .library_routes import library_routes
 from .page import app_page
 from .project_routes import project_routes
 
-_STATUSES = {Conflict: 409, Missing: 404}
+_STATUSES: dict[type[Exception], int] = {Conflict: 409, Missing: 404}
 
 
 def create_app(library: Library) -> FastAPI:

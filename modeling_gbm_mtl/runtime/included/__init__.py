@@ -35,7 +35,7 @@ def sibling_of(folder: Path) -> Sibling | None:
     if folder.parts[-4:-2] == ("gbm-mtl", "included"):
         name = f"{PREFIX}{folder.parent.name}-multilingual"
     else:
-        name = None if is_export(folder) else json.loads((folder / "config.json").read_bytes()).get("sibling")
+        name = "" if is_export(folder) else json.loads((folder / "config.json").read_bytes()).get("sibling", "")
     sibling = next((each.parent for each in _PACKED.glob("*/config.json") if PREFIX + each.parent.name == name), None)
     if sibling is None:
         return None

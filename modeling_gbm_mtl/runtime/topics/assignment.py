@@ -28,7 +28,7 @@ def takes_topics(task: TaskConfig) -> bool:
 def are_foreign(topics: Topics) -> bool:
     """Whether the topics themselves need the multilingual encoder."""
     groups = [(group.name, *group.examples) for topic in topics.values() for group in topic.groups]
-    named = [*topics, *(phrase for topic in topics.values() for phrase in topic.phrases)]
+    named = (*topics, *(phrase for topic in topics.values() for phrase in topic.phrases))
     return needs_multilingual(languages_in(", ".join(phrases) for phrases in groups or [named]))
 
 
