@@ -48,7 +48,9 @@ def corrected_shares(
     ends = np.array([proportion_confint(rates * size, size, method=name) for name in ("wilson", "jeffreys")])
     low, high = ends[:, 0].min(0), ends[:, 1].max(0)
     count = (hits + unchecked * rates).sum(0)
-    below, above = (np.hypot(*(unchecked * (end - rates))) for end in (low, high))
+    margins = unchecked * np.abs([low - rates, high - rates])
+    # Where none was checked, the margin is a bound and no matter of chance, so it adds in full.
+    below, above = np.linalg.norm(margins * (checked > 0), axis=1) + (margins * (checked == 0)).sum(1)
     fewest = np.maximum(np.floor(count - below), hits.sum(0))  # Reviews come whole, and those seen are certain.
     return (np.stack([count, fewest, np.ceil(count + above)], axis=1) / total).clip(0, 1)
 

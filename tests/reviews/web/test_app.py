@@ -310,19 +310,21 @@ def test_check_the_counts_and_share_them(page, hotel, tmp_path, cli):
 
 
 def test_teach_it(page, address, folder, tmp_path):
-    brought(page, address, export(tmp_path / "taught.csv", 200))
+    brought(page, address, export(tmp_path / "taught.csv", 201))
     press(page, "Start")
     complaining = page.locator("header .headline b").nth(1)
     before = complaining.inner_text(**JOB)
     page.get_by_role("link", name="Teach it").click()
     expect(page.get_by_text("Check 90 more first")).to_be_visible()
     with Project(folder / "taught.sqlite") as project, project.history.step("Check") as step:
-        for each in project.next_in_sample(120):
+        for each in project.next_in_sample(160):
             marks = [
                 Mark(label, span) for span, label in statements_in(each.review.text, LABELS | {UNKNOWN: "complaint"})
             ]
             step.check(each.id, {"statements": marks}, is_sampled=True)
-        truth = sum(bool(re.search(f"cold|filthy|{UNKNOWN}", each.text)) for each in project) / 200
+        truth = (
+            sum(bool(re.search(f"cold|filthy|{UNKNOWN}", each.text)) for each in project) / 201
+        )  # No share is half a percent.
     page.get_by_role("link", name="Report").click()
     corrected = complaining.inner_text(**JOB)  # Statements that were added elsewhere are grouped first.
     page.get_by_role("link", name="Teach it").click()
