@@ -41,9 +41,19 @@ def compare(count: int, reviews: int, other_count: int, other_reviews: int, p_va
     counts = (int(count), int(reviews), int(other_count), int(other_reviews))
     if p_value is None and min(reviews, other_reviews, count + other_count) < FEW:
         return Comparison(*counts, None)
-    low, high = confint_proportions_2indep(*counts, method="newcomb")
-    difference = Interval(counts[0] / counts[1] - counts[2] / counts[3], float(low), float(high))
-    return Comparison(*counts, difference, p_value)
+    return Comparison(*counts, _difference(*counts), p_value)
+
+
+@lru_cache(maxsize=2**14)  # This and the next: an edit in the app changes few of a report's many tables.
+def _difference(count: int, reviews: int, other_count: int, other_reviews: int) -> Interval:
+    low, high = confint_proportions_2indep(count, reviews, other_count, other_reviews, method="newcomb")
+    return Interval(count / reviews - other_count / other_reviews, float(low), float(high))
+
+
+@lru_cache(maxsize=2**16)
+def _fishers_p(count: int, drawn: int, flagged: int, reviews: int) -> float:
+    chances = chances_of_counts(reviews, flagged, drawn)
+    return min(1.0, 2 * float(min(chances[: count + 1].sum(), chances[count:].sum())))
 
 
 def chances_of_counts(reviews: int, flagged: int, drawn: int) -> np.ndarray:
@@ -77,8 +87,7 @@ def unlike_groups(columns: Sequence[tuple[np.ndarray, int]], flags: sparse.csc_a
         is_testable = np.outer((sizes >= FEW) & (total - sizes >= FEW), overall >= FEW)[:named]
         for group, subject in np.argwhere(is_testable).tolist():
             count, size, flagged = int(counts[group, subject]), int(sizes[group]), int(overall[subject])
-            chances = chances_of_counts(total, flagged, size)
-            p_values.append(min(1.0, 2 * float(min(chances[: count + 1].sum(), chances[count:].sum()))))
+            p_values.append(_fishers_p(count, size, flagged, total))
             tested.append((column, group, subject, (count, size, flagged - count, total - size)))
     found = [
         Unlike(column, group, subject, compare(*table, p_value))

@@ -1,5 +1,6 @@
 """One open project: its board in memory, kept in step with the file, and what the browser is told of it."""
 
+import gc
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
@@ -55,6 +56,7 @@ class Workspace:
         if stamp != self._stamp:
             self.board, self._columns, self._review_data = Board(project), None, b""
             self.likeness = Likeness(self.board)
+            gc.freeze()  # statsmodels collects garbage in each report, and would go through every review.
         elif revision != self.revision:
             self.board.follow(project)
         else:

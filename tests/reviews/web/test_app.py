@@ -192,6 +192,7 @@ def test_bring_data(page, address, folder, tmp_path):
     page.get_by_text("Project", exact=True).click()
     press(page, re.compile("Add a later export"))
     page.set_input_files("input[type=file]", export(tmp_path / "later.csv", 75))
+    expect(page.get_by_role("heading", name="later.csv")).to_be_visible()
     press(page, "Add its new reviews")
     expect(page.locator("header .headline")).to_contain_text("75 reviews", **JOB)
     expect(page.locator(".toast")).to_contain_text("15 of the export's 75 rows were new")
