@@ -12,7 +12,7 @@ from modeling_gbm_mtl.model.kinds import KINDS
 from modeling_gbm_mtl.model.towers import BLOCK_POOLINGS
 
 TEXTS = ["the soup was cold but the second lunch was great", "fine"]
-EVERY_KIND = [*TASKS, TUPLES]
+EVERY_KIND = [*TASKS, TUPLES, TaskConfig("statements", "statements", labels=("complaint", "praise"))]
 SETTINGS = [{"bridge": name} for name in BRIDGES] + [{"block_pooling": name} for name in BLOCK_POOLINGS]
 SETTINGS += [{"num_blocks": 0}, {"num_blocks": 1}, {"tower_width": 32}]
 CASES = [(family, {}) for family in FAMILIES] + [("bert", settings) for settings in SETTINGS]

@@ -34,7 +34,8 @@ def test_every_shape_goes_to_json_and_back():
 
 def test_the_schemas_hold_every_key():
     assert json_schema(TASKS)["properties"].keys() == {*RESULT, "fields", "unknown_language"}
-    assert pyarrow.Table.from_pylist([RESULT], arrow_schema(TASKS)).to_pylist() == [RESULT]
+    result = RESULT | {"fields": [{"name": "title", "start": 0, "end": 4}], "unknown_language": "pl"}
+    assert pyarrow.Table.from_pylist([result], arrow_schema(TASKS)).to_pylist() == [result]
 
 
 def test_a_corrected_result_needs_no_scores():

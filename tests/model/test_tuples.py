@@ -193,9 +193,8 @@ def test_a_column_of_the_input_is_not_taken_for_a_part_of_the_tuples(tuples_chec
     (tmp_path / "in.csv").write_text("text,Category\nThe soup was cold.,shoes\nWe came by bus.,hats\n")
     cli("predict", tuples_checkpoint, tmp_path / "in.csv", "--output", tmp_path / "out.csv")
     assert "meta.Category" in (tmp_path / "out.csv").read_text()
-    assert (
-        "several times" in cli("predict", tuples_checkpoint, tmp_path / "out.csv", "--results", "replace", code=2).err
-    )
+    again = cli("predict", tuples_checkpoint, tmp_path / "out.csv", "--results", "replace").out.splitlines()
+    assert [json.loads(line)["meta"]["Category"] for line in again] == ["shoes", "hats"]
 
 
 def test_a_tuple_whose_polarity_is_in_doubt_can_be_withheld(tuples_checkpoint):
