@@ -12,10 +12,10 @@ from transformers import AutoTokenizer
 from modeling_gbm_mtl import TaskConfig, load
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.model.annotations import Mark
+from modeling_gbm_mtl.model.annotations import Example, Mark
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model
-from modeling_gbm_mtl.training import run, train
+from modeling_gbm_mtl.training import before_after, run, train
 from modeling_gbm_mtl.training.replay import agreeing_statements
 
 CALIBRATION = {"opinion_tuples": [0.8, -0.3, 0.1]}
@@ -114,7 +114,11 @@ def test_new_categories_hide_no_opinion_and_change_no_score(tuples_checkpoint, w
 
 
 @pytest.mark.slow
-def test_tasks_that_the_file_does_not_label_go_on_working_and_the_change_is_told(checkpoint, write_jsonl, tmp_path):
+def test_tasks_that_the_file_does_not_label_go_on_working_and_the_change_is_told(
+    checkpoint, write_jsonl, tmp_path, monkeypatch
+):
+    others = [Example(row["text"]) for row in tiny.reviews(60, seed=8) if "mood" in row]
+    monkeypatch.setattr(before_after, "written_texts", lambda *_, **__: others)  # In words that a tiny model knows.
     rows = [row for row in tiny.reviews(600, seed=7) if "mood" in row]
     flipped = [{"text": row["text"], "mood": "good" if row["mood"] == "bad" else "bad"} for row in rows]
     rates = {"learning_rate": 3e-3, "tower_learning_rate": 5e-3, "max_steps": 60, "keep_leaks": True}
@@ -122,7 +126,7 @@ def test_tasks_that_the_file_does_not_label_go_on_working_and_the_change_is_told
     results = train(init_from=checkpoint, train_file=path, output_dir=folder, use_cpu=True, bf16=False, **rates)
     assert results["before_mood_accuracy"] < 0.2 < 0.8 < results["after_mood_accuracy"]
     assert 0.5 < results["gain_mood_accuracy_low"] <= results["gain_mood_accuracy_high"]
-    assert results["learnt_mood"] > 0.8 and results["kept_mood_accuracy"] < 1
+    assert results["learnt_mood"] > 0.8 and results["kept_mood_accuracy"] < 0.2 and results["kept_aspect_f1"] > 0.8
     assert "mood_accuracy went from" in (folder / "README.md").read_text()
     result = load(str(folder))("the soup was cold")
     assert [(each["text"], each["polarity"]["label"]) for each in result["aspect"]] == [("soup", "negative")]
