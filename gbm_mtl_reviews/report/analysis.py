@@ -55,7 +55,7 @@ def build_report(
         tasks=task_figures(reviews, np.flatnonzero(is_counted).tolist(), other_tasks),
         checks=checks_of(table, sample, is_counted) if table and sample else None,
     )
-    return Report(figures, reviews, grouping, columns, focused, left_out, [*notes, *columns.notes])
+    return Report(figures, reviews, table, columns, focused, left_out, [*notes, *columns.notes])
 
 
 def _part(name: str, is_chosen: np.ndarray, ratings: Ratings | None) -> Part:

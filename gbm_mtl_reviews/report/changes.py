@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from statsmodels.stats.contingency_tables import Table
+from scipy import sparse, special
 
 from .figures import FEW, Change, Comparison, Period, Trend
 from .shares import chances_of_counts, compare, corrected, counts_by
@@ -70,18 +69,17 @@ def trends(days: np.ndarray, flags: sparse.csc_array) -> list[Change]:
     is_later = ranks > sizes.sum() / 2
     is_later[[0, -1]] = False, True
     later, earlier = int(sizes[is_later].sum()), int(sizes[~is_later].sum())
-    by_day = counts_by(day_of, len(sizes), flags).T
-    tests = {
-        subject: Table(np.stack([sizes - counts, counts]), shift_zeros=False).test_ordinal_association(col_scores=ranks)
-        for subject, counts in enumerate(by_day)
-        if min(counts.sum(), later, earlier) >= FEW and counts.sum() < sizes.sum()
-    }
-    p_values = dict(zip(tests, corrected([test.pvalue for test in tests.values()], "holm"), strict=True))
-    changes = []
-    for subject, counts in enumerate(by_day):
-        halves = compare(counts[is_later].sum(), later, counts[~is_later].sum(), earlier, p_values.get(subject))
-        changes.append(Change(_trend(halves, tests[subject].zscore) if subject in tests else Trend.UNCLEAR, halves))
-    return changes
+    by_day, dated = counts_by(day_of, len(sizes), flags), later + earlier
+    counts, in_later, centred = by_day.sum(0), by_day[is_later].sum(0), ranks - sizes @ ranks / dated
+    tested = np.flatnonzero((np.minimum(counts, min(later, earlier)) >= FEW) & (counts < dated))
+    slopes, variances = centred @ by_day, sizes @ centred**2 * counts * (dated - counts) / (dated * (dated - 1))
+    uncorrected = 2 * special.ndtr(-np.abs(slopes[tested]) / np.sqrt(variances[tested]))
+    p_values = dict(zip(tested.tolist(), corrected(uncorrected.tolist(), "holm"), strict=True))
+    halves = (
+        compare(count, later, total - count, earlier, p_values.get(subject))
+        for subject, (count, total) in enumerate(zip(in_later.tolist(), counts.tolist(), strict=True))
+    )
+    return [Change(_trend(each, slope), each) for each, slope in zip(halves, slopes.tolist(), strict=True)]
 
 
 def _trend(halves: Comparison, slope: float) -> Trend:

@@ -4,10 +4,12 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg, sparse, stats
+from scipy import sparse, stats
+from scipy.linalg import lapack
 from statsmodels.stats.meta_analysis import combine_effects
 
 from .figures import FEW, Interval
+from .shares import Z_95
 
 _LEAST_WEIGHT = 0.25  # Of the typical cost: a common complaint matters even where the ratings do not show it.
 _NO_SPREAD = 1e-6
@@ -20,26 +22,37 @@ def rating_costs(ratings: np.ndarray, complaints: sparse.csc_array, others: spar
     """
     is_rated = ~np.isnan(ratings)
     design = sparse.hstack([complaints, others, np.ones((len(ratings), 1))], format="csr", dtype=float)[is_rated]
-    ratings, gram = ratings[is_rated], (design.T @ design).toarray()
-    inverse, rank = linalg.pinvh(gram, rtol=1e-10, return_rank=True)
-    costs: list[Interval | None] = [None] * complaints.shape[1]
-    degrees = len(ratings) - rank
+    ratings, costs = ratings[is_rated], dict[int, Interval]()
+    if len(ratings) <= FEW:
+        return [None] * complaints.shape[1]
+    counts = design.sum(0)
+    kept, inverse, is_identified = _inverted((design.T @ design).toarray())
+    design, degrees = design[:, kept], len(ratings) - len(kept)
     effects = inverse @ (design.T @ ratings)
     squares = (ratings - design @ effects) ** 2
-    if degrees < FEW or squares.mean() < _NO_SPREAD:
-        return costs
-    classical = np.diag(inverse) * squares.sum() / degrees
-    robust = np.diag(inverse @ (design.T @ design.multiply(squares[:, None])).toarray() @ inverse)
-    # Robust (HC1) errors allow for the ends of the scale, but are too small for a rare complaint. Take the larger.
-    variances = np.maximum(classical, robust * len(ratings) / degrees)
-    # Two complaints that always come together cannot be told apart.
-    is_identified = np.isclose(np.diag(inverse @ gram), 1)
-    has_data = (np.diag(gram) >= FEW) & (len(ratings) - np.diag(gram) >= FEW)
-    quantile = stats.t.ppf(0.975, degrees)
-    for place in np.flatnonzero((is_identified & has_data)[: len(costs)]):
-        cost, margin = -float(effects[place]), float(quantile * np.sqrt(variances[place]))
-        costs[place] = Interval(cost, cost - margin, cost + margin)
-    return costs
+    if degrees >= FEW and squares.mean() >= _NO_SPREAD:
+        is_told = is_identified & (np.minimum(counts, len(ratings) - counts)[kept] >= FEW)
+        own = inverse[:, is_told]
+        classical = np.diag(inverse)[is_told] * squares.sum() / degrees
+        robust = np.einsum("ij,ij->j", own, (design.T @ design.multiply(squares[:, None])) @ own)
+        # Robust (HC1) errors allow for the ends of the scale, but are too small for a rare complaint. Take the larger.
+        margins = stats.t.ppf(0.975, degrees) * np.sqrt(np.maximum(classical, robust * len(ratings) / degrees))
+        for place, cost, margin in zip(kept[is_told], (-effects[is_told]).tolist(), margins.tolist(), strict=True):
+            costs[place] = Interval(cost, cost - margin, cost + margin)
+    return [costs.get(place) for place in range(complaints.shape[1])]
+
+
+def _inverted(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Columns that span the others, the inverse of their Gram matrix, and which of them no others can stand in for.
+
+    Two complaints that always come together cannot be told apart. Cholesky's method with pivots finds them many times
+    faster than a pseudo-inverse.
+    """
+    factor, order, rank, _ = lapack.dpstrf(gram, tol=1e-10 * gram.max())
+    kept, dropped = np.split(order - 1, [rank])
+    upper = np.triu(lapack.dpotri(factor[:rank, :rank])[0])
+    inverse = upper + np.triu(upper, 1).T
+    return kept, inverse, np.isclose(inverse @ gram[np.ix_(kept, dropped)], 0, atol=1e-6).all(1)
 
 
 def ranked(counts: Sequence[int], costs: Sequence[Interval | None]) -> list[int]:
@@ -48,7 +61,7 @@ def ranked(counts: Sequence[int], costs: Sequence[Interval | None]) -> list[int]
     known = {place: cost for place, cost in enumerate(costs) if cost}
     if len(known) > 1:
         estimates = np.array([cost.estimate for cost in known.values()])
-        variances = np.array([(cost.high - cost.estimate) / stats.norm.ppf(0.975) for cost in known.values()]) ** 2
+        variances = np.array([(cost.high - cost.estimate) / Z_95 for cost in known.values()]) ** 2
         with warnings.catch_warnings(action="ignore"):  # About costs that differ by less than chance.
             between = max(float(combine_effects(estimates, variances, method_re="dl").tau2), 0)
         typical = np.average(estimates, weights=1 / (variances + between))

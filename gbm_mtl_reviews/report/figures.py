@@ -1,15 +1,19 @@
 """What a report holds. Every count is of reviews, unless its name says statements."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..intake.columns import Columns
 from ..problems.grouping import Grouping
 from ..reviews import Label, LeftOut, Note, Review
+
+if TYPE_CHECKING:
+    from .statement_table import StatementTable
 
 FEW = 10  # Reviews. A count below it is marked as small, and gets no cost and no trend.
 
@@ -87,7 +91,7 @@ class GroupFigures:
     label: Label
     topic: str | None
     members: np.ndarray  # Places in the report's reviews.
-    quotations: Sequence[Quotation]
+    quotations: Callable[[], Sequence[Quotation]]  # Found only when asked for, since a page finds its own.
     is_new: bool  # It is not among the saved groups.
     rest: Comparison | None  # With a focus.
     burden: Burden
@@ -246,11 +250,15 @@ class Figures:
 class Report:
     figures: Figures
     reviews: Sequence[Review]
-    grouping: Grouping | None
+    statements: "StatementTable | None"
     columns: Columns
     focus: Focus | None
     left_out: Sequence[LeftOut]
     notes: Sequence[Note]
+
+    @property
+    def grouping(self) -> Grouping | None:
+        return self.statements.grouping if self.statements else None
 
     @property
     def is_counted(self) -> np.ndarray:

@@ -76,7 +76,10 @@ class Tally:
 
     def _group(self, place: int, burden: Burden) -> GroupFigures:
         group, members = self._groups[place], _members(self._of_groups, place)
-        quotations = self._table.quotations(self._table.group_of == place, self._is_counted, _QUOTATIONS)
+
+        def quotations() -> list[Quotation]:
+            return self._table.quotations(self._table.group_of == place, self._is_counted, _QUOTATIONS)
+
         counted, topic = members[self._is_counted[members]], self._topic_name(group.topic)
         rest = self._beside_rest(members)
         return GroupFigures(place, group.name, group.label, topic, counted, quotations, group.is_new, rest, burden)

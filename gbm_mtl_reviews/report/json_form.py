@@ -29,7 +29,7 @@ Json = dict[str, Any]
 
 
 def as_json(report: Report) -> Json:
-    """The figures, with what takes long to gather or is long to list: rows, and each topic's words."""
+    """The figures, with what takes long to gather or is long to list: rows, quotations, and each topic's words."""
     form, findings = figures_as_json(report), report.figures.findings
     form["left_out_rows"] = [
         {"source": each.review.source, "row": each.review.row, "reason": each.reason.value}
@@ -42,6 +42,7 @@ def as_json(report: Report) -> Json:
     for kind in ("problems", "requests", "strengths"):
         for entry, group in zip(form[kind], getattr(findings, kind), strict=True):
             members = [report.reviews[place] for place in group.members]
+            entry["quotations"] = list(map(_quotation, group.quotations()))
             entry["rows"] = [review.row for review in members]
             if has_several_sources:
                 entry["sources"] = [review.source for review in members]
@@ -147,7 +148,6 @@ def _group(group: GroupFigures, counted_as: str, reviews: int) -> Json:
         "share": _rounded(group.reviews / reviews),
         "few": group.reviews < FEW,
         "not_in_saved_topics": group.is_new,
-        "quotations": list(map(_quotation, group.quotations)),
         "rest": _rest(group.rest),
     }
 
@@ -232,7 +232,7 @@ def _quotation(quotation: Quotation | None) -> Json | None:
 
 
 def _interval(interval: Interval | None) -> Json | None:
-    return {name: _rounded(value) for name, value in asdict(interval).items()} if interval else None
+    return {name: _rounded(value) for name, value in vars(interval).items()} if interval else None
 
 
 def _rounded(number: float | None) -> float | None:

@@ -14,7 +14,7 @@ from modeling_gbm_mtl.runtime.topics import topics_as_yaml
 from ..reviews import Review
 from .figures import FEW, Report
 from .json_form import Json, figures_as_json
-from .statement_table import LABELS, StatementTable, plain_text
+from .statement_table import LABELS, plain_text
 from .summary import REASONS
 
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{2,31});")
@@ -70,12 +70,11 @@ def finding_data(report: Report) -> Json:
         "figures": figures_as_json(report),
         "examples": [[bar.example for bar in task.bars] for task in report.figures.tasks],
     }
-    if report.grouping is None:
+    if (table := report.statements) is None:
         return data | {"statements": None, "groups": [], "topics": []}
-    table = StatementTable(report.reviews, report.grouping)
     columns = {
         "review": table.review_of,
-        "place": report.grouping.place_of,
+        "place": table.grouping.place_of,
         "start": table.spans[:, 0],
         "end": table.spans[:, 1],
         "label": table.label_of,
@@ -86,9 +85,9 @@ def finding_data(report: Report) -> Json:
     return data | {
         "labels": LABELS,
         "statements": {name: column.tolist() for name, column in columns.items()},
-        "groups": [{"name": each.name, "label": each.label, "topic": each.topic} for each in report.grouping.groups],
+        "groups": [{"name": each.name, "label": each.label, "topic": each.topic} for each in table.grouping.groups],
         "topics": table.topics,
-        "topicsYaml": topics_as_yaml(report.grouping.saved) if report.grouping.saved else None,
+        "topicsYaml": topics_as_yaml(table.grouping.saved) if table.grouping.saved else None,
     }
 
 

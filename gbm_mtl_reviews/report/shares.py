@@ -3,6 +3,7 @@
 `flags` is a sparse matrix of (reviews, subjects), with 1 where a review speaks of a subject, such as a problem.
 """
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import confint_proportions_2indep
 
 from .figures import FEW, Comparison, Interval
 
 FALSE_DISCOVERY_RATE = 0.05
+Z_95 = float(special.ndtri(0.975))
 
 
 class Unlike(NamedTuple):
@@ -44,13 +45,21 @@ def compare(count: int, reviews: int, other_count: int, other_reviews: int, p_va
     return Comparison(*counts, _difference(*counts), p_value)
 
 
-@lru_cache(maxsize=2**14)  # This and the next: an edit in the app changes few of a report's many tables.
 def _difference(count: int, reviews: int, other_count: int, other_reviews: int) -> Interval:
-    low, high = confint_proportions_2indep(count, reviews, other_count, other_reviews, method="newcomb")
-    return Interval(count / reviews - other_count / other_reviews, float(low), float(high))
+    """A report has thousands, and statsmodels takes a millisecond for each."""
+    (below, above), (other_below, other_above) = _margins(count, reviews), _margins(other_count, other_reviews)
+    gap = count / reviews - other_count / other_reviews
+    return Interval(gap, gap - math.hypot(below, other_above), gap + math.hypot(above, other_below))
 
 
-@lru_cache(maxsize=2**16)
+def _margins(count: int, reviews: int) -> tuple[float, float]:
+    """How far Wilson's interval reaches below a share, and above it."""
+    shift = (count + Z_95**2 / 2) / (reviews + Z_95**2) - count / reviews
+    reach = Z_95 * math.sqrt(count * (reviews - count) / reviews + Z_95**2 / 4) / (reviews + Z_95**2)
+    return reach - shift, reach + shift
+
+
+@lru_cache(maxsize=2**16)  # An edit in the app changes few of a report's many tables.
 def _fishers_p(count: int, drawn: int, flagged: int, reviews: int) -> float:
     chances = chances_of_counts(reviews, flagged, drawn)
     return min(1.0, 2 * float(min(chances[: count + 1].sum(), chances[count:].sum())))
@@ -79,19 +88,20 @@ def unlike_groups(columns: Sequence[tuple[np.ndarray, int]], flags: sparse.csc_a
 
     A column is each review's group, or -1 if it takes no part, and the number of groups to test.
     """
-    tested, p_values = [], []
+    tested = np.zeros((0, 7), dtype=int)
     for column, (group_of, named) in enumerate(columns):
         sizes = np.bincount(group_of[group_of >= 0], minlength=named)
         counts = counts_by(group_of, len(sizes), flags)
-        total, overall = int(sizes.sum()), counts.sum(0)
-        is_testable = np.outer((sizes >= FEW) & (total - sizes >= FEW), overall >= FEW)[:named]
-        for group, subject in np.argwhere(is_testable).tolist():
-            count, size, flagged = int(counts[group, subject]), int(sizes[group]), int(overall[subject])
-            p_values.append(_fishers_p(count, size, flagged, total))
-            tested.append((column, group, subject, (count, size, flagged - count, total - size)))
+        total, overall = sizes.sum(), counts.sum(0)
+        group, subject = np.outer((sizes >= FEW) & (total - sizes >= FEW), overall >= FEW)[:named].nonzero()
+        own = np.broadcast_arrays(column, group, subject, counts[group, subject], sizes[group], overall[subject], total)
+        tested = np.vstack([tested, np.column_stack(own)])
+    p_values = np.array(corrected(list(map(_fishers_p, *tested[:, 3:].T.tolist())), "fdr_bh"))
+    passes = p_values < FALSE_DISCOVERY_RATE
     found = [
-        Unlike(column, group, subject, compare(*table, p_value))
-        for (column, group, subject, table), p_value in zip(tested, corrected(p_values, "fdr_bh"), strict=True)
-        if p_value < FALSE_DISCOVERY_RATE
+        Unlike(column, group, subject, compare(count, size, flagged - count, total - size, p_value))
+        for (column, group, subject, count, size, flagged, total), p_value in zip(
+            tested[passes].tolist(), p_values[passes].tolist(), strict=True
+        )
     ]
     return sorted(found, key=lambda each: each.shares.p_value or 0)

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -26,8 +27,8 @@ class StatementTable:
         self.review_of, self.group_of = grouping.review_of, grouping.group_of
         places = zip(grouping.review_of.tolist(), grouping.place_of.tolist(), strict=True)
         self.statements: list[Statement] = [reviews[review].statements[place] for review, place in places]
-        self.label_of = np.array([LABELS.index(each.label) for each in self.statements], dtype=int)
-        self.spans = np.array([each.span for each in self.statements], dtype=int).reshape(-1, 2)
+        self.label_of = np.fromiter(map(LABELS.index, [each.label for each in self.statements]), int)
+        self.spans = np.fromiter(chain.from_iterable([each.span for each in self.statements]), int).reshape(-1, 2)
         # Here every statement has a topic, since bare verdicts and the rest get one each.
         self.topics = [*grouping.topics, VERDICTS, NO_TOPIC]
         apart = np.where(grouping.is_verdict, len(self.topics) - 2, len(self.topics) - 1)
@@ -63,8 +64,8 @@ class StatementTable:
         """The grouping's own quotations, then typical statements of a length that reads well."""
         lengths = self.spans[:, 1] - self.spans[:, 0]
         merit = (self.grouping.fit + 0.1) * np.interp(lengths, [0, 30, 120, 400], [0.5, 1, 1, 0.4])
-        for group in self.grouping.groups:
-            merit[list(group.quotations)] = 10 - np.arange(len(group.quotations))
+        quoted = {number: 10 - rank for group in self.grouping.groups for rank, number in enumerate(group.quotations)}
+        merit[list(quoted)] = list(quoted.values())
         return merit
 
 

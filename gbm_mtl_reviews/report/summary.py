@@ -108,7 +108,7 @@ def _said(report: Report, kind: str, group: GroupFigures) -> Sentence:
     if group.label is Label.COMPLAINT and group.reviews < FEW:
         text += " That is too few to be sure of."
     problem = group.name if group.label is Label.COMPLAINT else None
-    return Sentence(kind, text, group.topic, problem, next(iter(group.quotations), None))
+    return Sentence(kind, text, group.topic, problem, next(iter(group.quotations()), None))
 
 
 def _changes(findings: Findings) -> list[Sentence]:

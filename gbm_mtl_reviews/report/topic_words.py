@@ -10,7 +10,6 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from ..intake.opinions import tone
 from ..reviews import Label
 from .figures import Report
-from .statement_table import StatementTable
 
 _MOST = 8
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,}(?![\w'’])")
@@ -27,9 +26,8 @@ class TopicWords:
 
 def topic_words(report: Report) -> list[TopicWords]:
     """The words are those of the opinions, or where there are none, those of the statements."""
-    if report.grouping is None:
+    if (table := report.statements) is None:
         return []
-    table = StatementTable(report.reviews, report.grouping)
     has_opinions = any(statement.opinions for statement in table.statements)
     by_review: defaultdict[tuple[int, Label], defaultdict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number in np.flatnonzero(report.is_counted[table.review_of]).tolist():

@@ -11,7 +11,6 @@ from ..problems.grouping import NONE
 from ..reviews import Label, Review, Statement
 from ..workbooks import Book, Column, new_workbook
 from .figures import FEW, Burden, Checks, Comparison, Findings, GroupFigures, Interval, Report, Trend
-from .statement_table import StatementTable
 from .summary import HEADINGS, REASONS, notes_of, period_in_words, summary_of
 from .topic_words import topic_words
 
@@ -86,7 +85,7 @@ def _said(book: Book, report: Report, name: str, groups: Sequence[GroupFigures])
     def row(group: GroupFigures) -> list[Any]:
         counted = [group.name, group.topic, group.reviews, group.reviews / report.figures.overall.reviews]
         measures = _measures(report, group.rest, group.burden if are_problems else None)
-        return [*counted, *measures, "yes" * (group.reviews < FEW), *(each.text for each in group.quotations)]
+        return [*counted, *measures, "yes" * (group.reviews < FEW), *(each.text for each in group.quotations())]
 
     (sheet, *_) = book.table(name, columns, map(row, groups))
     if are_problems and groups:
@@ -219,10 +218,9 @@ def _groups(book: Book, report: Report, findings: Findings) -> None:
 
 
 def _statements(book: Book, report: Report) -> None:
-    if report.grouping is None:
+    if (table := report.statements) is None:
         return
-    table, groups = StatementTable(report.reviews, report.grouping), report.grouping.groups
-    carried, cells = _carried(report)
+    groups, (carried, cells) = table.grouping.groups, _carried(report)
     columns = [Column("Row", 8), Column("Topic", 20), Column("Label"), Column("Problem, strength or request", 40)]
     columns += [Column("Statement", 70), *carried, Column("Review", 90)]
 

@@ -1,6 +1,6 @@
 """A project in memory, from which its report is counted anew after each edit, with no model and no encoder."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Any
@@ -33,6 +33,10 @@ class Laid:
     label: np.ndarray
     group: np.ndarray
     topic: np.ndarray
+    group_place: np.ndarray  # Among the board's groups, or NONE.
+    topic_place: np.ndarray
+    is_hidden: np.ndarray
+    is_at_home: np.ndarray  # It is in the group that it was first placed in, or in what that was merged into.
 
     def __getitem__(self, chosen: np.ndarray) -> "Laid":
         return Laid(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -76,17 +80,17 @@ class Board:
     @property
     def has_unplaced(self) -> bool:
         unplaced = {*self.all.row[self.all.row >= self.placed].tolist()} - {*self._pinned}
-        return bool(unplaced) or any(row >= self.placed for row in chain.from_iterable(self._found))
+        return bool(unplaced) or self._misses_found
 
-    def report(self, columns: Columns, *, with_sample: bool = True, **options: Any) -> Report:
-        """`options` are the title and the focus."""
+    def report(self, columns: Columns, *, with_sample: bool = True, with_topics: bool = True, **options: Any) -> Report:
+        """`with_topics` lets the report save its topics. `options` are the title and the focus."""
         finds = self.tasks.finds_statements
         hidden = [f"“{each.name}”" for each in self.outline.standing.values() if each.is_hidden]
         said = [f"A person hid these, and their statements are in no count: {', '.join(hidden)}."] * bool(hidden)
-        said += [f"A person checked or corrected {len(self._corrected):,} review(s)."] * bool(self._corrected)
+        said += [f"A person checked or corrected {len(self._corrected):,} of the reviews."] * bool(self._corrected)
         return build_report(
             [each.review for each in self.counted],
-            self._grouping() if finds else None,
+            self._grouping(with_topics) if finds else None,
             columns,
             left_out=self.left_out,
             notes=[*self.notes, *map(Note, said)],
@@ -94,9 +98,6 @@ class Board:
             sample=self._sample() if finds and with_sample and self.sampled else None,
             **options,
         )
-
-    def statement(self, row: int) -> StatementKey:
-        return self._placements[row].statement
 
     def row_of(self, statement: StatementKey) -> int:
         """One that was never placed gets a row, in no group."""
@@ -108,12 +109,13 @@ class Board:
     def _take(self, project: Project, found: Any, placements: list[Placement]) -> None:
         self._found_outline, self._placements, self.placed = found, placements, len(placements)
         self._row_of = {each.statement: row for row, each in enumerate(placements)}
-        self._table = np.zeros((0, 5))
+        self._table, self._homes = np.zeros((0, 4)), dict[tuple[int, int], int]()
         self._shown = [self._rows(each.id, each.review.statements) for each in self.counted]
         self._found = [
             self._rows(each.id, found_statements(each, self.tasks)) if each.corrected else shown
             for each, shown in zip(self.counted, self._shown, strict=True)
         ]
+        self._misses_found = max(chain.from_iterable(self._found), default=-1) >= self.placed
         self._lay(project)
 
     def _rows(self, review: int, statements: Sequence[Statement]) -> list[int]:
@@ -122,64 +124,71 @@ class Board:
     def _lay(self, project: Project) -> None:
         outline = self.outline = Outline(self._found_outline, project.history.shapings())
         self._pinned = {self.row_of(pin.statement): pin for pin in outline.pins}
-        new = [(LABELS.index(Label(each.statement[3])), *each[1:]) for each in self._placements[len(self._table) :]]
-        self._table = np.vstack([self._table, np.reshape(new, (-1, 5))])  # Its floats hold a key exactly.
+        new = [
+            (LABELS.index(statement[3]), self._home(group, topic), fit, quoted)  # type: ignore[arg-type]
+            for statement, group, topic, fit, quoted in self._placements[len(self._table) :]
+        ]
+        self._table = np.vstack([self._table, np.reshape(new, (-1, 4))])
         shown = [each for key, each in outline.standing.items() if not outline.is_hidden(key)]
         self.topics = [each for each in shown if not each.label]
         self.groups = [each for each in shown if each.label and each.topic != VERDICTS]
+        self._places = {each.key: place for entries in (self.groups, self.topics) for place, each in enumerate(entries)}
         self.all = self._laid(self._shown, self._pinned.values())
-        self.shown = self._unhidden(self.all)
-        sample = project.sample() if any(each.is_sampled for each in self.counted) else []
+        self.shown = self.all[~self.all.is_hidden]
         # A model is right on what it learnt from, so those reviews say nothing of the others.
-        self.sampled = [self.place_of[e.id] for e in sample if e.id in self.place_of and e.id not in self._learnt]
+        self.sampled = [self.place_of[n] for n in project.sample() if n in self.place_of and n not in self._learnt]
+
+    def _home(self, group: int, topic: int) -> int:
+        """A number for the pair, so that what the edits made of it is worked out once for all its statements."""
+        return self._homes.setdefault((group, topic), len(self._homes))
+
+    def _now(self, group: int, topic: int) -> tuple[int, int, int, int, bool]:
+        outline, group = self.outline, self.outline.resolved(group)
+        topic = outline.resolved(topic if group == NONE else outline.standing[group].topic)
+        places = self._places.get(group, NONE), self._places.get(topic, NONE)
+        return group, topic, *places, outline.is_hidden(topic if group == NONE else group)
 
     def _laid(self, rows: list[list[int]], pins: Iterable[Pin]) -> Laid:
-        outline, counts = self.outline, np.fromiter(map(len, rows), int, len(rows))
+        counts = np.fromiter(map(len, rows), int, len(rows))
         row, review = np.fromiter(chain.from_iterable(rows), int), np.repeat(np.arange(len(rows)), counts)
-        table = self._table[:, :3].astype(np.int64)
+        label, first = self._table[:, :2].astype(int).T
+        home = first.copy()
         for pin in pins:
-            table[self._row_of[pin.statement], 1:] = pin.group, pin.topic
-        label, group, topic = table[row].T
-        group = _mapped(group, outline.resolved)
-        homes = _mapped(group, lambda key: NONE if key == NONE else outline.standing[key].topic)
-        topic = _mapped(np.where(group == NONE, topic, homes), outline.resolved)
-        return Laid(row, review, np.arange(len(row)) - (counts.cumsum() - counts)[review], label, group, topic)
+            home[self._row_of[pin.statement]] = self._home(pin.group, pin.topic)
+        now = np.array([self._now(*pair) for pair in self._homes], dtype=np.int64).reshape(-1, 5).T
+        group, topic, group_place, topic_place, is_hidden = now[:, home[row]]
+        place, is_at_home = np.arange(len(row)) - (counts.cumsum() - counts)[review], now[0, first[row]] == group
+        return Laid(row, review, place, label[row], group, topic, group_place, topic_place, is_hidden > 0, is_at_home)
 
-    def _unhidden(self, laid: Laid) -> Laid:
-        return laid[(_mapped(laid.group, self.outline.is_hidden) | _mapped(laid.topic, self.outline.is_hidden)) == 0]
-
-    def _places(self, keys: np.ndarray) -> np.ndarray:
-        places = {each.key: place for entries in (self.groups, self.topics) for place, each in enumerate(entries)}
-        return _mapped(keys, lambda key: places.get(key, NONE))
-
-    def _grouping(self) -> Grouping:
+    def _grouping(self, with_topics: bool) -> Grouping:
         """Its vectors are left out, since counting needs none."""
-        shown, (fit, quoted) = self.shown, self._table[self.shown.row, 3:].T
-        group_of, quotations = self._places(shown.group), [list[int]() for _ in self.groups]
-        is_at_home = _mapped(self._table[shown.row, 1].astype(np.int64), self.outline.resolved) == shown.group
-        is_quoted = np.flatnonzero((quoted > 0) & is_at_home & (group_of != NONE))
-        for number in is_quoted[np.argsort(quoted[is_quoted], kind="stable")].tolist():
-            quotations[group_of[number]].append(number)
-        homes = self._places(np.array([self.outline.resolved(each.topic) for each in self.groups], dtype=np.int64))
+        shown, (fit, quoted) = self.shown, self._table[self.shown.row, 2:].T
+        quotations = [list[int]() for _ in self.groups]
+        numbers = np.flatnonzero((quoted > 0) & shown.is_at_home & (shown.group_place != NONE))
+        numbers = numbers[np.argsort(quoted[numbers], kind="stable")]
+        for number, group in zip(numbers.tolist(), shown.group_place[numbers].tolist(), strict=True):
+            quotations[group].append(number)
+        homes = (self._places.get(self.outline.resolved(each.topic), NONE) for each in self.groups)
         groups = [
             Group(each.name, Label(str(each.label)), home, tuple(own[:_QUOTATIONS]))
-            for each, home, own in zip(self.groups, homes.tolist(), quotations, strict=True)
+            for each, home, own in zip(self.groups, homes, quotations, strict=True)
         ]
         return Grouping(
             topics=tuple(each.name for each in self.topics),
             groups=tuple(groups),
             review_of=shown.review,
             place_of=shown.place,
-            group_of=group_of,
-            topic_of=self._places(shown.topic),
+            group_of=shown.group_place,
+            topic_of=shown.topic_place,
             is_verdict=shown.topic == VERDICTS,
             fit=fit,
             vectors=np.zeros((len(fit), 0)),
-            saved=self.outline.as_topics(),
+            saved=self.outline.as_topics() if with_topics else {},
         )
 
     def _sample(self) -> Sample:
-        found = self._unhidden(self._laid(self._found, [pin for pin in self.outline.pins if pin.defines]))
+        found = self._laid(self._found, [pin for pin in self.outline.pins if pin.defines])
+        found = found[~found.is_hidden]
         before = (
             {
                 place: [self.place_of[number] for number in each.checked_before if number in self.place_of]
@@ -188,10 +197,4 @@ class Board:
             }
             for entries in (self.groups, self.topics)
         )
-        where = self._places(found.group), self._places(found.topic)
-        return Sample(np.array(self.sampled), found.review, found.label, *where, *before)
-
-
-def _mapped(keys: np.ndarray, change: Callable[[int], int]) -> np.ndarray:
-    distinct = np.unique(keys)
-    return np.array([*map(change, distinct.tolist())], dtype=np.int64)[np.searchsorted(distinct, keys)]
+        return Sample(np.array(self.sampled), found.review, found.label, found.group_place, found.topic_place, *before)

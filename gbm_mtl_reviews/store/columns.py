@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from sqlite3 import Row
 from typing import Any
 
+from pydantic_core import from_json
+
 from data_scripts.headers import cell_text
 from modeling_gbm_mtl.model.annotations import Choice, Field, Mark
 
@@ -38,26 +40,29 @@ def dumped_marks(marks: Marks) -> str:
 
 
 def loaded_marks(stored: str | None) -> dict[str, list[Mark]]:
-    def mark(parts: dict[str, Any]) -> Mark:
-        for name, part in parts.items():
-            if isinstance(part, list):
-                parts[name] = Choice(*part) if name in ("topic", "category") else tuple(part)
-        return Mark(**parts)
-
-    return {task: list(map(mark, own)) for task, own in json.loads(stored or "{}").items()}
+    return {task: list(map(_loaded_mark, own)) for task, own in from_json(stored or "{}").items()}
 
 
-def loaded_review(row: Row) -> Review:
-    """As it was read, before any model."""
+def _loaded_mark(parts: dict[str, Any]) -> Mark:
+    for name, part in parts.items():
+        if isinstance(part, list):
+            parts[name] = Choice(*part) if name in ("topic", "category") else tuple(part)
+    return Mark(**parts)
+
+
+def loaded_review(row: Row, *, is_read: bool = False) -> Review:
+    """As it was before any model, or if it `is_read` with its sentences and whether it was checked."""
     return Review(
         row["source"],
         row["row"],
         row["text"],
-        [Field(*field) for field in json.loads(row["fields"])],
-        json.loads(row["cells"]),
-        [(start, end) for start, end in json.loads(row["skipped"])],
+        [Field(*field) for field in from_json(row["fields"])],
+        json.loads(row["cells"]),  # The faster parser has a lower limit on depth.
+        list(map(tuple, from_json(row["skipped"]))),
         marks=loaded_marks(row["given"]),
         text_pair=row["text_pair"],
+        sentences=list(map(tuple, from_json(row["sentences"] or "[]"))) if is_read else (),
+        is_checked=is_read and bool(row["is_checked"]),
     )
 
 

@@ -35,6 +35,7 @@ CREATE TABLE reviews (
     repeats INTEGER REFERENCES reviews,
     lot INTEGER NOT NULL DEFAULT (random())  -- The random sample takes the reviews in this order.
 );
+CREATE INDEX draw ON reviews (lot);
 CREATE TABLE findings (
     origin INTEGER NOT NULL REFERENCES origins,
     review INTEGER NOT NULL REFERENCES reviews,

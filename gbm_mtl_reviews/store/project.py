@@ -177,10 +177,10 @@ class Project:
         """The reviews to check next, with `is_sampled`. Later exports take their fair share of the draw."""
         return list(self._stored(self._drawn("is_sampled IS NOT TRUE", count)))
 
-    def sample(self) -> list[StoredReview]:
-        """A uniform sample of the counted reviews. It ends before the first one drawn that is still unchecked."""
-        rows = self._drawn("TRUE", self._count("is_sampled"))
-        return list(self._stored(takewhile(lambda row: row["is_sampled"], rows)))
+    def sample(self) -> list[int]:
+        """The ids of a uniform sample of the counted reviews. It ends before the first one drawn that is unchecked."""
+        checked = self._database.value("SELECT count(*) FROM standing_corrections WHERE is_sampled")
+        return [row["id"] for row in takewhile(lambda row: row["is_sampled"], self._drawn("TRUE", checked))]
 
     def _drawn(self, condition: str, count: int) -> list[Row]:
         counted = f"{_IS_READ} AND left_out IS NULL AND unknown_language IS NULL"
@@ -201,10 +201,10 @@ class Project:
         with_statements = StatementMaker(tasks if STATEMENTS in {t.name for t in tasks} else [*tasks, _BY_A_PERSON])
         for row in rows:
             found, corrected = loaded_marks(row["found"]), loaded_marks(row["corrected"])
-            sentences = [(start, end) for start, end in json.loads(row["sentences"] or "[]")]
-            review = replace(loaded_review(row), sentences=sentences, is_checked=bool(row["is_checked"]))
             language = None if any(corrected.values()) else row["unknown_language"]  # A person could read it.
-            review = with_statements(review, Example(review.text, found | corrected, unknown_language=language))
+            review = with_statements(
+                loaded_review(row, is_read=True), Example(row["text"], found | corrected, unknown_language=language)
+            )
             left_out = Reason(row["left_out"]) if row["left_out"] else Reason.OTHER_LANGUAGE if language else None
             yield StoredReview(row["id"], review, found, corrected, bool(row["is_sampled"]), left_out, row["repeats"])
 

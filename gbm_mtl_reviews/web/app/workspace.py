@@ -5,7 +5,6 @@ import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +54,11 @@ class Workspace:
         stamp, revision = project.stamp, project.history.revision
         if stamp != self._stamp:
             self.board, self._columns, self._review_data = Board(project), None, b""
-            self.likeness = Likeness(self.board)
+            self.likeness, self._waiting, self._is_placed = (
+                Likeness(self.board),
+                project.waiting_count,
+                is_placed(project),
+            )
             gc.freeze()  # statsmodels collects garbage in each report, and would go through every review.
         elif revision != self.revision:
             self.board.follow(project)
@@ -69,13 +72,13 @@ class Workspace:
             likeness = self.likeness
         return likeness.meaning(phrases)
 
-    def report(self, project: Project) -> Report:
+    def report(self, project: Project, *, with_topics: bool = True) -> Report:
         if not self.board.counted:
             raise UsageError("There is no review to report on: every row is empty, no answer, or in another language.")
         if self._columns is None:
             reviews = [each.review for each in self.board.counted]
             self._columns = without_flags(read_columns(reviews, column_options(project)))
-        return self.board.report(self._columns, title=self.path.stem)
+        return self.board.report(self._columns, with_topics=with_topics, title=self.path.stem)
 
     def page(self, *, with_reviews: bool = True) -> bytes:
         """JSON: the parts of the report's data, and the app's state."""
@@ -83,9 +86,8 @@ class Workspace:
             if not self.board.counted:
                 return to_json({"state": self.state(project)})
             if not self._finding_data:
-                report = self.report(project)
-                grouping = report.grouping and replace(report.grouping, saved={})  # Its YAML is slow to write.
-                self._finding_data = to_json(finding_data(replace(report, grouping=grouping)))
+                report = self.report(project, with_topics=False)  # Their YAML is slow to write.
+                self._finding_data = to_json(finding_data(report))
                 self._review_data = self._review_data or to_json(review_data(report))
             parts = (self._review_data if with_reviews else b"{}", self._finding_data, to_json(self.state(project)))
             return b'{"reviews":%b,"findings":%b,"state":%b}' % parts
@@ -104,8 +106,8 @@ class Workspace:
             "redo": next(iter(project.history.undone()), None),
             "entries": entries,
             "merged": {str(key): outline.resolved(key) for key in outline.entries.keys() - outline.standing.keys()},
-            "waiting": project.waiting_count,
-            "isGrouped": is_placed(project) and not board.has_unplaced,
+            "waiting": self._waiting,
+            "isGrouped": self._is_placed and not board.has_unplaced,
             "findsStatements": board.tasks.finds_statements,
             "reviews": len(board.counted),
             "sampled": len(board.sampled),

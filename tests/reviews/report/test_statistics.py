@@ -5,12 +5,14 @@ import pytest
 from scipy.sparse import csc_array
 from scipy.stats import fisher_exact
 from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.contingency_tables import Table
+from statsmodels.stats.proportion import confint_proportions_2indep
 
 from gbm_mtl_reviews.report.changes import jumps, trends
 from gbm_mtl_reviews.report.costs import ranked, rating_costs
 from gbm_mtl_reviews.report.figures import Interval, Trend
 from gbm_mtl_reviews.report.periods import latest_periods
-from gbm_mtl_reviews.report.shares import unlike_groups
+from gbm_mtl_reviews.report.shares import compare, unlike_groups
 
 YEAR = np.repeat(np.arange("2025-01", "2026-01", dtype="datetime64[M]").astype("datetime64[D]"), 25)
 
@@ -39,6 +41,26 @@ def test_there_is_no_cost_where_the_data_cannot_tell():
     assert plain.low < plain.estimate < plain.high
     assert rating_costs(5.0 - 2 * (number % 3 == 0), said, none) == [None] * 4  # No spread is left.
     assert rating_costs(np.full(60, np.nan), said, none) == [None] * 4
+
+
+def test_complaints_that_cannot_be_told_apart_leave_the_other_costs_as_they_are():
+    rng = np.random.default_rng(0)
+    kind, other, ratings = rng.integers(4, size=300), rng.random(300) < 0.3, rng.integers(1, 6, 300).astype(float)
+    apart, none = np.c_[other, kind == 0, kind == 1], flags(np.empty((300, 0)))
+    cost, *rest = rating_costs(ratings, flags(np.c_[apart, kind < 2, np.zeros(300)]), none)
+    assert vars(cost) == pytest.approx(vars(rating_costs(ratings, flags(apart), none)[0])) and rest == [None] * 4
+
+
+@pytest.mark.parametrize("table", [(30, 50, 10, 70), (0, 20, 15, 15), (12, 9000, 0, 11)])
+def test_the_interval_of_a_difference_is_newcombes(table):
+    gap = compare(*table).difference
+    assert (gap.low, gap.high) == pytest.approx(confint_proportions_2indep(*table, method="newcomb"))
+
+
+def test_a_trend_is_the_cochran_armitage_test():
+    counts = np.array([2, 5, 3, 4, 6, 2, 7, 5, 9, 6, 8, 7])
+    (change,) = trends(YEAR, flags((np.arange(300) % 25 < np.repeat(counts, 25))[:, None]))
+    assert change.halves.p_value == pytest.approx(Table([25 - counts, counts]).test_ordinal_association().pvalue)
 
 
 def test_a_sure_cost_changes_the_rank_and_an_unsure_one_does_not():

@@ -126,7 +126,7 @@ def test_the_sample_holds_only_what_was_drawn_in_turn(project):
         step.check(drawn[10])
         for number in (*drawn[:10], drawn[11]):
             step.check(number, said("praise"), is_sampled=True)
-    assert [(each.id, each.found) for each in project.sample()] == [(n, said("complaint")) for n in drawn[:10]]
+    assert project.sample() == drawn[:10] and project.review(drawn[0]).found == said("complaint")
     assert project.next_in_sample()[0].id == drawn[10]
     assert (len(project.checked_examples()), len(project.checked_examples(only={project.checked()[0].id}))) == (12, 1)
     add(project, *(f"Late {number}" for number in range(4000)), source="b.csv")

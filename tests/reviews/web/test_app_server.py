@@ -202,7 +202,7 @@ def test_checks_say_nothing_of_a_later_problem_nor_of_a_model_that_learnt_them(t
     assert (corrected(tab.figures, "Later")["checked"], corrected(tab.figures, WIFI)["checked"]) == (30, 65)
     add_found(tab.path, HOTEL, replace(ORIGIN, digest="taught"))
     with Project(tab.path) as project:
-        project.shapes.save({LEARNT: {"taught": [each.id for each in project.sample()[::2]]}})
+        project.shapes.save({LEARNT: {"taught": project.sample()[::2]}})
     tab.load()
     assert tab.figures["checks"]["reviews"] == 32
 
