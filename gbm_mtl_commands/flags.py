@@ -46,7 +46,7 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_runtime_flags(parser: argparse.ArgumentParser) -> None:
     add_flag(parser, "device", help="such as cpu or cuda:0 (default: the fastest)")
-    add_flag(parser, "dtype", choices=["float32", "bfloat16", "float16"], help="default: chosen by the hardware")
+    add_flag(parser, "dtype", choices=["float32", "bfloat16", "float16", "int8"], help="default: by the hardware")
     add_flag(parser, "batch_size", type=positive, default=32, metavar="N", help="sentences in a batch (default: 32)")
     add_threads_flag(parser)
 

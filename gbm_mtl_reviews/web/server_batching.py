@@ -33,23 +33,22 @@ _PAUSE, _MOST_PAUSES = 0.002, 8  # Seconds, while clients that were just answere
 
 def open_analysers(config: SavedConfig, *, topics: str | None = None, **runtime: Any) -> tuple[Analyser, Analyser]:
     """One for short texts and one for long ones. They share the weights, and have a tokenizer each."""
-    # OpenMP starts a team for each thread that calls PyTorch, and slows down once the teams outnumber the cores.
-    torch_thread = ThreadPoolExecutor(1)
+    shared_thread = ThreadPoolExecutor(1)  # So that the sibling is opened once, and topics are assigned in turn.
 
     def in_turn(function: Any) -> Any:
-        return lambda *arguments, **options: torch_thread.submit(function, *arguments, **options).result()
+        return lambda *arguments, **options: shared_thread.submit(function, *arguments, **options).result()
 
     @in_turn
     @cache
     def open_sibling(name: str) -> RunBatch:
         try:
-            return in_turn(open_network(name, **runtime))
+            return open_network(name, **runtime)
         except UsageError as error:  # It is no mistake of the client's.
             logger.error("%s", error)
             raise Refusal(500, f"A text needs {name}, which cannot be opened. The server's log says why.") from None
 
-    network = in_turn(in_turn(open_network)(config, **runtime))
-    assigner = in_turn(topic_assigner)(topics, config.task_configs)
+    network = open_network(config, **runtime)
+    assigner = topic_assigner(topics, config.task_configs)
     assign = assigner and in_turn(assigner)
     short, long = (Analyser(predictor_on(network, config, open_sibling), assign) for _ in range(2))
     return short, long

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from .annotations import Mark, Range
-from .task_config import STATEMENTS_KIND, TaskConfig
+from .task_config import STATEMENTS_KIND, Shape, TaskConfig
 
 _CONTRARY = {"complaint": "positive", "request": "positive", "praise": "negative"}
 
@@ -12,6 +12,15 @@ _CONTRARY = {"complaint": "positive", "request": "positive", "praise": "negative
 def statement_task(tasks: Sequence[TaskConfig]) -> tuple[str, ...]:
     """The name of the task that opinions must agree with, if there is one."""
     return tuple(task.name for task in tasks if task.kind == STATEMENTS_KIND and {*task.labels} & {*_CONTRARY})[:1]
+
+
+def detail_tasks(tasks: Sequence[TaskConfig]) -> set[str]:
+    """Whole opinions and their plain parts, which are sought only in the sentences that have a statement."""
+    wholes = {task.name for task in tasks if task.shape is Shape.TUPLES}
+    if not (wholes and statement_task(tasks)):
+        return set()
+    parts = {task.name for task in tasks if task.kind == "spans" and task.name in ("aspect", "opinion")}
+    return wholes | parts | {task.name for task in tasks if task.shape is Shape.SPAN_LABEL and task.of in parts}
 
 
 def statements_at(span: Range | None, statements: Sequence[Mark]) -> Sequence[Mark]:

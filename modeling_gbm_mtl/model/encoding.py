@@ -35,6 +35,10 @@ class Window:
     def piece_of(self, word: int) -> int:
         return self.first_pieces[word - self.words.start]
 
+    @property
+    def owned_pieces(self) -> tuple[int, ...]:
+        return self.first_pieces[self.owned.start - self.words.start : self.owned.stop - self.words.start]
+
 
 @dataclass(frozen=True)
 class EncodedText:
@@ -47,6 +51,13 @@ class EncodedText:
     words: Words
     sentences: list[range]
     windows: dict[str, list[Window]]  # By view.
+
+    def narrowed(self, is_kept: Callable[[Range], object]) -> "EncodedText":
+        """With only some of its sentences, and of their windows in the view "words"."""
+        kept = [each for each in self.sentences if is_kept(self.words.span(each[0], each[-1]))]
+        words = set(chain.from_iterable(kept))
+        windows = [window for window in self.windows["words"] if window.owned.start in words]
+        return EncodedText(self.text, self.words, kept, {"words": windows})
 
 
 class _Run(NamedTuple):

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
+from .agreement import detail_tasks, statement_task, statements_at
 from .annotations import Example, Mark, Range, Words
 from .calibration import Calibration
 from .deferred import torch
-from .encoding import TextEncoder, Window
+from .encoding import EncodedText, TextEncoder, Window
 from .errors import UsageError
 from .kinds import build_tasks, decoding_order
 from .results import Result, to_result
 from .segmentation import shared_segmenter
-from .task import Decoding
+from .task import Decoding, Task
 from .task_config import TaskConfig
 
 # From a padded batch, longest row first, and the tasks wanted, to each task's logits, a row for each window.
@@ -23,11 +24,24 @@ RunBatch = Callable[[dict[str, np.ndarray], Sequence[str]], Mapping[str, Iterabl
 
 DEFAULT_BATCH_SIZE = 32
 _USUAL_LENGTH = 64  # Batches of longer windows hold fewer of them, which bounds memory.
+_LEAST_SHARE = 128  # Tokens that are worth a thread of their own.
 # Texts are taken this many at a time: enough to sort sentences by length, and a bound on memory.
 _CHUNK_CHARACTERS = 100_000
 _CHUNK_TEXTS = 1024
 
 Item = TypeVar("Item")
+
+
+@runtime_checkable
+class RunsMany(Protocol):
+    """A `RunBatch` that can run several batches at once."""
+
+    @property
+    def at_once(self) -> int: ...
+
+    def each(
+        self, batches: Iterable[dict[str, np.ndarray]], tasks: Sequence[str]
+    ) -> Iterator[Mapping[str, Iterable[Any]]]: ...
 
 
 @dataclass(frozen=True)
@@ -102,6 +116,7 @@ class Predictor:
         self.task_configs = [TaskConfig(**task) for task in config.tasks]
         self.tasks = build_tasks(self.task_configs)
         self._needs = decoding_order(self.task_configs)
+        self._details = detail_tasks(self.task_configs)
         self.encode = text_encoder(config, tokenizer)
         self._tokenizer = tokenizer
         self._pad_id = tokenizer.pad_token_id
@@ -127,30 +142,41 @@ class Predictor:
             self.encode(text, views, keep_whole=[m.span for marks in text.marks.values() for m in marks if m.span])
             for text in texts
         ]
-        logits = {
-            view: self.run_windows(
-                [window for encoded in encodings for window in encoded.windows[view]],
-                [task.name for task in parents_first if view in task.predicted_views],
-                batch_size,
-            )
-            for view in views
-        }
+        read = {task.name: encodings for task in parents_first}
+        found: list[dict[str, list[Mark]]] = [{} for _ in texts]
+        decodings: list[dict[str, Decoding]] = [{} for _ in texts]
+        logits: dict[str, dict[Window, dict[str, Any]]] = {}
+        for task in parents_first:
+            for view in (view for view in task.predicted_views if view not in logits):
+                names = [each.name for each in parents_first if view in each.predicted_views]
+                is_whole = keep_logits or not self._details.issuperset(names)
+                windows = [w for each in (encodings if is_whole else read[task.name]) for w in each.windows[view]]
+                logits[view] = self.run_windows(windows, names, batch_size)
+            least = self._raw_threshold(task.name, threshold)
+            for index, (text, own) in enumerate(zip(texts, found, strict=True)):
+                needed, given = {name: own[name] for name in self._needs[task.name]}, text.marks.get(task.given_task)
+                encoded = read[task.name][index]
+                own[task.name] = task.decode(Decoding(encoded, _logits_of(task, encoded, logits), needed, given, least))
+                if keep_logits:
+                    whole = _logits_of(task, encodings[index], logits)
+                    decodings[index][task.name] = Decoding(encodings[index], whole, needed, given, least)
+            if (task.name,) == statement_task(self.task_configs) and self._details & read.keys():
+                narrowed = list(map(self._with_statements, texts, encodings, (own[task.name] for own in found)))
+                read |= dict.fromkeys(self._details, narrowed)
+        return list(map(self._analysis, texts, encodings, found, decodings))
 
-        analyses = []
-        for text, encoded in zip(texts, encodings, strict=True):
-            found: dict[str, list[Mark]] = {}
-            decodings = {}
-            for task in parents_first:
-                own = [np.asarray(logits[v][w][task.name]) for v in task.predicted_views for w in encoded.windows[v]]
-                needed = {name: found[name] for name in self._needs[task.name]}
-                given = text.marks.get(task.given_task)
-                decodings[task.name] = Decoding(encoded, own, needed, given, self._raw_threshold(task.name, threshold))
-                found[task.name] = task.decode(decodings[task.name])
-            # A given span is certain, and stays so.
-            marks = {name: each if name in text.marks else self._calibrated(name, each) for name, each in found.items()}
-            sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
-            analyses.append(Analysis(text, encoded.words, sentences, marks, decodings if keep_logits else {}))
-        return analyses
+    def _with_statements(self, text: Example, encoded: EncodedText, statements: Sequence[Mark]) -> EncodedText:
+        """A given span may lie in any sentence."""
+        is_given = not self._details.isdisjoint(text.marks)
+        return encoded if is_given else encoded.narrowed(partial(statements_at, statements=statements))
+
+    def _analysis(
+        self, text: Example, encoded: EncodedText, found: dict[str, list[Mark]], decodings: dict[str, Decoding]
+    ) -> Analysis:
+        # A given span is certain, and stays so.
+        marks = {name: each if name in text.marks else self._calibrated(name, each) for name, each in found.items()}
+        sentences = [encoded.words.span(sentence[0], sentence[-1]) for sentence in encoded.sentences]
+        return Analysis(text, encoded.words, sentences, marks, decodings)
 
     def with_needed(self, tasks: Sequence[str] | None) -> list[str]:
         """The tasks, and those that they decode from, in the order of decoding."""
@@ -182,20 +208,22 @@ class Predictor:
         return to_result(analysis.found, self.task_configs)
 
     def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Any]]:
-        waiting = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids))
+        waiting, run = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids)), self._run
+        many = run if isinstance(run, RunsMany) else None
+        batches = list(_batches(waiting, batch_size, many.at_once if many else 1))
+        padded = map(self._padded, batches)
         logits = {}
-        start = 0
-        while start < len(waiting):
-            length = len(waiting[start].input_ids)
-            batch = waiting[start : start + max(1, min(batch_size, batch_size * _USUAL_LENGTH // length))]
-            start += len(batch)
-            outputs = self._run(self._padded(batch, length), tasks)
+        for batch, outputs in zip(
+            batches, many.each(padded, tasks) if many else (run(each, tasks) for each in padded), strict=True
+        ):
             rows = zip(*(outputs[task] for task in tasks), strict=True)
             for window, row in zip(batch, rows, strict=True):
                 logits[window] = dict(zip(tasks, row, strict=True))
         return logits
 
-    def _padded(self, batch: Sequence[Window], length: int) -> dict[str, np.ndarray]:
+    def _padded(self, batch: Sequence[Window]) -> dict[str, np.ndarray]:
+        length = len(batch[0].input_ids)
+
         def stacked(rows: Sequence[Sequence[int]], padding: int) -> np.ndarray:
             return np.array([[*row, *[padding] * (length - len(row))] for row in rows], dtype=np.int64)
 
@@ -204,3 +232,24 @@ class Predictor:
             "attention_mask": stacked([[1] * len(window.input_ids) for window in batch], 0),
             "token_type_ids": stacked([window.token_type_ids for window in batch], 0),
         }
+
+
+def _logits_of(task: Task, encoded: EncodedText, logits: Mapping[str, Mapping[Window, Any]]) -> list[np.ndarray]:
+    return [
+        np.asarray(logits[view][each][task.name]) for view in task.predicted_views for each in encoded.windows[view]
+    ]
+
+
+def _batches(longest_first: Sequence[Window], batch_size: int, at_once: int) -> Iterator[list[Window]]:
+    """Where there are few windows, the batches are smaller, so that each thread gets one."""
+    share = max(_LEAST_SHARE, sum(len(window.input_ids) for window in longest_first) / at_once)
+    batch: list[Window] = []
+    tokens = 0
+    for window in longest_first:
+        batch.append(window)
+        tokens += len(window.input_ids)
+        if tokens >= share or len(batch) >= min(batch_size, batch_size * _USUAL_LENGTH // len(batch[0].input_ids)):
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch

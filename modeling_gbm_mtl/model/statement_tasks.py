@@ -29,7 +29,7 @@ class Statements(Spans):
             return super().decode(decoding)
         classes = np.concatenate(
             [
-                softmax(logits[[window.piece_of(word) for word in window.owned]])
+                softmax(logits[list(window.owned_pieces)])
                 for window, logits in zip(encoded.windows[self.view], decoding.logits, strict=True)
             ]
         )
@@ -45,13 +45,15 @@ class Statements(Spans):
 
 def _clauses(sentence: range, starts: np.ndarray, encoded: EncodedText) -> Iterator[range]:
     """The sentence, cut after each pause and wherever a statement may start. Punctuation is no clause of its own."""
+    words = [encoded.text[start:end] for start, end in encoded.words.ranges[sentence.start : sentence.stop]]
+    is_content = [word.isalnum() or any(map(str.isalnum, word)) for word in words]
+    chances = starts[sentence.start : sentence.stop]
+    is_peak = ((chances >= _POSSIBLE_START) & (chances >= np.append(chances[1:], 0))).tolist()
     cuts, has_content = [sentence.start], False
-    for before, word in pairwise(sentence):
-        previous, own = (encoded.text[slice(*encoded.words.ranges[index])] for index in (before, word))
-        has_content |= any(map(str.isalnum, previous))
-        is_peak = starts[word] >= max(_POSSIBLE_START, *starts[word + 1 : min(word + 2, sentence.stop)], 0)
-        is_cut = previous in _PAUSES or (is_peak and (before != cuts[-1] or starts[word] >= _SURE_START))
-        if is_cut and has_content and any(map(str.isalnum, own)):
+    for place, word in enumerate(sentence[1:], start=1):
+        has_content |= is_content[place - 1]
+        may_start = is_peak[place] and (word - 1 != cuts[-1] or chances[place] >= _SURE_START)
+        if (may_start or words[place - 1] in _PAUSES) and has_content and is_content[place]:
             cuts.append(word)
             has_content = False
     return (range(*edges) for edges in pairwise([*cuts, sentence.stop]))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from .agreement import contradicts, statement_task, statements_at
+from .agreement import contradicts, detail_tasks, statement_task, statements_at
 from .annotations import Example, Mark, Range, Words
 from .deferred import torch
 from .encoding import EncodedText
@@ -74,10 +74,11 @@ class WordTask(Task):
         return self.config.labels.index(label) if label in self.config.labels else UNLABELLED
 
     def word_probabilities(self, decoding: Decoding) -> list[list[float]]:
-        probabilities: list[list[float]] = []
+        """A word that no window owns has none."""
+        probabilities: list[list[float]] = [[]] * len(decoding.encoded.words)
         for window, logits in zip(decoding.encoded.windows[self.view], decoding.logits, strict=True):
             pieces = softmax(logits).tolist()
-            probabilities += (pieces[window.piece_of(word)] for word in window.owned)
+            probabilities[window.owned.start : window.owned.stop] = (pieces[first] for first in window.owned_pieces)
         return probabilities
 
 
@@ -90,6 +91,9 @@ class Spans(WordTask):
     @property
     def classes(self) -> list[str]:
         return ["O", *(f"{prefix}-{label}" for label in self.config.labels for prefix in "BI")]
+
+    def needs(self, others: Sequence[TaskConfig]) -> tuple[str, ...]:
+        return statement_task(others) if self.name in detail_tasks(others) else ()
 
     def fitted(self, seen: Sequence[Mark]) -> dict[str, Any]:
         return super().fitted(seen or [Mark()])

@@ -35,12 +35,40 @@ class PreparedLinear(nn.Module):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.weight.to_dense(), self.bias, self._gelu)
 
-    def forward(self, states: Tensor) -> Tensor:
+    def forward(self, states: Tensor, *_: Any) -> Tensor:
         if self._is_prepared:
             activation: tuple[Any, ...] = ("gelu", [], "none") if self._gelu else ("none", [], "")
             return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, *activation)
         states = functional.linear(states, self.weight, self.bias)
         return functional.gelu(states) if self._gelu else states
+
+
+class Int8Product:
+    """Unsigned bytes times the transpose of `weight`, which is rounded to signed bytes with a scale for each row.
+
+    A CPU without VNNI adds each two neighbouring products in 16 bits, and saturates. So no two neighbouring weights
+    add up to more than 128, which is finer than giving each 7 bits.
+    """
+
+    def __init__(self, weight: Tensor) -> None:
+        pairs = functional.pad(weight, (0, weight.shape[1] % 2)).unflatten(1, (-1, 2))
+        largest = torch.maximum((pairs[..., 0] + pairs[..., 1]).abs().amax(1), weight.abs().amax(1))
+        scales = largest.clamp(min=1e-12) / 127
+        self.__setstate__(((weight / scales[:, None]).round_().to(torch.int8), scales))
+
+    def __getstate__(self) -> tuple[Tensor, Tensor]:
+        return self._levels, self._scales
+
+    def __setstate__(self, state: tuple[Tensor, Tensor]) -> None:
+        self._levels, self._scales = state
+        self._prepared = torch.ops.onednn.qlinear_prepack(self._levels, [_USUAL_ROWS, self._levels.shape[1]])
+        self._zeros = torch.zeros(len(self._scales), dtype=torch.long)
+        self.row_sums = self._levels.sum(1, dtype=torch.int32) * self._scales
+
+    def __call__(self, levels: Tensor) -> Tensor:
+        return torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 0, self._prepared, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
 
 
 def prepare_linear_layers(network: nn.Module) -> None:

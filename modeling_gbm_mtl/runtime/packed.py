@@ -12,16 +12,19 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.torch import load_file
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..model.kinds import build_tasks
 from ..model.saved_config import SavedConfig
 from ..model.towers import TowerLayer, build_towers, module_key, self_attention
+from .int8 import SAMPLE_TEXTS, Edges, Int8Linear
 from .kernels import PreparedLinear, prepare_linear_layers
 
 WEIGHTS_FILE = "model.safetensors"
-_ROWS_AT_ONCE = 64  # The matrix is filled up to a multiple of this, since oneDNN compiles kernels for each height.
+# The matrix is filled up to a multiple of this, since oneDNN compiles kernels for each height.
+_ROWS_AT_ONCE, _INT8_ROWS_AT_ONCE = 64, 16
 
 Groups = Sequence[tuple[int, int]]  # How many windows, of what length, follow one another.
 
@@ -72,8 +75,10 @@ class _EncoderLayer(nn.Module):
     def __init__(self, weights: Mapping[str, Tensor], config: Mapping[str, Any], dtype: torch.dtype) -> None:
         super().__init__()
 
-        def linear(*names: str, gelu: bool = False) -> PreparedLinear:
+        def linear(*names: str, gelu: bool = False) -> nn.Module:
             weight, bias = (torch.cat([weights[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
+            if dtype == torch.int8:
+                return Int8Linear(weight.float(), bias.float(), gelu)
             return PreparedLinear(weight.to(dtype), bias.to(dtype), gelu)
 
         self.heads = config["num_attention_heads"]
@@ -84,18 +89,25 @@ class _EncoderLayer(nn.Module):
         self.contract = linear("output.dense")
         self.output_norm = _norm(_under("output.LayerNorm.", weights), config)
 
-    def forward(self, states: Tensor, groups: Groups) -> Tensor:
-        attended = _attention(self.query_key_value(states), self.heads, groups)
-        states = self.attention_norm(self.attention_output(attended).add_(states))
-        return self.output_norm(self.contract(self.expand(states)).add_(states))
+    def forward(self, states: Tensor, groups: Groups, edges: Edges) -> Tensor:
+        attended = _attention(self.query_key_value(states, edges), self.heads, groups)
+        states = self.attention_norm(self.attention_output(attended, edges).add_(states))
+        return self.output_norm(self.contract(self.expand(states, edges), edges).add_(states))
 
 
 class PackedEncoder(nn.Module):
+    """With int8 as `dtype`, only its matrix products are in that, and the states are float32."""
+
     def __init__(
-        self, weights: Mapping[str, Tensor], config: Mapping[str, Any], dtype: torch.dtype, rows: int = _ROWS_AT_ONCE
+        self,
+        weights: Mapping[str, Tensor],
+        config: Mapping[str, Any],
+        tokenizer: Tokenizer,
+        dtype: torch.dtype,
+        rows: int = _ROWS_AT_ONCE,
     ) -> None:
         super().__init__()
-        self.dtype, self.rows = dtype, rows
+        self.dtype, self.rows = (torch.float32, 1) if dtype == torch.int8 else (dtype, rows)
         self.words, self.positions, self.types = (
             weights[f"embeddings.{table}_embeddings.weight"] for table in ("word", "position", "token_type")
         )
@@ -105,14 +117,23 @@ class PackedEncoder(nn.Module):
             _EncoderLayer(_under(f"encoder.layer.{index}.", weights), config, dtype)
             for index in range(config["num_hidden_layers"])
         )
+        if dtype == torch.int8:
+            longest = len(self.positions) - self.first_position
+            samples = [_unpadded(tokenizer.encode(text)) for text in SAMPLE_TEXTS]
+            with torch.inference_mode():
+                self(padded([[*ids[:-1][: longest - 1], ids[-1]] for ids in samples]))
+            self.rows = _INT8_ROWS_AT_ONCE
 
     def forward(self, batch: dict[str, np.ndarray]) -> tuple[Tensor, Groups]:
         """The (tokens, width) states, with filling at their end."""
         is_token = batch["attention_mask"].astype(bool)
-        groups = [(len(list(alike)), length) for length, alike in groupby(is_token.sum(1).tolist())]
+        lengths = torch.from_numpy(is_token.sum(1))
+        groups = [(len(list(alike)), length) for length, alike in groupby(lengths.tolist())]
+        ends = lengths.cumsum(0)
+        edges = Edges(torch.cat([ends - lengths, ends - 1]), torch.arange(2).repeat_interleave(len(lengths)))
         states = self._embedded(batch, is_token)
         for layer in self.layers:
-            states = layer(states, groups)
+            states = layer(states, groups, edges)
         return states, groups
 
     def _embedded(self, batch: dict[str, np.ndarray], is_token: np.ndarray) -> Tensor:
@@ -125,16 +146,29 @@ class PackedEncoder(nn.Module):
         return functional.pad(self.embedding_norm(states).to(self.dtype), (0, 0, 0, -len(ids) % self.rows))
 
 
-class PackedModel(nn.Module):
-    """A `RunBatch`. The encoder's layers and the towers work in `dtype`, and the heads in float32."""
+def _unpadded(encoding: Encoding) -> list[int]:
+    return encoding.ids[: sum(encoding.attention_mask)]
 
-    def __init__(self, config: SavedConfig, dtype: torch.dtype) -> None:
+
+def padded(windows: Sequence[Sequence[int]]) -> dict[str, np.ndarray]:
+    """A batch from the ids of each window's tokens."""
+    lengths = np.array(list(map(len, windows)))
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.zeros(mask.shape, dtype=np.int64)
+    ids[mask] = np.concatenate(windows)
+    return {"input_ids": ids, "attention_mask": mask.astype(np.int64), "token_type_ids": np.zeros_like(ids)}
+
+
+class PackedModel(nn.Module):
+    """A `RunBatch`. The encoder works in `dtype`, the towers in that of its states, and the heads in float32."""
+
+    def __init__(self, config: SavedConfig, tokenizer: Tokenizer, dtype: torch.dtype) -> None:
         super().__init__()
         weights, encoder = load_file(config.folder / WEIGHTS_FILE), config.encoder_config
-        self.encoder = PackedEncoder(_under("encoder.", weights), encoder, dtype)
+        self.encoder = PackedEncoder(_under("encoder.", weights), encoder, tokenizer, dtype)
         self.towers = build_towers(config, encoder["hidden_size"], _PackedTowerLayer)
         self.towers.load_state_dict(_under("towers.", weights))
-        prepare_linear_layers(self.towers.to(dtype))
+        prepare_linear_layers(self.towers.to(self.encoder.dtype))
         width = config.tower_width if config.num_blocks else encoder["hidden_size"]
         tasks = build_tasks(config.task_configs)
         self.heads = nn.ModuleDict({module_key(name): task.head(width) for name, task in tasks.items()})

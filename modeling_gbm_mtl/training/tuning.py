@@ -36,13 +36,12 @@ class RememberingPredictor(Predictor):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self._logits: dict[tuple[tuple[Window, ...], tuple[str, ...]], dict[Window, dict[str, Tensor]]] = {}
+        self._logits: dict[tuple[str, ...], dict[Window, dict[str, Tensor]]] = {}
 
     def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Tensor]]:
-        key = tuple(windows), tuple(tasks)
-        if key not in self._logits:
-            self._logits[key] = super().run_windows(windows, tasks, batch_size)
-        return self._logits[key]
+        known = self._logits.setdefault(tuple(tasks), {})
+        known |= super().run_windows([window for window in windows if window not in known], tasks, batch_size)
+        return known
 
 
 def forget_tuning(config: Any) -> None:

@@ -1,14 +1,16 @@
 import json
+import logging
 import re
 from pathlib import Path
 
 import pytest
+import torch
 from transformers import pipeline
 
 from data_scripts.public import DATA_SETS
 from modeling_gbm_mtl import GbmMtlForTokenClassification, load
 from modeling_gbm_mtl.corpora.recipe import load_recipe
-from modeling_gbm_mtl.runtime import included
+from modeling_gbm_mtl.runtime import included, kernels, predictors
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +80,32 @@ def test_it_finds_whole_opinions(analyse, text, expected):
 def test_each_given_aspect_keeps_its_own_polarity(analyse):
     result = analyse({"text": "The staff were rude but the breakfast was superb.", "aspect": ["staff", "breakfast"]})
     assert [each["polarity"]["label"] for each in result["aspect"]] == ["negative", "positive"]
+
+
+def test_a_sentence_without_a_statement_is_not_read_again(analyse, monkeypatch):
+    run_windows, read = analyse.predictor.run_windows, []
+
+    def counted(windows, *others):
+        read.append(len(windows))
+        return run_windows(windows, *others)
+
+    monkeypatch.setattr(analyse.predictor, "run_windows", counted)
+    text = "We arrived on Tuesday. The soup was cold. My sister ordered the fish."
+    assert [each["text"] for each in analyse(text)["aspect"]] == ["soup"]
+    assert [each["text"] for each in analyse({"text": text, "aspect": ["fish"]})["aspect"]] == ["fish"]
+    assert read == [1, 1, 1, 3]
+
+
+@pytest.mark.skipif(not kernels.has_onednn(torch.int8), reason="This CPU has no oneDNN.")
+def test_without_bf16_it_runs_in_int8_and_finds_the_same(analyse, monkeypatch, caplog):
+    monkeypatch.setattr(predictors, "cpu_has_bf16", lambda: False)
+    with caplog.at_level(logging.INFO, "modeling_gbm_mtl"):
+        fast = load(device="cpu")
+    assert "in int8" in caplog.text
+    texts = ["Lovely garden, filthy pool.", "They took the money twice. Please add tracking.", "We came on Monday."]
+    for text, rough, exact in zip(texts, fast(texts), analyse(texts), strict=True):
+        assert rough["statements"] == [pytest.approx(each, abs=0.02) for each in exact["statements"]]
+        assert fast(text)["statements"] == [pytest.approx(each, abs=1e-6) for each in rough["statements"]]
 
 
 def test_it_is_the_default_of_predict(included_model, cli, tmp_path):

@@ -54,7 +54,7 @@ def word_scores(predictor):
 )
 def test_the_fast_path_gives_the_logits_of_the_transformers_model(encoders, family, settings, tmp_path):
     reference, fast = saved(encoders[family], tmp_path, **settings), open_predictor(str(tmp_path), device="cpu")
-    assert isinstance(fast._run, PackedModel) == (family in PACKED and "bridge" not in settings)
+    assert isinstance(fast._run.network, PackedModel) == (family in PACKED and "bridge" not in settings)
     np.testing.assert_allclose(logits(fast), logits(reference), atol=1e-4)
     assert word_scores(fast) == pytest.approx(word_scores(reference), abs=1e-5)  # In one batch.
 
@@ -71,6 +71,38 @@ def test_the_precision_follows_the_cpu_unless_it_is_given(encoders, family, has_
     assert chosen == pytest.approx(exact, abs=0.02)
     assert (chosen != pytest.approx(exact, abs=1e-5)) == has_bf16
     assert word_scores(open_predictor(str(tmp_path), device="cpu", dtype="float32")) == exact
+
+
+needs_int8 = pytest.mark.skipif(not kernels.has_onednn(torch.int8), reason="This CPU has no oneDNN.")
+
+
+@needs_int8
+@pytest.mark.parametrize("family", PACKED)
+def test_int8_is_near_float32_and_takes_nothing_from_the_batch(encoders, family, tmp_path):
+    exact = word_scores(saved(encoders[family], tmp_path))
+    rough = open_predictor(str(tmp_path), device="cpu", dtype="int8")
+    together = word_scores(rough)
+    assert together == pytest.approx(exact, abs=0.02)
+    assert together != pytest.approx(exact, abs=1e-5)
+    alone = [rough([Example(text)], tasks=["metaphor"], threshold=0)[0].marks["metaphor"] for text in TEXTS]
+    assert [mark.score for marks in alone for mark in marks] == pytest.approx(together, abs=1e-6)
+    assert word_scores(pickle.loads(pickle.dumps(rough))) == together
+
+
+@needs_int8
+@pytest.mark.parametrize("height", [1, 16, 300])
+def test_int8_sums_do_not_saturate(height):
+    weight = torch.cat([torch.ones(8, 384), -torch.ones(8, 384), torch.randn(48, 384), torch.randn(32, 384).sign()])
+    product = kernels.Int8Product(weight)
+    largest = product(torch.full((height, 384), 255, dtype=torch.uint8))
+    torch.testing.assert_close(largest, (255 * product.row_sums).expand(height, -1))
+    torch.testing.assert_close(product.row_sums[:16], weight[:16].sum(1), rtol=0.01, atol=0)
+
+
+def test_int8_is_refused_where_it_cannot_run(encoders, tmp_path):
+    saved(encoders["mpnet"], tmp_path)
+    with pytest.raises(UsageError, match="int8 needs"):
+        open_predictor(str(tmp_path), device="cpu", dtype="int8")
 
 
 def test_pytorchs_private_kernels_are_where_they_were():

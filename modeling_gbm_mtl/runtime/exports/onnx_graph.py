@@ -24,6 +24,7 @@ class OnnxGraph:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Other programs may need the cores.
         options.enable_mem_pattern = False  # It keeps a plan for every shape that it meets.
         if not cpu_has_vnni():  # Sums of signed int8 products could overflow. Unsigned weights are slower, and safe.
             options.add_session_config_entry("session.x64quantprecision", "1")

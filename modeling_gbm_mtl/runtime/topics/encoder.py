@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from modeling_gbm_mtl.model.errors import UsageError
 
 from ..cache import filling_cache
+from ..workers import in_one_thread, shared_out
 
 ENGLISH = ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 MULTILINGUAL = (
@@ -24,7 +25,8 @@ ENCODER_VARIABLE = "GBM_MTL_TOPIC_ENCODER"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _MOST_TOKENS = 64
 _MOST_CHARACTERS = 600
-_BATCH_TOKENS = 256  # Every batch is filled to this, since another height would round a phrase's vector otherwise.
+# In floats every batch is filled to this, since another height would round a phrase's vector otherwise.
+_BATCH_TOKENS = 256
 _CHUNK = 8192
 _FOREIGN_SHARE = 0.03
 
@@ -55,8 +57,9 @@ class PhraseEncoder:
         """(phrases, width). An empty phrase is all zeros, and so similar to nothing."""
         vectors = np.zeros((len(phrases), self.width), dtype=np.float32)
         for start in range(0, len(phrases), _CHUNK):
-            for rows, tokens in self._batches(phrases[start : start + _CHUNK]):
-                means = self._mean_states(tokens)
+            batches = list(self._batches(phrases[start : start + _CHUNK]))
+            all_means = shared_out(self._mean_states, (tokens for _, tokens in batches))
+            for (rows, _), means in zip(batches, all_means, strict=True):
                 vectors[start + np.array(rows)] = means / np.linalg.norm(means, axis=1, keepdims=True)
         return vectors
 
@@ -93,21 +96,22 @@ def _pinned(name: str, commit: str) -> tuple[Tokenizer, _MeanStates, int]:
     from safetensors.torch import load_file
 
     from ..hardware import cpu_has_bf16
-    from ..packed import PackedEncoder
+    from ..kernels import has_onednn
+    from ..packed import PackedEncoder, padded
 
     config_file, tokenizer_file, weights_file = (hf_hub_download(name, file, revision=commit) for file in _FILES)
     config = json.loads(Path(config_file).read_bytes())
-    dtype = torch.bfloat16 if cpu_has_bf16() else torch.float32
-    encoder = PackedEncoder(load_file(weights_file), config, dtype, rows=_BATCH_TOKENS)
+    dtype = torch.bfloat16 if cpu_has_bf16() else torch.int8 if has_onednn(torch.int8) else torch.float32
+    weights, tokenizer = load_file(weights_file), Tokenizer.from_file(tokenizer_file)
+    encoder = in_one_thread(lambda: PackedEncoder(weights, config, tokenizer, dtype, rows=_BATCH_TOKENS))
 
     @torch.inference_mode()
     def mean_states(tokens: list[list[int]]) -> np.ndarray:
-        ids, mask = _padded(tokens)
-        states, _ = encoder({"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})
-        lengths = mask.sum(1)
+        states, _ = encoder(padded(tokens))
+        lengths = np.array(list(map(len, tokens)))
         return np.add.reduceat(states[: lengths.sum()].float().numpy(), lengths.cumsum() - lengths) / lengths[:, None]
 
-    return Tokenizer.from_file(tokenizer_file), mean_states, config["hidden_size"]
+    return tokenizer, mean_states, config["hidden_size"]
 
 
 def _users_own(name: str) -> tuple[Tokenizer, _MeanStates, int]:
@@ -115,21 +119,14 @@ def _users_own(name: str) -> tuple[Tokenizer, _MeanStates, int]:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
+    from ..packed import padded
+
     model = AutoModel.from_pretrained(name, dtype=torch.float32)
 
     @torch.inference_mode()
     def mean_states(tokens: list[list[int]]) -> np.ndarray:
-        ids, mask = map(torch.from_numpy, _padded(tokens))
+        ids, mask = (torch.from_numpy(padded(tokens)[name]) for name in ("input_ids", "attention_mask"))
         states = model(input_ids=ids, attention_mask=mask).last_hidden_state
         return ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).numpy()
 
     return AutoTokenizer.from_pretrained(name).backend_tokenizer, mean_states, model.config.hidden_size
-
-
-def _padded(tokens: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
-    """The ids and their mask."""
-    lengths = np.array(list(map(len, tokens)))
-    mask = np.arange(lengths.max()) < lengths[:, None]
-    ids = np.zeros(mask.shape, dtype=np.int64)
-    ids[mask] = np.concatenate(tokens)
-    return ids, mask.astype(np.int64)
