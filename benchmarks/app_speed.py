@@ -75,10 +75,13 @@ def measure(page: Page, server: psutil.Process, address: str) -> dict[str, list[
         page.click(".panel button:text-is('Rename')")
         page.fill("dialog input", f"Name {number}")
         edited("Rename", "dialog .primary")
-        for name, start, option in (("Merge", "Merge into…", 0), ("Move a statement", "Change", 2)):
-            with page.expect_response(lambda response: "/like" in response.url):
-                page.click(f".panel button:text-is('{start}')")
-            edited(name, f"dialog [role=option] >> nth={option}")
+        with page.expect_response(lambda response: "/like" in response.url):
+            page.click(".panel button:text-is('Merge…')")
+        page.check("dialog [type=checkbox]")
+        edited("Merge", "dialog .primary")
+        with page.expect_response(lambda response: "/like" in response.url):
+            page.click(".panel button:text-is('Change')")
+        edited("Move a statement", "dialog [role=option] >> nth=2")
         edited("Undo", ".toast button:text-is('Undo')")
     return times
 

@@ -1,5 +1,6 @@
 """Projects of made-up reviews, whose statements are found and grouped by rule."""
 
+import sqlite3
 from dataclasses import replace
 from types import SimpleNamespace
 from unittest import mock
@@ -25,6 +26,12 @@ def add_found(path, reviews, origin=ORIGIN):
         project.use(origin)
         project.save_findings(origin, zip(numbers, marked, strict=True))
     return path
+
+
+def fix_the_draw(path):
+    """So that the random sample is the same in each run."""
+    with sqlite3.connect(path) as connection:
+        connection.execute("UPDATE reviews SET lot = id * 7919 % 211")
 
 
 def grouped(path, groups=GROUPS, encode=lambda texts: np.ones((len(texts), 2))):

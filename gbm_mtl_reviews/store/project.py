@@ -34,6 +34,7 @@ _REVIEWS = """
 _GROWING = ("reviews", "findings", "placements", "settings")  # A row that is replaced gets a higher rowid.
 _IS_WAITING = "found.marks IS NULL"
 _IS_READ = "(found.marks IS NOT NULL OR is_checked)"
+_IS_COUNTED = f"{_IS_READ} AND left_out IS NULL AND unknown_language IS NULL"
 
 
 @dataclass(frozen=True)
@@ -182,9 +183,14 @@ class Project:
         checked = self._database.value("SELECT count(*) FROM standing_corrections WHERE is_sampled")
         return [row["id"] for row in takewhile(lambda row: row["is_sampled"], self._drawn("TRUE", checked))]
 
+    @property
+    def gaps_in_sample(self) -> int:
+        """How many of a later export's reviews must be checked before all the earlier checks are in the sample."""
+        last = "SELECT max(lot) FROM standing_corrections JOIN reviews ON id = review WHERE is_sampled"
+        return self._count(f"{_IS_COUNTED} AND is_sampled IS NOT TRUE AND lot < ({last})")
+
     def _drawn(self, condition: str, count: int) -> list[Row]:
-        counted = f"{_IS_READ} AND left_out IS NULL AND unknown_language IS NULL"
-        return self._database.run(f"{_REVIEWS} WHERE {counted} AND {condition} ORDER BY lot LIMIT ?", count)
+        return self._database.run(f"{_REVIEWS} WHERE {_IS_COUNTED} AND {condition} ORDER BY lot LIMIT ?", count)
 
     def _count(self, condition: str) -> int:
         return self._database.value(f"SELECT count(*) FROM ({_REVIEWS} WHERE {condition})")

@@ -58,14 +58,19 @@ class Rename(BaseModel):
 
 class Merge(BaseModel):
     action: Literal["merge"]
-    key: int
+    keys: list[int]
     into: int
 
     def change(self, board: Board) -> Change:
-        entry, other = _entry(board, self.key), _entry(board, self.into)
-        if entry is other or entry.label != other.label:
+        entries, kept = [_entry(board, key) for key in self.keys], _entry(board, self.into)
+        if not entries:
+            raise UsageError("Tick those that say the same.")
+        if any(each is kept or each.label != kept.label for each in entries):
             raise UsageError("Only two of a kind can be merged, such as two problems or two topics.")
-        return Change(f"Merge “{entry.name}” into “{other.name}”", [{"key": self.key, "merged_into": self.into}])
+        merged = f"“{entries[0].name}”" if len(entries) == 1 else f"{len(entries)} others"
+        return Change(
+            f"Merge {merged} into “{kept.name}”", [{"key": key, "merged_into": self.into} for key in self.keys]
+        )
 
 
 class Move(BaseModel):

@@ -66,8 +66,8 @@ def library_routes(library: Library) -> APIRouter:
     @routes.post("/teach")
     def teach(project: str) -> None:
         with Project(path := library.path(project)) as opened:
-            if sum(map(teaching.is_teaching, opened.checked())) < teaching.FEWEST_TO_TEACH:
-                raise UsageError(f"Check {teaching.FEWEST_TO_TEACH} reviews first.")
+            if not teaching.readiness(opened, list(filter(teaching.is_teaching, opened.checked())))["canTeach"]:
+                raise UsageError("There is too little to learn from yet. Check more reviews first.")
         library.start(path, "teach", partial(teaching.teach, path, library.model))
 
     @routes.post("/use_model")

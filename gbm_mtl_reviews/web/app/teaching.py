@@ -19,17 +19,32 @@ from modeling_gbm_mtl.runtime.predictors import open_predictor
 from modeling_gbm_mtl.runtime.topics.encoder import needs_multilingual
 
 from ...bulk.finder import Finder, ModelOptions
-from ...intake.statements import STATEMENTS
+from ...intake.statements import STATEMENTS, StatementMaker
 from ...shaping.board import LEARNT
+from ...shaping.placing import found_statements
 from ...store import Project, StoredReview, checked_records
 from .jobs import Progress, Tell
 from .models import Lesson, Models, finder_of, models_folder
 
 FEWEST_TO_TEACH = 90  # A third is held out, and fewer than 30 cannot show a gain.
+_FEWEST_MISTAKES = 4  # Held out. With fewer, over 2.5% of the resamples have none, and no gain can be sure.
 
 
 def is_teaching(stored: StoredReview) -> bool:
     return stored.review.is_checked and STATEMENTS in stored.corrected
+
+
+def readiness(project: Project, checked: Sequence[StoredReview]) -> dict[str, int]:
+    """Whether teaching could show a gain, which it cannot where the model was hardly ever wrong."""
+    make = StatementMaker(project.saved_tasks)
+
+    def is_wrong(stored: StoredReview) -> bool:
+        found, true = found_statements(stored, make), stored.review.statements
+        return {(each.span, each.label) for each in found} != {(each.span, each.label) for each in true}
+
+    wrong = list(filter(is_wrong, checked))
+    is_ready = len(checked) >= FEWEST_TO_TEACH and sum(map(_is_held_out, wrong)) >= _FEWEST_MISTAKES
+    return {"checked": len(checked), "wrong": len(wrong), "fewestToTeach": FEWEST_TO_TEACH, "canTeach": is_ready}
 
 
 def teach(path: Path, first: str, tell: Tell) -> None:

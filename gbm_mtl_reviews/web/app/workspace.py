@@ -22,7 +22,7 @@ from ...store import Conflict, Project
 from .bringing import without_flags
 from .likeness import Likeness
 from .models import Models
-from .teaching import FEWEST_TO_TEACH, is_teaching
+from .teaching import is_teaching, readiness
 
 
 class Workspace:
@@ -94,6 +94,7 @@ class Workspace:
 
     def state(self, project: Project) -> dict[str, Any]:
         board, outline, models = self.board, self.board.outline, Models.of(project)
+        checked = list(filter(is_teaching, board.counted))
         entries = [
             {"key": key, "name": each.name, "label": each.label, "topic": outline.resolved(each.topic)}
             | {"isHidden": each.is_hidden, "isShown": not outline.is_hidden(key)}
@@ -112,8 +113,9 @@ class Workspace:
             "reviews": len(board.counted),
             "sampled": len(board.sampled),
             "fewestSampled": FEWEST_CHECKED,
-            "checked": sum(map(is_teaching, board.counted)),
-            "fewestToTeach": FEWEST_TO_TEACH,
+            "drawn": sum(each.is_sampled for each in checked),
+            "gaps": project.gaps_in_sample,
+            **readiness(project, checked),
             "model": models.in_use,
             "lessons": [vars(each) | {"isBetter": each.is_better} for each in models.lessons],
         }

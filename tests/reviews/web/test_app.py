@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from made_projects import add_found, grouped
+from made_projects import add_found, fix_the_draw, grouped
 from made_reports import COLD, KIND, NOISE, ODD, RUDE, WIFI, hotel_reviews
 from openpyxl import load_workbook
 from playwright.sync_api import expect, sync_playwright
@@ -139,6 +139,7 @@ def hotel(page, address, folder, encoder, monkeypatch, request):
     """A project whose problems are known, opened."""
     monkeypatch.setenv(ENCODER_VARIABLE, encoder)
     path = grouped(add_found(folder / f"{request.node.name}.sqlite", HOTEL), encode=PhraseEncoder())
+    fix_the_draw(path)
     page.goto(f"{address}&project={path.stem}")
     return path
 
@@ -192,7 +193,7 @@ def test_bring_data(page, address, folder, tmp_path):
     page.get_by_text("Project", exact=True).click()
     press(page, re.compile("Add a later export"))
     page.set_input_files("input[type=file]", export(tmp_path / "later.csv", 75))
-    expect(page.get_by_role("heading", name="later.csv")).to_be_visible()
+    expect(page.get_by_role("table", name="The first rows")).to_contain_text("Ratingstars")
     press(page, "Add its new reviews")
     expect(page.locator("header .headline")).to_contain_text("75 reviews", **JOB)
     expect(page.locator(".toast")).to_contain_text("15 of the export's 75 rows were new")
@@ -211,9 +212,12 @@ def test_shape_the_problems(page, hotel):
     fill(page, "Name", MARKUP)
     page.keyboard.press("Enter")
     expect(panel.locator("h2")).to_have_text(MARKUP)
-    press(page, "Merge into…")
-    choose(page, "noisy")
-    expect(panel.locator(".total b")).to_have_text(str(saying(WIFI, NOISE)))
+    press(page, "Merge…")
+    for name in (NOISE, COLD):
+        page.get_by_placeholder("Type to narrow").fill(name)
+        page.get_by_label(f"{name}{saying(name)} reviews").check()
+    press(page, "Merge into it")
+    expect(panel.locator(".total b")).to_have_text(str(saying(WIFI, NOISE, COLD)))
     press(page, "Move to a topic…")
     choose(page, "breakfast")
     expect(panel.locator("header")).to_contain_text("in breakfast")
@@ -225,9 +229,8 @@ def test_shape_the_problems(page, hotel):
     press(page, "Hide")
     expect(page.get_by_role("button", name="Hidden (1)")).to_be_visible()
     for _ in range(5):
-        with page.expect_response(re.compile("history")):
-            page.keyboard.press("Control+z")
-        page.wait_for_load_state("networkidle")
+        page.keyboard.press("Control+z")
+    expect(page.locator(".toast")).to_contain_text("Undone: Rename")
     expect(count_of(page, WIFI)).to_have_text(str(saying(WIFI)))
 
     page.get_by_role("searchbox").fill("vase")
@@ -256,6 +259,15 @@ def test_shape_the_problems(page, hotel):
     press(page, "Change")
     press(page, "Remove it")
     expect(panel.locator(".total b")).to_have_text(str(saying(RUDE) - 3))
+    press(page, "Change")
+    page.get_by_role("combobox", name="Where it belongs").fill("Nobody smiled")
+    page.get_by_role("option", name="New problem “Nobody smiled”").dblclick()
+    press(page, "None")
+    page.locator(".tick-list input").first.check()
+    press(page, "Make it")
+    expect(panel.locator("header")).to_contain_text("Problem in staffNobody smiled")
+    press(page, "Close")
+    press(page, f"Edit {RUDE}")
     panel.locator(".review summary").first.click()
     press(page, "Add or correct statements")
     page.locator(".pieces .words").first.dblclick(position={"x": 8, "y": 8})
@@ -295,7 +307,7 @@ def test_check_the_counts_and_share_them(page, hotel, tmp_path, cli):
     press(page, "Close")
     shown = [page.locator(part).inner_text() for part in ("#checks", ".problem .measures >> nth=0")]
 
-    for name in ("page", "workbook"):
+    for name in ("report", "workbook"):
         page.get_by_text("Download", exact=True).click()
         with page.expect_download() as download:
             press(page, re.compile(f"The {name}"))
@@ -317,6 +329,7 @@ def test_teach_it(page, address, folder, tmp_path):
     before = complaining.inner_text(**JOB)
     page.get_by_role("link", name="Teach it").click()
     expect(page.get_by_text("Check 90 more first")).to_be_visible()
+    fix_the_draw(folder / "taught.sqlite")
     with Project(folder / "taught.sqlite") as project, project.history.step("Check") as step:
         for each in project.next_in_sample(160):
             marks = [
@@ -331,7 +344,7 @@ def test_teach_it(page, address, folder, tmp_path):
     page.get_by_role("link", name="Teach it").click()
     press(page, "Teach it")
     expect(page.locator(".score, .failed").first).to_be_visible(**JOB)
-    expect(page.locator("main")).to_contain_text("The taught model is better", timeout=1000)
+    assert "The taught model is better" in page.locator("main").inner_text()
     held_out = re.search(r"tried on (\d+)", page.locator("main").inner_text())[1]
     press(page, "Use the taught model")
     expect(complaining).to_have_text(f"{truth:.0%}", **JOB)

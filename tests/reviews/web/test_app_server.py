@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 from fastapi.testclient import TestClient
-from made_projects import ORIGIN, add_found, grouped
+from made_projects import ORIGIN, add_found, fix_the_draw, grouped
 from made_reports import COLD, GROUPS, KIND, NOISE, ODD, RUDE, WIFI, hotel_reviews, review
 from openpyxl import load_workbook
 
@@ -17,6 +17,7 @@ from gbm_mtl_reviews.reviews import Label
 from gbm_mtl_reviews.shaping.board import LEARNT
 from gbm_mtl_reviews.store import Project, database
 from gbm_mtl_reviews.web.app import guard as guard_module
+from gbm_mtl_reviews.web.app import teaching
 from gbm_mtl_reviews.web.app.guard import Guard
 from gbm_mtl_reviews.web.app.library import Library
 from gbm_mtl_reviews.web.app.routes import create_app
@@ -70,9 +71,7 @@ class Tab:
 
 @pytest.fixture
 def tab(tmp_path):
-    path = grouped(add_found(tmp_path / "hotel.sqlite", HOTEL))
-    with sqlite3.connect(path) as connection:
-        connection.execute("UPDATE reviews SET lot = id * 7919 % 211")  # The same draw each time.
+    fix_the_draw(grouped(add_found(tmp_path / "hotel.sqlite", HOTEL)))
     with Library(tmp_path, "no model") as library:
         yield Tab(library)
 
@@ -86,7 +85,7 @@ def test_each_edit_moves_only_what_it_names_and_can_be_undone(tab):
     assert (before[WIFI], tab.topics["staff"]) == (saying(WIFI), saying(RUDE))
     tab.edit("rename", key=key[WIFI], name="  No   signal ")
     assert tab.counts == {"No signal" if name == WIFI else name: count for name, count in before.items()}
-    tab.edit("merge", key=key[NOISE], into=key[WIFI])
+    tab.edit("merge", keys=[key[NOISE]], into=key[WIFI])
     assert tab.counts["No signal"] == tab.topics["wifi"] == saying(WIFI, NOISE) and NOISE not in tab.counts
     tab.edit("move", key=key[COLD], topic=key["staff"])
     assert (tab.topics["staff"], tab.topics["breakfast"]) == (saying(RUDE, COLD), 0)
@@ -96,7 +95,7 @@ def test_each_edit_moves_only_what_it_names_and_can_be_undone(tab):
     tab.edit("refile", statements=tab.members(RUDE)[:1], label=None)
     assert tab.counts[RUDE] == before[RUDE] - 8 and len(tab.members(KIND)) == before[KIND] + 2
     tab.edit("make", name="rooms", label=None, groups=[key[WIFI]])
-    tab.edit("merge", key=key["staff"], into=tab.keys["rooms"])
+    tab.edit("merge", keys=[key["staff"]], into=tab.keys["rooms"])
     tab.edit("hide", key=tab.keys["rooms"])
     assert tab.counts == {"Rude at the desk": 5} and "hid these" in " ".join(tab.figures["notes"])
     for _ in range(9):
@@ -110,7 +109,8 @@ def test_each_edit_moves_only_what_it_names_and_can_be_undone(tab):
         (lambda key: {"action": "rename", "key": key[WIFI], "name": RUDE.upper()}, "is there already"),
         (lambda key: {"action": "rename", "key": key["wifi"], "name": "No topic"}, "uses “No topic” itself"),
         (lambda key: {"action": "rename", "key": key[WIFI], "name": " "}, "1 to 120"),
-        (lambda key: {"action": "merge", "key": key[WIFI], "into": key[KIND]}, "two of a kind"),
+        (lambda key: {"action": "merge", "keys": [key[RUDE], key[KIND]], "into": key[WIFI]}, "two of a kind"),
+        (lambda key: {"action": "merge", "keys": [], "into": key[WIFI]}, "Tick"),
         (lambda key: {"action": "refile", "statements": [0], "label": "praise", "group": key[WIFI]}, "another kind"),
         (lambda _: {"action": "refile", "statements": [10**6], "label": None}, "no longer there"),
         (
@@ -151,7 +151,7 @@ def test_a_full_disk_loses_no_saved_correction(tab, monkeypatch):
 
 
 def test_a_later_export_joins_the_shaped_problems(tab):
-    tab.edit("merge", key=tab.keys[NOISE], into=tab.keys[WIFI])
+    tab.edit("merge", keys=[tab.keys[NOISE]], into=tab.keys[WIFI])
     tab.edit("refile", statements=tab.members(RUDE)[:1], label="complaint")
     later = [review(900 + number, NOISE, ODD) for number in range(3)]
     grouped(add_found(tab.path, [*HOTEL[:50], *later]), GROUPS | {ODD: (Label.COMPLAINT, None)})
@@ -205,6 +205,25 @@ def test_checks_say_nothing_of_a_later_problem_nor_of_a_model_that_learnt_them(t
         project.shapes.save({LEARNT: {"taught": project.sample()[::2]}})
     tab.load()
     assert tab.figures["checks"]["reviews"] == 32
+
+
+def test_a_later_export_says_how_many_checks_bring_the_earlier_ones_back(tab):
+    tab.check(35)
+    grouped(add_found(tab.path, [review(900 + number, NOISE) for number in range(20)]))
+    with sqlite3.connect(tab.path) as connection:
+        connection.execute("UPDATE reviews SET lot = iif(id > 217, -id, id + 999) WHERE id > 200")
+    tab.load()
+    assert (tab.state["drawn"], tab.state["gaps"], tab.figures["checks"]) == (35, 3, None)
+    tab.check(3)
+    assert (tab.state["gaps"], tab.figures["checks"]["reviews"]) == (0, 38)
+
+
+def test_a_model_that_was_right_is_not_taught(tab, monkeypatch):
+    monkeypatch.setattr(teaching, "FEWEST_TO_TEACH", 5)
+    tab.check(5)
+    assert "too little to learn" in tab.call("teach", code=400).text
+    tab.check(25, lambda piece, _: piece | {"label": None})
+    assert tab.state["canTeach"] and 0 < tab.state["wrong"] <= 25
 
 
 def test_downloads_and_the_report_command_hold_her_work(tab):

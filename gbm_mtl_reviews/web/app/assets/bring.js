@@ -71,6 +71,7 @@ async function bring(file) {
   const upload = await post("upload", { name: file.name }, file);
   addEventListener("pagehide", () => navigator.sendBeacon(addressOf("/api/drop_upload", { upload })));
   const choices = { text_columns: [], by: [] };
+  const kept = project && (await post("columns")); // How the project reads its columns.
   const name = element("input", { value: file.name.replace(/\.[^.]*$/, ""), maxlength: 100 });
   const [form, rare, rows] = [block(""), block("fields"), block("rows")];
   const further = element("details", {}, element("summary", {}, "How the file is read"), rare);
@@ -97,18 +98,15 @@ async function bring(file) {
         text_columns: columns.filter((each) => (each === column ? on : text.includes(each))),
         by: choices.by.filter((each) => each !== column),
       });
-    const roleOf = (column) =>
-      text.includes(column)
-        ? "Review"
-        : project
-          ? ""
-          : column === shown.rating?.column
-            ? "Rating"
-            : column === shown.date?.column
-              ? "Date"
-              : choices.by.includes(column)
-                ? "Compare by"
-                : "";
+    const { rating, date, choices: chosen = choices } = kept ?? shown;
+    const roles = new Map([
+      ...chosen.by.map((column) => [column, "Compare by"]),
+      [rating?.column, "Rating"],
+      [date?.column, "Date"],
+      ...text.map((column) => [column, "Review"]),
+    ]);
+    const roleOf = (column) => roles.get(column) ?? "";
+    const lacking = kept && columns.length ? [...roles.keys()].filter((each) => each && !columns.includes(each)) : [];
     const order = [...columns.keys()].sort((a, b) => !roleOf(columns[a]) - !roleOf(columns[b]));
     const named = (at) => (text.includes(columns[at]) ? "chosen long" : roleOf(columns[at]) ? "chosen" : null);
     const head = order.map((at) =>
@@ -140,6 +138,11 @@ async function bring(file) {
       form,
       error && element("p", { class: "notice failed", role: "alert" }, error),
       [...shown.notes, ...(project ? [] : (shown.doubts ?? []))].map((words) => notice(words)),
+      lacking.map((column) =>
+        notice(
+          `The project uses a column “${column}”, which this file lacks. To fill it, give a column of the file that name.`,
+        ),
+      ),
       columns.length > 0 &&
         element(
           "fieldset",

@@ -2,25 +2,30 @@
 
 const ADVISED_SAMPLE = 150;
 
+const sampleGoal = () => Math.min(Math.max(ADVISED_SAMPLE, 50 * Math.ceil(state.drawn / 50)), state.reviews);
+const gapsInWords = () =>
+  `Your earlier checks are kept. To correct the shares, the sample also needs ${counted(state.gaps, "review")} of the later export. `;
+
 async function showChecking() {
   const [progress, holder] = [block("tally"), block("")];
   let [editor, isSaving] = [null, false];
 
   async function next() {
     const review = await get("review");
-    const { sampled, fewestSampled } = state;
-    const goal = Math.min(Math.max(ADVISED_SAMPLE, 50 * Math.ceil(sampled / 50)), state.reviews);
-    const standing =
-      sampled < fewestSampled
-        ? `From ${fewestSampled}, the report's shares are corrected. ${goal > fewestSampled ? `Aim for ${goal}.` : ""}`
+    const { sampled, drawn, gaps, fewestSampled } = state;
+    const goal = gaps ? drawn + gaps : sampleGoal();
+    const standing = gaps
+      ? gapsInWords()
+      : sampled < fewestSampled
+        ? `After ${fewestSampled - sampled} more, the report's shares are corrected.`
         : [
             element("a", { href: screenAddress() }, "The report's shares are now corrected."),
             review && " Each further one narrows their intervals.",
           ];
     refill(
       progress,
-      span("", element("b", {}, whole(sampled)), " checked"),
-      meter(sampled, goal, "Reviews checked"),
+      span("", element("b", {}, whole(drawn)), ` of ${whole(goal)} checked`),
+      meter(drawn, goal, "Reviews checked"),
       note(standing),
     );
     editor = review && reviewEditor(review);

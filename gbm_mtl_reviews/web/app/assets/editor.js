@@ -2,9 +2,10 @@
 
 const LABEL_KEYS = { c: "complaint", p: "praise", r: "request", n: null };
 
-/** Lists the groups of a label, those like `text` first. */
-function groupChooser(text, choose) {
-  const list = chooser("Where it belongs", choose);
+/** Lists the groups of a label, those like `text` first. `makeNew` takes a name that none of them has. */
+function groupChooser(text, choose, makeNew) {
+  const asNew = (typed) => makeNew && { name: `New ${KINDS[label]} “${typed}”…`, choose: () => makeNew(typed) };
+  const list = chooser("Where it belongs", choose, asNew);
   let [label, current, likely] = [null, NONE, []];
   const fill = (chosen) => {
     const rank = (each) =>
@@ -32,7 +33,8 @@ function reviewEditor(review) {
   let at = 0;
 
   function chooseGroup(piece) {
-    if (!piece?.label || !entriesOf(piece.label).length) return;
+    if (!piece?.label) return tell("Label the line first, with C, P or R.");
+    if (!entriesOf(piece.label).length) return null;
     const list = groupChooser(textOf(piece), (group) => {
       Object.assign(piece, {
         group,
@@ -43,7 +45,7 @@ function reviewEditor(review) {
     });
     const open = dialog(`Which ${KINDS[piece.label]}?`, [element("q", { dir: "auto" }, textOf(piece)), list.node]);
     list.show(piece.label, piece.group);
-    open.addEventListener("close", () => node.focus({ preventScroll: true }));
+    return open.addEventListener("close", () => node.focus({ preventScroll: true }));
   }
 
   function relabel(label) {

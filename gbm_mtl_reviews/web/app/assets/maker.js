@@ -3,44 +3,39 @@
 const statementAt = (number) => reportPage.corpus().statement(number);
 const keyOfSubject = (subject) =>
   subject && entriesOf(subject.label ?? null).find((each) => each.name === subject.name)?.key;
-const whereIs = ({ label, group }) => group?.name ?? `${LABELS[label]}, in no ${KINDS[label]}`;
+const whereIs = ({ label, group }) => (group ? `now in “${group.name}”` : `${label}, in no ${KINDS[label]}`);
 const topicOptions = () => [[NONE, "No topic"], ...entriesOf(null).map((each) => [each.key, capital(each.name)])];
 
 /** A list to tick. Its `show` takes [{ id, text, hint }], and how many of the first are ticked. */
-function tickList() {
+function tickList(onchange) {
   const [node, ticked, count] = [block("tick-list"), new Set(), span("")];
-  const recount = () => (count.textContent = `${whole(ticked.size)} ticked`);
-  const show = (offers, first, empty = "Nothing like it was found.") => {
-    ticked.clear();
-    for (const { id } of offers.slice(0, first)) ticked.add(id);
+  const recount = () => ((count.textContent = `${whole(ticked.size)} ticked`), onchange?.());
+  const mark = (id, on) => (on ? ticked.add(id) : ticked.delete(id));
+  /** Keeps the ticks. */
+  const draw = (offers, empty = "Nothing like it was found.") => {
     const row = ({ id, text, hint }) =>
       item(
         "",
-        tick(
-          ticked.has(id),
-          (on) => (on ? ticked.add(id) : ticked.delete(id), recount()),
-          isolated(text),
-          element("small", {}, hint),
-        ),
+        tick(ticked.has(id), (on) => (mark(id, on), recount()), isolated(text), element("small", {}, hint)),
       );
-    const head = block(
-      "lead",
-      count,
-      span(
-        "",
-        act("All", () => show(offers, offers.length), "plain"),
-        act("None", () => show(offers, 0), "plain"),
-      ),
-    );
+    const all = (text, on) => act(text, () => (offers.forEach(({ id }) => mark(id, on)), draw(offers)), "plain");
     refill(
       node,
       offers.length
-        ? [head, block("scroll", paged(element("ul", {}), `offers ${Math.random()}`, offers, 60, row))]
+        ? [
+            block("lead", count, span("", all("All", true), all("None", false))),
+            block("scroll", paged(element("ul", {}), `offers ${Math.random()}`, offers, 60, row)),
+          ]
         : paragraph("empty", empty),
     );
     recount();
   };
-  return { node, ticked, show };
+  const show = (offers, first, empty) => {
+    ticked.clear();
+    for (const { id } of offers.slice(0, first)) ticked.add(id);
+    draw(offers, empty);
+  };
+  return { node, ticked, show, draw };
 }
 
 const offerOf = (number, hasHint = true) => ({
@@ -60,6 +55,11 @@ function topicOffers(numbers) {
   return [...whole, ...numbers.filter((number) => !statementAt(number).group).map((number) => offerOf(number))];
 }
 
+function commonestTopic(numbers) {
+  const byTopic = Map.groupBy(numbers, (number) => statementAt(number).topic);
+  return keyOfSubject([...byTopic].sort((a, b) => b[1].length - a[1].length)[0]?.[0]) ?? NONE;
+}
+
 function searched(query) {
   const matches = reportPage.corpus().matching(query);
   const { statements, patterns } = reportPage.corpus();
@@ -68,26 +68,33 @@ function searched(query) {
   );
 }
 
-/** From the page's search, from examples, or from a part of the group `within`. */
-async function make({ query = "", within = null }) {
-  const list = tickList();
+/** From the page's search, from examples, from the statement `first`, or from a part of the group `within`. */
+async function make({ query = "", within = null, first = null, named = query }) {
+  const list = tickList(() => label && !hasTopic && (topic.value = commonestTopic([...list.ticked])));
   const found = query && searched(query);
   const ofLabel = (own) => found.filter((number) => !own || statementAt(number).label === own);
   let label =
-    within?.label ??
+    (within ?? first)?.label ??
     (query ? Object.keys(KINDS).sort((a, b) => ofLabel(b).length - ofLabel(a).length)[0] : "complaint");
-  const name = element("input", { value: capital(query), maxlength: 120, required: "", autofocus: "" });
+  const name = element("input", { value: capital(named), maxlength: 120, required: "", autofocus: "" });
   const examples = element("textarea", { rows: 2, placeholder: "The code never arrives\nI get no text message" });
-  const topic = choice(topicOptions(), within?.topic ?? NONE);
+  examples.value = first?.text ?? "";
+  let hasTopic = Boolean(within);
+  const topic = choice(topicOptions(), within?.topic ?? NONE, () => (hasTopic = true));
   const topicField = field("Topic", topic);
   const lines = () => examples.value.split("\n").filter((line) => line.trim());
-  const show = (numbers, alike) =>
-    label
-      ? list.show(
-          numbers.map((number) => offerOf(number, !within)),
-          alike,
-        )
-      : list.show(topicOffers(numbers), 0);
+  function show(numbers, alike) {
+    if (!label) return list.show(topicOffers(numbers), 0);
+    if (first?.label === label)
+      [numbers, alike] = [
+        [...new Set([first.number, ...numbers])],
+        new Set([first.number, ...numbers.slice(0, alike)]).size,
+      ];
+    return list.show(
+      numbers.map((number) => offerOf(number, !within)),
+      alike,
+    );
+  }
 
   async function find() {
     topicField.hidden = !label;

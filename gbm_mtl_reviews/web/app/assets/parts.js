@@ -28,6 +28,7 @@ const key = (name) => element("kbd", {}, name);
 const field = (title, control, hint) =>
   element("label", { class: "entry" }, span("", title), control, hint && element("small", {}, hint));
 const card = (title, ...children) => element("section", { "aria-label": title }, element("h2", {}, title), children);
+const isNamed = (name, typed) => name.toLowerCase().includes(typed.trim().toLowerCase());
 const isTyping = ({ target }) => target.matches("textarea, select, input:not([type=checkbox])");
 
 function choice(options, value, onchange) {
@@ -58,6 +59,20 @@ function attempt(work) {
   };
 }
 
+/** A handler that ignores a second call, such as a double click's, while the first is under way. */
+function singly(work) {
+  let isBusy = false;
+  return async (...given) => {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await work(...given);
+    } finally {
+      isBusy = false;
+    }
+  };
+}
+
 const toast = element("div", { class: "toast", role: "status" });
 
 function tell(text, controls = [], isError = false) {
@@ -67,17 +82,8 @@ function tell(text, controls = [], isError = false) {
 
 /** It closes once `submit` has succeeded, unless that returns false. */
 function dialog(title, content, { action, submit, name, cancel = "Cancel" } = {}) {
-  let isBusy = false;
-  const onsubmit = attempt(async (event) => {
-    event.preventDefault();
-    if (isBusy || !submit) return;
-    isBusy = true;
-    try {
-      if ((await submit()) !== false) node.close();
-    } finally {
-      isBusy = false;
-    }
-  });
+  const send = singly(async () => submit && (await submit()) !== false && node.close());
+  const onsubmit = attempt((event) => (event.preventDefault(), send()));
   const foot = element(
     "footer",
     {},
@@ -93,17 +99,22 @@ function dialog(title, content, { action, submit, name, cancel = "Cancel" } = {}
     foot,
   );
   const node = element("dialog", { class: name, "aria-label": title, onclose: () => node.remove() }, form);
+  tell();
   document.body.append(node);
   node.showModal();
   return node;
 }
 
 /** A list to choose from, by typing and with the arrows. `fill` takes [{ key, name, hint }]. */
-function chooser(label, choose) {
+function chooser(label, choose, optionForTyped) {
   let [options, shown, at] = [[], [], 0];
+  const take = singly((option) => (option.choose ? option.choose() : choose(option.key)));
   const list = element("ul", { class: "options", role: "listbox", "aria-label": label });
   const draw = () => {
-    shown = options.filter(({ name }) => name.toLowerCase().includes(input.value.trim().toLowerCase()));
+    const typed = input.value.trim();
+    shown = options.filter(({ name }) => isNamed(name, typed));
+    const isNew = typed && !shown.some(({ name }) => name.toLowerCase() === typed.toLowerCase());
+    shown = [...shown, isNew && optionForTyped?.(typed)].filter(Boolean);
     at = Math.max(0, Math.min(at, shown.length - 1));
     const row = (option, place) =>
       element(
@@ -112,7 +123,7 @@ function chooser(label, choose) {
           role: "option",
           id: `option-${place}`,
           "aria-selected": `${place === at}`,
-          onclick: attempt(() => choose(option.key)),
+          onclick: attempt(() => take(option)),
         },
         isolated(option.name),
         element("small", {}, option.hint),
@@ -125,7 +136,7 @@ function chooser(label, choose) {
     const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
     if (step === undefined) return null;
     event.preventDefault();
-    if (!step) return shown[at] && !event.repeat && choose(shown[at].key);
+    if (!step) return shown[at] && !event.repeat && take(shown[at]);
     at += step;
     return draw();
   });

@@ -6,10 +6,10 @@ const SCREENS = [
   ["teach", "Teach it"],
 ];
 const DOWNLOADS = [
-  ["html", "The page", "One file that opens anywhere"],
+  ["html", "The report", "One page to send, which opens in any browser"],
   ["xlsx", "The workbook", "For Excel"],
   ["json", "The figures", "JSON, for a program"],
-  ["yaml", "The topics", "YAML, for --topics"],
+  ["yaml", "The topics", "YAML, to group another export alike"],
 ];
 
 const undoing = {
@@ -23,12 +23,18 @@ function setState(given) {
     Object.assign(control, { disabled: !state[to], title: state[to] ?? "" });
 }
 
-async function travel(to) {
-  const name = state?.[to];
-  if (!name) return;
-  const answer = await post("history", { to, with_findings: Boolean(report) });
-  report ? showVersion(answer) : (setState(answer.state), await catchUp());
-  tell(`${capital(to)}ne: ${name}`, to === "undo" && act("Redo", () => travel("redo")));
+let travelling = Promise.resolve();
+
+/** One step after another, however fast she presses. */
+function travel(to) {
+  const step = async () => {
+    const name = state?.[to];
+    if (!name) return;
+    const answer = await post("history", { to, with_findings: Boolean(report) });
+    report ? showVersion(answer) : (setState(answer.state), await catchUp());
+    tell(`${capital(to)}ne: ${name}`, to === "undo" && act("Redo", () => travel("redo")));
+  };
+  return (travelling = travelling.then(step, step));
 }
 
 async function download(format) {
@@ -107,15 +113,19 @@ function showUnfinished(job) {
 
 async function showProject() {
   document.title = `${project} · gbm-mtl`;
-  document.body.append(projectBar(), main, toast);
+  const bar = projectBar();
+  document.body.append(bar, main, toast);
   refill(main, paragraph("empty loading", "Opening the project…"));
   let job = await get("job");
   const mayStart = !(job?.isRunning || job?.isCancelled || job?.error);
   if (job?.kind === "read" && job.isRunning) {
     const holder = block("");
+    bar.classList.add("waiting");
     refill(main, element("main", { class: "sheet narrow" }, element("h1", { dir: "auto" }, project), holder));
     job = await watch(holder, "You can close this tab and come back.");
     if (!holder.isConnected) return null;
+    bar.classList.remove("waiting");
+    refill(main, paragraph("empty loading", "Opening the project…"));
   }
   const screen = here.get("screen");
   const answer = screen ? { state: await get("state") } : await get("page");

@@ -66,10 +66,10 @@ async function watch(node, ...explanation) {
       ((job.total - job.done) * (job.seconds - first.seconds)) / (job.done - first.done);
     refill(bar, job.total > 0 && meter(job.done, job.total, job.doing));
     title.textContent = job.doing;
-    const time = left > 0 ? ` · about ${counted(Math.ceil(left / 60), "minute")} left` : "";
-    detail.textContent = job.total
-      ? `${whole(job.done)} of ${whole(job.total)}${time}`
-      : `${Math.floor(job.seconds / 60)}:${`${job.seconds % 60}`.padStart(2, "0")} so far`;
+    const time =
+      left > 0 ? ` · ${left < 60 ? "under a minute" : `about ${counted(Math.round(left / 60), "minute")}`} left` : "";
+    const spent = `${Math.floor(job.seconds / 60)}:${`${job.seconds % 60}`.padStart(2, "0")} so far`;
+    detail.textContent = job.total ? `${whole(job.done)} of ${whole(job.total)}${time || ` · ${spent}`}` : spent;
     await new Promise((resolve) => setTimeout(resolve, 500));
   }
 }

@@ -10,6 +10,7 @@ function showVersion(answer) {
   const kind = Object.keys(SUBJECT_KINDS).find((each) => view.has(each));
   const opened = kind && keyOfSubject({ name: view.get(kind), label: SUBJECT_KINDS[kind] });
   setState(answer.state);
+  drawHint();
   if (opened) {
     const now = entryOf(state.merged[opened] ?? opened);
     now?.isShown
@@ -37,28 +38,45 @@ function rename(entry) {
   name.select();
 }
 
-function pick(title, options, change) {
-  const list = chooser(title, (chosen) => edit(change(chosen)).then(() => node.close()));
-  const node = dialog(title, list.node);
-  list.fill(options);
-  return list;
-}
-
+/** The likeliest come first: those that hold statements like its name, and then the rest of its topic. */
 async function merge(entry) {
-  const others = entriesOf(entry.label)
-    .filter((each) => each.key !== entry.key && each.isShown)
-    .sort((a, b) => a.name.localeCompare(b.name));
-  const options = others.map((each) => ({ ...each, hint: capital(entryOf(each.topic)?.name ?? "") }));
-  const list = pick(`Merge “${entry.name}” into…`, options, (into) => ({ action: "merge", key: entry.key, into }));
+  const [list, corpus] = [tickList(), reportPage.corpus()];
+  const [tally] = corpus.tallies(new Uint8Array(corpus.size).fill(1));
+  const others = entriesOf(entry.label).filter((each) => each.key !== entry.key && each.isShown);
+  const topics = new Map(topicOptions());
+  const offer = ({ key: id, name, label, topic }) => {
+    const count = label && tally.group(corpus.named(KINDS[label], name));
+    return { id, topic, count, text: name, hint: label && `${counted(count, "review")} · ${topics.get(topic)}` };
+  };
+  const offers = others
+    .map(offer)
+    .sort((a, b) => (b.topic === entry.topic) - (a.topic === entry.topic) || b.count - a.count);
+  const draw = () =>
+    list.draw(
+      offers.filter(({ id, text }) => list.ticked.has(id) || isNamed(text, typed.value)),
+      "Nothing has that name.",
+    );
+  const typed = element("input", { placeholder: "Type to narrow the list", "aria-label": "Name", oninput: draw });
+  const submit = () => edit({ action: "merge", keys: [...list.ticked], into: entry.key });
+  dialog(`Which say the same as “${entry.name}”?`, [typed, list.node], {
+    action: "Merge into it",
+    submit,
+    name: "large",
+  });
+  draw();
   if (!entry.label) return;
   const { groups } = await post("like", {}, { examples: [entry.name] });
-  const rank = (each) => (groups.includes(each.key) ? groups.indexOf(each.key) : groups.length);
-  list.fill(options.toSorted((a, b) => rank(a) - rank(b)));
+  const rank = ({ id }) => (groups.includes(id) ? groups.indexOf(id) : groups.length);
+  if (list.ticked.size || typed.value) return; // The list must not move while she works in it.
+  offers.sort((a, b) => rank(a) - rank(b));
+  draw();
 }
 
 function move(entry) {
-  const options = topicOptions().map(([own, name]) => ({ key: own, name, hint: own === entry.topic ? "Now" : "" }));
-  pick(`Move “${entry.name}” to…`, options, (topic) => ({ action: "move", key: entry.key, topic }));
+  const title = `Move “${entry.name}” to…`;
+  const list = chooser(title, (topic) => edit({ action: "move", key: entry.key, topic }).then(() => node.close()));
+  const node = dialog(title, list.node);
+  list.fill(topicOptions().map(([own, name]) => ({ key: own, name, hint: own === entry.topic ? "Now" : "" })));
 }
 
 function subjectControls(subject, where) {
@@ -72,7 +90,7 @@ function subjectControls(subject, where) {
   return block(
     "actions",
     control("Rename", () => rename(entry)),
-    control("Merge into…", () => merge(entry)),
+    control("Merge…", () => merge(entry)),
     control("Split…", () => (entry.label ? make({ within: entry }) : splitTopic(entry))),
     entry.label && control("Move to a topic…", () => move(entry)),
     control("Hide", () => edit({ action: "hide", key: entry.key })),
@@ -88,7 +106,12 @@ function refile(statement) {
     node.close();
     return offerAlike(statement.text, own, group);
   };
-  const [list, labels] = [groupChooser(statement.text, (group) => save(label, group)), block("labels")];
+  const makeNew = async (named) => {
+    if (label !== statement.label) await edit({ action: "refile", statements: [statement.number], label });
+    node.close();
+    return make({ first: { ...statement, label }, named });
+  };
+  const [list, labels] = [groupChooser(statement.text, (group) => save(label, group), makeNew), block("labels")];
   const draw = () => {
     const control = (own) =>
       act(LABELS[own], () => ((label = own), draw(), list.focus()), own, { "aria-pressed": `${own === label}` });
@@ -172,20 +195,35 @@ const hooks = {
     ),
 };
 
+const hint = block("hint");
+
+/** How far the counts can be trusted, and what would improve them. */
+function drawHint() {
+  const { waiting, findsStatements, gaps, sampled, fewestSampled } = state;
+  const checking = (text) => element("a", { href: screenAddress("check") }, text);
+  const read = () => post("read").then(() => location.reload());
+  if (waiting) refill(hint, `${counted(waiting, "review")} have not been read yet. `, act("Read them", read, "plain"));
+  else if (gaps) refill(hint, gapsInWords(), checking("Check them"));
+  else if (!findsStatements || sampled >= Math.min(ADVISED_SAMPLE, state.reviews)) refill(hint);
+  else if (sampled < fewestSampled)
+    refill(
+      hint,
+      "These counts are the model's, and may be too low or too high. ",
+      checking("Check a random sample"),
+      " to correct them.",
+    );
+  else
+    refill(
+      hint,
+      `The shares are corrected from ${whole(sampled)} reviews. `,
+      checking("Check more"),
+      " to narrow their intervals.",
+    );
+}
+
 function showReport({ reviews, findings }) {
-  const [root, hint] = [block(""), block("hint")];
-  const unchecked = state.findsStatements && state.sampled < state.fewestSampled;
-  const words = state.waiting
-    ? [
-        `${counted(state.waiting, "review")} have not been read yet. `,
-        act("Read them", () => post("read").then(() => location.reload()), "plain"),
-      ]
-    : unchecked && [
-        "These counts are the model's, and may be too low or too high. ",
-        element("a", { href: screenAddress("check") }, "Check a random sample"),
-        " to correct them.",
-      ];
-  refill(hint, words);
+  const root = block("");
+  drawHint();
   refill(main, hint, root);
   report = reportPage.mount(root, { ...reviews, ...findings }, state.findsStatements ? hooks : {});
   leaveScreen = () => (report.unmount(), (report = null));

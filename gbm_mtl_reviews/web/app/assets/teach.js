@@ -55,24 +55,25 @@ async function showTeaching() {
     if (job?.isRunning)
       job = await watch(holder, "This takes some minutes. You can go on working, or close the tab and come back.");
     setState(await get("state"));
-    const { checked, fewestToTeach, lessons } = state;
+    const { checked, wrong, fewestToTeach, canTeach, lessons } = state;
     const start = () => post("teach").then(() => draw({ isRunning: true }));
-    const ready =
-      checked >= fewestToTeach
-        ? card(
-            `You have checked ${counted(checked, "review")}`,
-            block(
-              "actions",
-              act(lessons.length ? "Teach it again" : "Teach it", start, lessons.length ? null : "primary"),
-            ),
-          )
+    const goOn = element("a", { href: screenAddress("check") }, "Go on checking");
+    const mistakes = `The model had a label wrong in ${whole(wrong)} of the ${counted(checked, "review")} that you checked. `;
+    const ready = canTeach
+      ? card(
+          "It has mistakes to learn from",
+          note(mistakes, "Teaching takes some minutes."),
+          block(
+            "actions",
+            act(lessons.length ? "Teach it again" : "Teach it", start, lessons.length ? null : "primary"),
+          ),
+        )
+      : checked >= fewestToTeach
+        ? card("There is little to teach it", note(mistakes, "That is too few to show that teaching helps. ", goOn))
         : card(
             `Check ${whole(fewestToTeach - checked)} more first`,
             meter(checked, fewestToTeach, "Reviews checked"),
-            note(
-              `It needs ${fewestToTeach} checked reviews, and has ${checked}. `,
-              element("a", { href: screenAddress("check") }, "Go on checking"),
-            ),
+            note(`It needs ${fewestToTeach} checked reviews, and has ${checked}. `, goOn),
           );
     const shown = lessons.filter((lesson) => lesson === lessons.at(-1) || lesson.folder === state.model).reverse();
     refill(
