@@ -41,18 +41,20 @@ def jumps(days: np.ndarray, periods: list[Period], flags: sparse.csc_array) -> l
         earlier, size = np.bincount(side_of[side_of >= 0], minlength=2).tolist()
         if earlier < FEW or size < _LEAST_IN_A_JUMP:
             continue
-        for subject, (usual, count) in enumerate(counts_by(side_of, 2, flags).T.tolist()):
-            tail = chances_of_counts(earlier + size, usual + count, size)[::-1].cumsum()[::-1]
-            counts = np.arange(len(tail))
-            is_jump = (counts >= _LEAST_IN_A_JUMP) & (
-                counts * earlier >= _LEAST_RATIO * (usual + count - counts) * size
+        usual, counts = counts_by(side_of, 2, flags)
+        for flagged in np.unique(usual + counts).tolist():  # Subjects of one size have the same chances.
+            tail = chances_of_counts(earlier + size, flagged, size)[::-1].cumsum()[::-1]
+            possible, subjects = np.arange(len(tail)), np.flatnonzero(usual + counts == flagged)
+            is_jump = (possible >= _LEAST_IN_A_JUMP) & (
+                possible * earlier >= _LEAST_RATIO * (flagged - possible) * size
             )
-            tails.append(tail[is_jump])
-            if is_jump[count] and tail[count] < JUMP_LEVEL:
-                tests.append((float(tail[count]), subject, period, (count, size, usual, earlier)))
+            tails.append((tail[is_jump], len(subjects)))
+            for subject, count in zip(subjects.tolist(), counts[subjects].tolist(), strict=True):
+                if is_jump[count] and tail[count] < JUMP_LEVEL:
+                    tests.append((float(tail[count]), subject, period, (count, size, flagged - count, earlier)))
     found: dict[int, Jump] = {}
-    for own, subject, period, table in sorted(tests, key=lambda test: test[0]):
-        p_value = sum(float(tail[tail <= own * (1 + 1e-9)].max(initial=0)) for tail in tails)
+    for own, subject, period, table in sorted(tests, key=lambda test: test[:2]):
+        p_value = sum(times * float(tail[tail <= own * (1 + 1e-9)].max(initial=0)) for tail, times in tails)
         if p_value >= JUMP_LEVEL:
             break
         found.setdefault(subject, Jump(subject, period, compare(*table, p_value)))

@@ -50,8 +50,8 @@ def _inverted(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """
     factor, order, rank, _ = lapack.dpstrf(gram, tol=1e-10 * gram.max())
     kept, dropped = np.split(order - 1, [rank])
-    upper = np.triu(lapack.dpotri(factor[:rank, :rank])[0])
-    inverse = upper + np.triu(upper, 1).T
+    upper = lapack.dpotri(factor[:rank, :rank], overwrite_c=True)[0]
+    inverse = np.where(np.tri(rank, dtype=bool), upper.T, upper)
     return kept, inverse, np.isclose(inverse @ gram[np.ix_(kept, dropped)], 0, atol=1e-6).all(1)
 
 

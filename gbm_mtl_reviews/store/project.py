@@ -186,8 +186,10 @@ class Project:
     @property
     def gaps_in_sample(self) -> int:
         """How many of a later export's reviews must be checked before all the earlier checks are in the sample."""
-        last = "SELECT max(lot) FROM standing_corrections JOIN reviews ON id = review WHERE is_sampled"
-        return self._count(f"{_IS_COUNTED} AND is_sampled IS NOT TRUE AND lot < ({last})")
+        last = self._database.value(
+            "SELECT max(lot) FROM standing_corrections CROSS JOIN reviews ON id = review WHERE is_sampled"
+        )
+        return 0 if last is None else self._count(f"{_IS_COUNTED} AND is_sampled IS NOT TRUE AND lot < {last:d}")
 
     def _drawn(self, condition: str, count: int) -> list[Row]:
         return self._database.run(f"{_REVIEWS} WHERE {_IS_COUNTED} AND {condition} ORDER BY lot LIMIT ?", count)

@@ -73,15 +73,17 @@ def preview(file: Path, choices: Choices) -> dict[str, Any]:
     return shown
 
 
-def whole(file: Path, choices: Choices) -> tuple[list[Review], list[Note], list[str]]:
-    """Its reviews, the notes on them, and its columns of text. What could fail later fails now."""
+def whole(file: Path, choices: Choices) -> tuple[list[Review], list[Note], list[str], ColumnOptions]:
+    """Its reviews, the notes on them, its columns of text, and its others. What could fail later fails now."""
     with _named(file):
         reader = Reader(file, choices.read_options())
         reviews = list(reader)
-        read_columns(reviews, choices.column_options())
+        read = read_columns(reviews, options := choices.column_options())
     if not any(review.text.strip() for review in reviews):
         raise UsageError(f"{file.name}: every text in it is empty. Choose another column for the reviews.")
-    return reviews, reader.notes, reader.text_columns
+    # By name, or a later export with a second likely column would leave the project with none.
+    named = {name: each.column for name, each in (("rating", read.ratings), ("date", read.dates)) if each}
+    return reviews, reader.notes, reader.text_columns, replace(options, today=options.today or date.today(), **named)
 
 
 def described(columns: Columns) -> dict[str, Any]:

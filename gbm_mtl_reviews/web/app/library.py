@@ -6,8 +6,6 @@ import threading
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -98,7 +96,7 @@ class Library:
             shutil.rmtree(file.parent, ignore_errors=True)
 
     def bring(self, key: str, choices: bringing.Choices, name: str, *, is_new: bool) -> dict[str, Any]:
-        reviews, notes, text_columns = bringing.whole(self.upload(key), choices)
+        reviews, notes, text_columns, options = bringing.whole(self.upload(key), choices)
         with self._lock:
             path = self.folder / f"{_fit(name)}.sqlite" if is_new else self.path(name)
             if is_new and path.exists():
@@ -106,15 +104,15 @@ class Library:
                     f"There is a project named “{path.stem}”. Choose another name, or add this export to it."
                 )
             self._require_idle(path)
-            options = choices.column_options()
-            columns = columns_as_data(replace(options, today=options.today or date.today()))
             with locked(path), Project.create(path) if is_new else Project(path) as project:
                 before = len(project)
                 try:
                     if not is_new:  # Rows that its columns cannot be read with would spoil every page.
-                        read_columns([*project, *reviews], column_options(project))
+                        read_columns([*project.as_read(), *reviews], column_options(project))
                     project.add(reviews, notes)
-                    project.shapes.save({TEXT_COLUMNS: text_columns} | ({COLUMNS: columns} if is_new else {}))
+                    project.shapes.save(
+                        {TEXT_COLUMNS: text_columns} | ({COLUMNS: columns_as_data(options)} if is_new else {})
+                    )
                 except UsageError:
                     if is_new:
                         project.delete()

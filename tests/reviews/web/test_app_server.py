@@ -11,9 +11,11 @@ from made_projects import ORIGIN, add_found, fix_the_draw, grouped
 from made_reports import COLD, GROUPS, KIND, NOISE, ODD, RUDE, WIFI, hotel_reviews, review
 from openpyxl import load_workbook
 
+from gbm_mtl_reviews.intake.columns import read_columns
 from gbm_mtl_reviews.pipeline import make_report
 from gbm_mtl_reviews.report import as_json
 from gbm_mtl_reviews.reviews import Label
+from gbm_mtl_reviews.shaping import column_options
 from gbm_mtl_reviews.shaping.board import LEARNT
 from gbm_mtl_reviews.store import Project, database
 from gbm_mtl_reviews.web.app import guard as guard_module
@@ -276,6 +278,16 @@ def test_a_later_export_that_the_projects_columns_do_not_fit_is_refused(tab):
     assert rating in tab.call("bring", {}, upload=upload, is_new=False, code=400).text
     tab.load()
     assert tab.state["reviews"] == 200
+
+
+def test_a_later_export_does_not_change_which_column_is_the_rating(tab, monkeypatch):
+    monkeypatch.setattr(tab.library, "read", lambda _: None)
+    for column in ("rating", "stars"):
+        rows = "".join(f"The lift {number} was out of order,{number % 5 + 1}\n" for number in range(20))
+        upload = tab.call("upload", content=f"review,{column}\n{rows}".encode(), name=f"{column}.csv").json()
+        tab.call("bring", {}, upload=upload, project="new", is_new=column == "rating")
+    with Project(tab.library.path("new")) as project:
+        assert read_columns(list(project.as_read()), column_options(project)).ratings.column == "rating"
 
 
 def test_a_deleted_project_leaves_no_text(tab, tmp_path):

@@ -4,7 +4,7 @@ const ADVISED_SAMPLE = 150;
 
 const sampleGoal = () => Math.min(Math.max(ADVISED_SAMPLE, 50 * Math.ceil(state.drawn / 50)), state.reviews);
 const gapsInWords = () =>
-  `Your earlier checks are kept. To correct the shares, the sample also needs ${counted(state.gaps, "review")} of the later export. `;
+  `Your earlier checks are kept. They all count again once you have checked ${counted(state.gaps, "review")} of the later export. `;
 
 async function showChecking() {
   const [progress, holder] = [block("tally"), block("")];
