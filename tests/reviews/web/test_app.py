@@ -16,7 +16,9 @@ from made_reports import COLD, KIND, NOISE, ODD, RUDE, WIFI, hotel_reviews
 from openpyxl import load_workbook
 from playwright.sync_api import expect, sync_playwright
 
+from gbm_mtl_reviews.intake import Reader
 from gbm_mtl_reviews.store import Project
+from gbm_mtl_reviews.web.app import reading
 from modeling_gbm_mtl.model.annotations import Mark
 from modeling_gbm_mtl.runtime.topics.encoder import ENCODER_VARIABLE, PhraseEncoder
 
@@ -167,14 +169,10 @@ def saying(*names):
     return sum(any(name in each.text for name in names) for each in HOTEL)
 
 
-def brought(page, address, file):
-    page.goto(address)
-    page.set_input_files("input[type=file]", file)
-    expect(page.get_by_role("table", name="The first rows")).to_contain_text("Day 0.")
-
-
 def test_bring_data(page, address, folder, tmp_path):
-    brought(page, address, export(tmp_path / "shop & co.csv", 60))
+    page.goto(address)
+    page.set_input_files("input[type=file]", export(tmp_path / "shop & co.csv", 60))
+    expect(page.get_by_role("table", name="The first rows")).to_contain_text("Day 0.")
     expect(page.get_by_role("group", name="What customers wrote").get_by_label("review")).to_be_checked()
     expect(page.locator("select[name=rating]")).to_have_value("stars")
     page.get_by_role("group", name="Compare by").get_by_label("how", exact=True).check()
@@ -322,11 +320,14 @@ def test_check_the_counts_and_share_them(page, hotel, tmp_path, cli):
     assert next(each["share"]["estimate"] for each in groups if each["name"] == WIFI) == rows[WIFI][4]
 
 
-def test_teach_it(page, address, folder, tmp_path):
-    brought(page, address, export(tmp_path / "taught.csv", 201))
-    press(page, "Start")
+def test_teach_it(page, address, folder, model, encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv(ENCODER_VARIABLE, encoder)
+    with Project.create(folder / "taught.sqlite") as project:
+        project.add(Reader(export(tmp_path / "taught.csv", 201)))
+    reading.read(project.path, str(model), None, lambda _: None)  # A job would spend its time on imports.
+    page.goto(f"{address}&project=taught")
     complaining = page.locator("header .headline b").nth(1)
-    before = complaining.inner_text(**JOB)
+    before = complaining.inner_text()
     page.get_by_role("link", name="Teach it").click()
     expect(page.get_by_text("Check 90 more first")).to_be_visible()
     fix_the_draw(folder / "taught.sqlite")
