@@ -82,8 +82,10 @@ def whole(file: Path, choices: Choices) -> tuple[list[Review], list[Note], list[
     if not any(review.text.strip() for review in reviews):
         raise UsageError(f"{file.name}: every text in it is empty. Choose another column for the reviews.")
     # By name, or a later export with a second likely column would leave the project with none.
-    named = {name: each.column for name, each in (("rating", read.ratings), ("date", read.dates)) if each}
-    return reviews, reader.notes, reader.text_columns, replace(options, today=options.today or date.today(), **named)
+    rating = read.ratings.column if read.ratings else options.rating
+    day = read.dates.column if read.dates else options.date
+    named = replace(options, rating=rating, date=day, today=options.today or date.today())
+    return reviews, reader.notes, reader.text_columns, named
 
 
 def described(columns: Columns) -> dict[str, Any]:
