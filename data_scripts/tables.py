@@ -11,7 +11,16 @@ from pathlib import Path
 
 from data_scripts.grids import GridOptions, counted, delimited_records
 from data_scripts.headers import cell_text, column_names, is_named_like_text, leaves, question_rows
-from data_scripts.lines import Record, extension, json_records, json_value, open_archive, placed_lines, source_name
+from data_scripts.lines import (
+    Record,
+    extension,
+    json_records,
+    json_value,
+    open_archive,
+    placed_lines,
+    read_lines,
+    source_name,
+)
 from data_scripts.problems import DataError
 from data_scripts.workbooks import excel_records
 from modeling_gbm_mtl.model.errors import suggest
@@ -133,6 +142,12 @@ def _text_records(source: Path | None, encoding: str, text_column: str | None) -
         yield Record(place, {text_column or "text": line}, row=row)
 
 
+def _document_records(source: Path | None, encoding: str, text_column: str | None) -> Iterator[Record]:
+    text = re.sub(r"\r\n?", "\n", "".join(read_lines(source, encoding)))
+    if text.strip():
+        yield Record(source_name(source), {text_column or "text": text}, row=1)
+
+
 def _parquet_records(source: Path | None, encoding: str, text_column: str | None) -> Iterator[Record]:
     from pyarrow.parquet import ParquetFile
 
@@ -163,6 +178,7 @@ def parquet_class_names(source: Path) -> dict[str, list[str]]:
 # Each takes the source, its encoding and the name of the text column, which helps to find the header.
 TABLES: dict[str, Callable[..., Iterator[Record]]] = {
     "text": _text_records,
+    "document": _document_records,
     "csv": delimited_records,
     "tsv": partial(delimited_records, preferred="\t"),
     "jsonl": lambda source, encoding, _: json_records(source, encoding),

@@ -41,7 +41,7 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 class Column(NamedTuple):
     name: str
     width: int = 13
-    format: str | None = None  # "count", "share", "points", "small" or "wrapped".
+    format: str | None = None  # "count", "share", "points", "small", "wrapped" or "right".
 
 
 @contextmanager
@@ -62,6 +62,7 @@ class Book:
         self._book = workbook
         self._formats = {name: workbook.add_format({"num_format": code}) for name, code in _NUMBER_FORMATS.items()}
         self._formats["wrapped"] = workbook.add_format({"text_wrap": True, "valign": "top"})
+        self._formats["right"] = workbook.add_format({"align": "right"})
         heading = {"bold": True, "bg_color": "#EEF1F5", "bottom": 1, "text_wrap": True, "valign": "top"}
         self._heading = workbook.add_format(heading)
 

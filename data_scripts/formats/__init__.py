@@ -16,6 +16,7 @@ from data_scripts.formats import (
     conllu,
     doccano,
     label_studio,
+    mark_table,
     metaphor_tsv,
     opinion_table,
     prodigy,
@@ -40,6 +41,7 @@ ROW_READERS = {
     "metaphor_tsv": metaphor_tsv.read,
     "tokens": by_column.read,
     "opinions": opinion_table.read,
+    "marks": mark_table.read,
 }
 
 

@@ -19,6 +19,7 @@ from data_scripts.lines import Record
 from data_scripts.problems import DataError, Problem
 
 CHECKED, FINGERPRINT = "checked", "fingerprint"
+TEXT_START, TASKS = "text_start", "tasks"  # Of a table that has a text's sentences apart.
 BOOKKEEPING = ("source_file", "source_row", "made_by", "unknown_language", CHECKED, FINGERPRINT)
 
 _YES = ("x", "y", "yes", "true", "1", "ok", "done", "checked", "✓", "✔", "✅")
@@ -114,6 +115,7 @@ def keep_checked(records: Sequence[Record], source: str) -> tuple[list[Record], 
     """
     present = list(dict.fromkeys(column for record in records for column in record.cells))
     sound = [record for record in records if not record.fault]
+    unit = "sentence" if TEXT_START in present else "review"
     has_scores = "row" in present and ("score" in present or "statement_score" in present)
     if "made_by" in present and (CHECKED in present or FINGERPRINT in present):
         every = [[record] for record in sound]  # A line without `made_by` is a person's own.
@@ -124,7 +126,7 @@ def keep_checked(records: Sequence[Record], source: str) -> tuple[list[Record], 
         kept = [rows for rows in every if are_checked(rows, own)]
         for rows in kept:
             require_one_text(rows)
-        how = f"type x in a column '{CHECKED}', in any row of each review that you have read and found right"
+        how = f"type x in a column '{CHECKED}', in any row of each {unit} that you have read and found right"
     else:
         return list(records), []
     if not kept:
@@ -134,7 +136,7 @@ def keep_checked(records: Sequence[Record], source: str) -> tuple[list[Record], 
         )
     rows = [replace(row, cells=_as_labels(row.cells, own_rows[0].cells)) for own_rows in kept for row in own_rows]
     left_out = (
-        f"{len(every) - len(kept):,} of {len(every):,} reviews were neither changed nor checked, and are left out"
+        f"{len(every) - len(kept):,} of {len(every):,} {unit}s were neither changed nor checked, and are left out"
     )
     problems = [Problem(source, f"{left_out}. To use more, {how}.", is_error=False)] * (len(kept) < len(every))
     return [*rows, *(record for record in records if record.fault)], problems
@@ -145,7 +147,7 @@ def _as_labels(cells: Cells, first: Cells) -> dict[str, Any]:
     kept = {name: cell for name, cell in cells.items() if name not in BOOKKEEPING}
     if isinstance(statements := kept.get("statements"), list):
         kept["statements"] = [{**each, "topic": None} if isinstance(each, dict) else each for each in statements]
-    return kept | {name: first[name] for name in ("row", "fields") if name in first}
+    return kept | {name: first[name] for name in ("row", "fields", TEXT_START) if name in first}
 
 
 def is_marked(cell: Any, place: str) -> bool:
@@ -161,6 +163,7 @@ def _fingerprint(record: Record) -> re.Match[str] | None:
 
 def _column_sets(own: Sequence[str]) -> list[Sequence[str]]:
     others = [name for name in own if name in ("span", "label") or (f"{name}_score" in own and name != "statement")]
+    others += ["start"] * (TEXT_START in own)  # A sentence may have one word twice.
     whole = [columns if {*columns} <= {*own} else () for columns in _COLUMN_SETS]
     return [*whole, sorted(others)]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from data_scripts.formats import acos, apc, aste, metaphor_tsv, setfit
+from data_scripts.formats import acos, apc, aste, mark_table, metaphor_tsv, setfit
 from data_scripts.formats.conll import split_line
 from data_scripts.formats.doccano import is_doccano
 from data_scripts.formats.label_studio import is_label_studio
@@ -52,6 +52,8 @@ def detect(path: Path, request: Request) -> str | None:
 def table_format(rows: Sequence[Record], request: Request) -> str | None:
     """The format that a table is in by the names of its columns, unless its tasks are mapped to others."""
     present = {fold(column) for column in {column for row in rows for column in row.cells}}
+    if mark_table.is_mark_table(present):
+        return "marks"
     mapped = set(map(fold, request.columns.values()))
     for name, needed in (("setfit", setfit.COLUMNS), ("metaphor_tsv", metaphor_tsv.COLUMNS)):
         if present.issuperset(needed) and not mapped & (present - {*needed, "pos"}):

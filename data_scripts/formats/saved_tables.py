@@ -1,10 +1,11 @@
-"""A table of statements and opinions that `predict` wrote, read back as whole reviews with their corrections."""
+"""A table of statements, opinions or marked words that `predict` wrote, read back with its corrections."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from data_scripts.formats import mark_table
 from data_scripts.formats import opinion_table as table
 from data_scripts.formats.checked import (
     CHECKED,
@@ -39,15 +40,19 @@ class SavedReview:
 
 
 def is_saved_table(columns: Collection[str]) -> bool:
-    return "row" in columns and "text" in columns and table.is_predicted_table(columns)
+    has_opinions = "row" in columns and "text" in columns and table.is_predicted_table(columns)
+    return has_opinions or mark_table.is_mark_table(columns)
 
 
-def read_saved_table(records: Iterable[Record], source: str) -> tuple[list[TaskConfig], list[SavedReview]]:
-    """In the order of the input, however the table was sorted since."""
+def read_saved_table(
+    records: Iterable[Record], source: str, known: Sequence[TaskConfig] = ()
+) -> tuple[list[TaskConfig], list[SavedReview]]:
+    """In the order of the input, however the table was sorted since. `known` are the tasks of its model."""
     rows = [replace(row, cells={name: table.unguarded(cell) for name, cell in row.cells.items()}) for row in records]
     for row in (row for row in rows if row.fault):
         raise DataError(f"{row.place}: {row.fault}")
     present = list(dict.fromkeys(name for row in rows for name in row.cells))
+    marking = mark_table.table_tasks(rows, source, known) if mark_table.is_mark_table(present) else []
     own = own_columns(present) if FINGERPRINT in present else [name for name in present if name in _PARTS]
     taken = {*own, "category", "topic"}
     cells = {name: _input_name(name, taken) for name in present if name not in own and name not in _PARTS}
@@ -58,10 +63,12 @@ def read_saved_table(records: Iterable[Record], source: str) -> tuple[list[TaskC
         key = (cell_text(group[0].cells.get("source_file")), number) if number else id(group)
         by_review.setdefault(key, []).append((group, is_checked))
     reviews = [
-        _review(parts, cells, present)
+        _review(parts, cells, present, marking)
         for same in sorted(by_review.values(), key=lambda same: _whole(same[0][0][0].cells.get("row")) or len(rows) + 1)
         for parts in ([same] if FINGERPRINT in own or _was_cut(same) else [[each] for each in same])
     ]
+    if marking:
+        return marking, reviews
     tuples = [mark for each in reviews for mark in each.example.marks.get(TUPLES_TASK, ())]
     labels = tuple(sorted({mark.label or "" for mark in tuples}))
     categories = tuple(sorted({mark.category.label or "" for mark in tuples if mark.category}))
@@ -73,7 +80,10 @@ def read_saved_table(records: Iterable[Record], source: str) -> tuple[list[TaskC
 
 
 def _review(
-    parts: Sequence[tuple[list[Record], bool]], cells: Mapping[str, str], present: Sequence[str]
+    parts: Sequence[tuple[list[Record], bool]],
+    cells: Mapping[str, str],
+    present: Sequence[str],
+    marking: Sequence[TaskConfig],
 ) -> SavedReview:
     parts = sorted(parts, key=lambda part: passage_start(part[0][0]))
     first = parts[0][0][0]
@@ -83,6 +93,8 @@ def _review(
     fields: list[Field] = []
     for rows, _ in parts:
         require_one_text(rows)
+        if marking and example.text[-1:].strip() and passage_start(rows[0]) > len(example.text):
+            example.text += " "  # A spreadsheet may trim a cell.
         text, shift = cell_text(rows[0].cells.get("text")), len(example.text)
         example.text += text
         with suppress(UsageError):
@@ -90,7 +102,8 @@ def _review(
                 begun = fields.pop().start if fields and fields[-1].name == name else start + shift
                 fields.append(Field(name, begun, end + shift))
         try:
-            for task, marks in _marks(text, rows, present).items():
+            found = _word_marks(text, rows, marking) if marking else _marks(text, rows, present)
+            for task, marks in found.items():
                 example.marks.setdefault(task, []).extend(_shifted(mark, shift) for mark in marks)
         except DataError as error:
             raise DataError(f"{rows[0].place}: {error}") from None
@@ -125,6 +138,13 @@ def _marks(text: str, rows: Sequence[Record], present: Sequence[str]) -> dict[st
             tuples[mark] = replace(mark, score=_score(said.get("score")), topic=topic(said.get("topic")))
         marks[TUPLES_TASK] = list(tuples.values())
     return marks
+
+
+def _word_marks(text: str, rows: Sequence[Record], tasks: Sequence[TaskConfig]) -> dict[str, list[Mark]]:
+    return {
+        task: [Mark(each["label"], (each["start"], each["end"]), score=_score(each["score"])) for each in found]
+        for task, found in mark_table.spans(text, rows, tasks).items()
+    }
 
 
 def _shifted(mark: Mark, shift: int) -> Mark:

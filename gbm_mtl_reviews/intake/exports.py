@@ -31,7 +31,7 @@ class Export:
 
     def __init__(self, table: Table, place: str, options: ReadOptions, tasks: Sequence[TaskConfig]) -> None:
         self.saved_tasks: Sequence[TaskConfig] = ()
-        self._is_feedback, self._is_lines = not tasks or reads_feedback(tasks), table.format == "text"
+        self._is_feedback, self._is_lines = not tasks or reads_feedback(tasks), table.format in ("text", "document")
         distinct = {repr(record.cells): _flattened(record.cells) for record in table.head}
         sample = _by_column(list(distinct.values()))
         for name in options.given if tasks else ():

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from data_scripts.formats.saved_tables import is_saved_table
-from data_scripts.grids import GridOptions
+from data_scripts.grids import GridOptions, counted
 from data_scripts.lines import extension, source_name
 from data_scripts.problems import DataError
 from data_scripts.tables import TABLE_EXTENSIONS, Table, open_table
 from modeling_gbm_mtl.model.errors import UsageError
-from modeling_gbm_mtl.model.task_config import TaskConfig
+from modeling_gbm_mtl.model.task_config import WORD_SHAPES, TaskConfig
 from modeling_gbm_mtl.runtime.files import is_own_output
+from modeling_gbm_mtl.runtime.own_words import reads_feedback
 
 from ..reviews import Note, Review
 from .exports import Export
@@ -22,7 +23,7 @@ from .options import ReadOptions
 from .saved_results import SavedResults
 from .text_columns import NoTextError
 
-FILE_COLUMN = "file"
+FILE_COLUMN, FOLDER_COLUMN = "file", "folder"
 
 Layout = Export | SavedResults
 
@@ -78,8 +79,13 @@ class Reader:
             table = self._piped or self._table(file)
             if not table.head:
                 raise EmptyInputError(f"{source_name(file)} was emptied while it was read. Run again.")
-            is_part = self._folder and isinstance(layout, SavedResults)  # There may be thousands.
-            yield from self._reviews(file, layout, table, _unsaid if is_part else self._note)
+            is_part = table.format == "document" or (self._folder and isinstance(layout, SavedResults))
+            yield from self._reviews(file, layout, table, _unsaid if is_part else self._note)  # There may be thousands.
+        if self._folder and self.options.format == "document":
+            read = counted(len(self._layouts), "file")
+            self._note(
+                f"{self._folder.name}: read {read}, each as one text. For a text on each line, give --format text."
+            )
         if self._folder and self.saved_tasks:
             self._note(f"{self._folder.name}: read the results in it. They are taken as they are.")
 
@@ -88,6 +94,8 @@ class Reader:
         for review in layout.reviews(table, name, say):
             if self._folder and isinstance(layout, Export):
                 own = {f"meta.{key}" if key == FILE_COLUMN else key: cell for key, cell in review.cells.items()}
+                if table.format == "document":
+                    own[FOLDER_COLUMN] = name.rpartition("/")[0]
                 review = replace(review, cells={FILE_COLUMN: name, **own})
             yield review
 
@@ -123,7 +131,7 @@ class Reader:
             self._omit(f"{self._name(result)}: left out, as it holds results and the folder's other files do not.")
         if not layouts:
             raise EmptyInputError(
-                f"{folder}: there is no file of reviews in it. Check the folder, or give --text_column or --format."
+                f"{folder}: there is no file of texts in it. Check the folder, or give --text_column or --format."
             )
         return exports or layouts
 
@@ -135,13 +143,19 @@ class Reader:
             if file.is_file() and not any(part.startswith((".", "_", "~$")) for part in file.relative_to(folder).parts)
         ]
         files = [file for file in files if not self._is_report(file)]
-        if self.options.format:
+        if self.options.format not in (None, "document"):
             return files
         known = [file for file in files if extension(file) in TABLE_EXTENSIONS]
-        tables = [file for file in known if TABLE_EXTENSIONS[extension(file)] != "text"] or known
+        plain = [file for file in known if TABLE_EXTENSIONS[extension(file)] == "text"]
+        marks_words = self._tasks and all(task.shape in WORD_SHAPES for task in self._tasks)
+        if marks_words and not reads_feedback(self._tasks) and 2 * len(plain) > len(known):
+            self.options = replace(self.options, format="document")
+        is_documents = self.options.format == "document"
+        tables = plain if is_documents else sorted({*known} - {*plain}) or known
         if others := [self._name(file) for file in sorted({*files} - {*tables})]:
             listed = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
-            self._omit(f"{folder.name}: left out what is no table of reviews: {listed}.")
+            wanted = "plain text file" if is_documents else "table of texts"
+            self._omit(f"{folder.name}: left out what is no {wanted}: {listed}.")
         return tables
 
     def _is_report(self, file: Path) -> bool:

@@ -43,7 +43,7 @@ class SavedResults:
         """`tasks` are those of a model that may have made them."""
         rows = [record.cells for record in table.head]
         if is_saved_table(rows[0]):
-            return cls(read_saved_table(table.head, place)[0], options, None)
+            return cls(read_saved_table(table.head, place, tasks)[0], options, None)
         if rows[0].keys() >= _SPAN_TABLE:
             raise DataError(
                 f"{place}: this table has a row for each span, and lacks the whole texts. Give the original file, or "
@@ -66,7 +66,7 @@ class SavedResults:
     def reviews(self, table: Table, source: str, say: Say) -> Iterator[Review]:
         count = 0
         if is_saved_table(table.head[0].cells):
-            tasks, saved = read_saved_table(table.records, source)
+            tasks, saved = read_saved_table(table.records, source, self.tasks)
             self._make = StatementMaker(tasks)
             for each in saved:
                 yield self._review(each.example, each.source_file or source, each.source_row, each.is_checked)
@@ -123,7 +123,10 @@ def _as_recorded(made_by: Mapping[str, Any], seen: Sequence[TaskConfig]) -> list
     listed = made_by.get("tasks")
     recorded = [
         TaskConfig(
-            str(each["name"]), each["kind"], labels=labels.get(each["name"], ()), of=each.get("of"), to=each.get("to")
+            str(each["name"]),
+            each["kind"],
+            labels=labels.get(each["name"], ()),
+            **{key: each[key] for key in ("of", "to", "background") if key in each},
         )
         for each in (listed if isinstance(listed, list) else ())
         if isinstance(each, dict) and "name" in each and str(each.get("kind")) in SHAPE_OF_KIND

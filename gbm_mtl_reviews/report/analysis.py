@@ -15,6 +15,7 @@ from .checks import Sample, checks_of
 from .figures import Figures, Interval, Part, Report
 from .findings import Tally
 from .focus import compared_groups, read_focus
+from .marks import mark_figures
 from .other_tasks import task_figures
 from .periods import periods_of
 from .statement_table import StatementTable
@@ -54,6 +55,7 @@ def build_report(
         findings=Tally(table, columns, focused).findings() if table else None,
         tasks=task_figures(reviews, np.flatnonzero(is_counted).tolist(), other_tasks),
         checks=checks_of(table, sample, is_counted) if table and sample else None,
+        marks=() if table else mark_figures(reviews, columns, focused, other_tasks),
     )
     return Report(figures, reviews, table, columns, focused, left_out, [*notes, *columns.notes])
 

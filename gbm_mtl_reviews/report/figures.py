@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from modeling_gbm_mtl.model.annotations import Range
 
 from ..intake.columns import Columns
 from ..problems.grouping import Grouping
@@ -185,6 +187,65 @@ class TaskFigures:
     units: int
     mean: float | None
     bars: Sequence[Bar]
+    is_marking: bool = False  # It marks some words, or spans.
+
+
+class Use(NamedTuple):
+    """One place of a word or a phrase."""
+
+    text: int  # A place in the report's reviews.
+    span: Range
+    label: str | None = None  # None where it is not marked.
+    score: float | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A word or a phrase in the concordance."""
+
+    word: str
+    marked: Sequence[Use]
+    unmarked: Sequence[Use]
+
+
+@dataclass(frozen=True)
+class Rate:
+    name: str
+    texts: int
+    words: int
+    marked: int
+    interval: tuple[float, float] | None  # Of 95%, per thousand words. One text has none.
+
+    @property
+    def per_thousand(self) -> float | None:
+        return 1000 * self.marked / self.words if self.words else None
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The texts by a column's groups, or by period."""
+
+    column: str
+    rates: Sequence[Rate]
+    group_of: np.ndarray  # For each review, a place in `rates`, or -1.
+
+
+@dataclass(frozen=True)
+class MarkedText:
+    place: int  # In the report's reviews.
+    words: int
+    marks: Sequence[Use]
+
+
+@dataclass(frozen=True)
+class MarkFigures:
+    """A task that marks some words, or spans. It counts marks."""
+
+    task: str
+    overall: Rate
+    by: Sequence[Partition]
+    texts: Sequence[MarkedText]
+    concordance: Sequence[Entry]
 
 
 @dataclass(frozen=True)
@@ -244,6 +305,7 @@ class Figures:
     findings: Findings | None  # None if the model finds neither statements nor opinions.
     tasks: Sequence[TaskFigures]
     checks: Checks | None = None  # If a person checked a random sample.
+    marks: Sequence[MarkFigures] = ()  # Only without `findings`. The report is then about these.
 
 
 @dataclass(frozen=True)

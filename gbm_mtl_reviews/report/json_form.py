@@ -22,6 +22,7 @@ from .figures import (
     Report,
     TopicFigures,
 )
+from .mark_forms import marks_as_json
 from .summary import notes_of, period_in_words, summary_of
 from .topic_words import topic_words
 
@@ -36,6 +37,7 @@ def as_json(report: Report) -> Json:
         | {"repeats": each.repeats and {"source": each.repeats[0], "row": each.repeats[1]}}
         for each in report.left_out
     ]
+    form["marks"] = [marks_as_json(report, each) for each in report.figures.marks]
     if findings is None:
         return form
     has_several_sources = len(report.sources) > 1

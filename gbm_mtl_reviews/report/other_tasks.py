@@ -1,11 +1,11 @@
-"""The plain section on tasks that find neither statements nor opinions, such as metaphor or a text's class."""
+"""The plain section on tasks that find neither statements nor opinions, such as a text's class."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import regex
 from matplotlib.ticker import MaxNLocator
 
 from modeling_gbm_mtl.model.annotations import Mark
@@ -14,10 +14,10 @@ from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 from ..reviews import Review
 from .figures import Bar, TaskFigures
+from .marks import count_words
 
 _MOST_BARS = 200
 _MOST_BINS = 12
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|\w+(?:['’-]\w+)*")
 
 _Found = list[tuple[int, Mark]]  # Each mark, with its review's place.
 
@@ -25,7 +25,8 @@ _Found = list[tuple[int, Mark]]  # Each mark, with its review's place.
 def task_figures(reviews: Sequence[Review], counted: Sequence[int], tasks: Sequence[TaskConfig]) -> list[TaskFigures]:
     """Tags on every word mostly serve another task, and so come last."""
     shown = sorted(tasks, key=lambda task: task.shape is Shape.TAGS and task.background is None)
-    return [_task(reviews, counted, task) for task in shown if task.shape is not Shape.LINKS]
+    shown = [task for task in shown if task.shape is not Shape.LINKS]
+    return [replace(_task(reviews, counted, task), is_marking=task.marks_some_words) for task in shown]
 
 
 def _task(reviews: Sequence[Review], counted: Sequence[int], task: TaskConfig) -> TaskFigures:
@@ -44,7 +45,7 @@ def _task(reviews: Sequence[Review], counted: Sequence[int], task: TaskConfig) -
         return TaskFigures(title, len(found), "text", len(read), None, _bars(reviews, found, task, True))
     if task.background is None:
         return TaskFigures(f"Words by {name}", len(found), "word", len(found), None, _bars(reviews, found, task, False))
-    words = sum(len(_WORD.findall(reviews[place].text)) for place in read)
+    words = sum(count_words(reviews[place].text) for place in read)
     return TaskFigures(f"Words marked as {name}", len(found), "word", words, None, _bars(reviews, found, task, True))
 
 

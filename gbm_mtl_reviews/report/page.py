@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from .figures import Report
-from .page_data import page_data
+from .page_data import mark_page_data, page_data
 from .summary import HEADINGS
 
 _PACKED_FROM = 2_000_000  # Characters of JSON.
@@ -42,11 +42,16 @@ def page_style() -> str:
 
 def page_script() -> str:
     """It defines `reportPage`, and nothing else outside its block."""
-    return "\n".join(['"use strict";', "{", *(_asset(f"{name}.js") for name in _SCRIPTS), "}"])
+    return _in_a_block(_SCRIPTS)
 
 
 def write_page(report: Report, path: Path) -> None:
-    data, style, script = page_data(report), page_style(), f"{page_script()}\n{_asset('start.js')}"
+    if report.figures.marks:
+        data, style = mark_page_data(report), _asset("base.css") + _asset("marks.css")
+        script = _in_a_block(("elements", "marks"))
+    else:
+        data, style, script = page_data(report), page_style(), page_script()
+    script += f"\n{_asset('start.js')}"
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     page = environment.from_string(_asset("report.html.jinja")).generate(
         figures=data["figures"],
@@ -58,6 +63,10 @@ def write_page(report: Report, path: Path) -> None:
     )
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.writelines(page)
+
+
+def _in_a_block(scripts: Sequence[str]) -> str:
+    return "\n".join(['"use strict";', "{", *(_asset(f"{name}.js") for name in scripts), "}"])
 
 
 def _parts(data: dict[str, Any]) -> Iterator[Any]:

@@ -14,6 +14,7 @@ from modeling_gbm_mtl.runtime.topics import topics_as_yaml
 from ..reviews import Review
 from .figures import FEW, Report
 from .json_form import Json, figures_as_json
+from .mark_forms import marks_for_page, text_names
 from .statement_table import LABELS, plain_text
 from .summary import REASONS
 
@@ -24,6 +25,19 @@ _LEFT_OUT_CHARACTERS = 300
 
 def page_data(report: Report) -> Json:
     return review_data(report) | finding_data(report)
+
+
+def mark_page_data(report: Report) -> Json:
+    """For the page of a model that marks words."""
+    names = text_names([*report.reviews, *(each.review for each in report.left_out)])
+    count = len(report.reviews)
+    return {
+        "figures": figures_as_json(report),
+        "reviews": {"text": [review.text for review in report.reviews], "cells": []},
+        "names": names[:count],
+        "leftOut": [[name, REASONS[each.reason]] for name, each in zip(names[count:], report.left_out, strict=True)],
+        "marks": list(map(marks_for_page, report.figures.marks)),
+    }
 
 
 def review_data(report: Report) -> Json:

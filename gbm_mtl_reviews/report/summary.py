@@ -7,6 +7,8 @@ from itertools import islice
 
 import numpy as np
 
+from data_scripts.grids import counted
+
 from ..intake.ratings import RatingKind
 from ..reviews import Label, Note, Reason
 from .figures import FEW, Comparison, Findings, GroupFigures, Period, Quotation, Report, Trend
@@ -58,14 +60,19 @@ def notes_of(report: Report) -> list[Note]:
     if left_out := left_out_in_words(Counter(each.reason for each in report.left_out)):
         said.append(f"Of {len(report.reviews) + len(report.left_out):,} rows, these were not analysed: {left_out}.")
     ratings, dates = report.columns.ratings, report.columns.dates
-    if ratings and (unrated := int((np.isnan(ratings.values) & report.is_counted).sum())):
+    if ratings and not report.figures.marks and (unrated := int((np.isnan(ratings.values) & report.is_counted).sum())):
         said.append(f"The mean rating and the costs leave out {_reviews(unrated)} with no usable rating.")
         if ratings.off_scale:
             said.append(f"Ratings off the scale: {_cases(ratings.off_scale)}. --rating_scale sets another scale.")
         if ratings.unreadable:
             said.append(f"Ratings that cannot be read: {_cases(ratings.unreadable)}.")
     if dates and (undated := int(((dates.period_of < 0) & report.is_counted).sum())):
-        said.append(f"The trends leave out {_reviews(undated)} with no usable date.")
+        lost = (
+            f"rates by period leave out {counted(undated, 'text')}"
+            if report.figures.marks
+            else f"trends leave out {_reviews(undated)}"
+        )
+        said.append(f"The {lost} with no usable date.")
         if dates.unreadable:
             said.append(f"Dates that cannot be read: {_cases(dates.unreadable)}.")
     return sorted(dict.fromkeys([*map(Note, said), *report.notes]), key=lambda note: not note.is_omission)

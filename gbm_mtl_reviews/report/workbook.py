@@ -11,6 +11,7 @@ from ..problems.grouping import NONE
 from ..reviews import Label, Review, Statement
 from ..workbooks import Book, Column, new_workbook
 from .figures import FEW, Burden, Checks, Comparison, Findings, GroupFigures, Interval, Report, Trend
+from .mark_forms import write_mark_sheets
 from .summary import HEADINGS, REASONS, notes_of, period_in_words, summary_of
 from .topic_words import topic_words
 
@@ -37,21 +38,28 @@ def write_workbook(report: Report, path: Path) -> None:
             if report.columns.groups:
                 _groups(book, report, findings)
             _statements(book, report)
-        if tasks := report.figures.tasks:
+        if report.figures.marks:
+            write_mark_sheets(book, report)
+        if tasks := [task for task in report.figures.tasks if not (task.is_marking and report.figures.marks)]:
             columns = [Column("Section", 36), Column("Item", 28), Column("Label", 18), Column("Count", format="count")]
             bars = ((task.title, bar.name, bar.labels or {"": bar.count}) for task in tasks for bar in task.bars)
             book.table("Tasks", columns, ([*names, *each] for *names, labels in bars for each in labels.items()))
-        _reviews(book, report)
+        if not report.figures.marks:
+            _reviews(book, report)
         if report.left_out:
             _left_out(book, report)
 
 
 def _summary(book: Book, report: Report) -> None:
     figures, findings = report.figures, report.figures.findings
-    rows: list[list[Any]] = [["Report", figures.title], ["Reviews analysed", f"{figures.overall.reviews:,}"]]
+    noun = "texts" if figures.marks else "reviews"
+    rows: list[list[Any]] = [
+        ["Report", figures.title],
+        [f"{noun.capitalize()} analysed", f"{figures.overall.reviews:,}"],
+    ]
     if focus := report.focus:
         rest = len(report.reviews) - figures.overall.reviews
-        rows.append(["Focus", f"{focus.column}: {focus.value}. The other {rest:,} reviews are the benchmark."])
+        rows.append(["Focus", f"{focus.column}: {focus.value}. The other {rest:,} {noun} are the benchmark."])
     notes = notes_of(report)
     rows += [["Not complete", note.text] for note in notes if note.is_omission]
     if figures.overall.nps is not None:
@@ -73,7 +81,7 @@ def _summary(book: Book, report: Report) -> None:
             ["Note", "A cost is an association, with the other complaints held fixed, and not proof of a cause."]
         )
     columns = [Column("Heading", 20, "wrapped"), Column("Finding", 80, "wrapped"), Column("Quotation", 70, "wrapped")]
-    book.table("Summary", [*columns, Column("Row", 8, "wrapped")], rows)
+    book.table("Summary", columns[:2] if figures.marks else [*columns, Column("Row", 8, "wrapped")], rows)
 
 
 def _said(book: Book, report: Report, name: str, groups: Sequence[GroupFigures]) -> None:

@@ -35,7 +35,8 @@ class Origin:
     def in_brief(self) -> dict[str, Any]:
         """What each saved result says of it, as `made_by`."""
         tasks = [
-            {"name": task.name, "kind": task.kind} | {key: name for key in ("of", "to") if (name := getattr(task, key))}
+            {"name": task.name, "kind": task.kind}
+            | {key: name for key in ("of", "to", "background") if (name := getattr(task, key))}
             for task in self.tasks
         ]
         model = {"model": self.model, "digest": self.digest, "threshold": self.threshold}

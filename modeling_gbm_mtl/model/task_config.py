@@ -67,6 +67,11 @@ class TaskConfig:
         """The tasks whose spans this one describes."""
         return tuple(name for name in (self.of, self.to) if name is not None)
 
+    @property
+    def marks_some_words(self) -> bool:
+        """As spans and metaphors do, and parts of speech do not."""
+        return self.shape is Shape.SPANS or (self.shape is Shape.TAGS and self.background is not None)
+
 
 def labelling_task(link: TaskConfig, tasks: Iterable[TaskConfig]) -> TaskConfig | None:
     """The task whose labels make triplets of `link`'s pairs. Of several it is `polarity`, else the first by name."""

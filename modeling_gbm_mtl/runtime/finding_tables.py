@@ -1,14 +1,14 @@
 """Answers as a flat table, with a row for each statement and opinion, or else for each span."""
 
 import json
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from data_scripts.formats.checked import CHECKED, FINGERPRINT, rows_fingerprint
+from data_scripts.formats.checked import CHECKED, FINGERPRINT, TASKS, TEXT_START, rows_fingerprint
 from data_scripts.headers import fold
 
-from ..model.annotations import Choice, Range
+from ..model.annotations import Choice, Mark, Range
 from ..model.task_config import TEXT_SHAPES, WORD_SHAPES, TaskConfig
 from .answers import Answer, Finding, extent, has_opinions, is_by_finding, statements_task
 
@@ -16,6 +16,7 @@ _MOST_CELL_UNITS = 32_767  # Excel's limit, in UTF-16.
 # Each row repeats the text and the input's cells. Past this many characters in all, that is cut short.
 _MOST_REPEATED = 1_000_000
 _PASSAGE_CHARACTERS = 500
+_LONGEST_SENTENCE = 2_000
 
 _SPAN_COLUMNS = ("task", "span", "start", "end", "label", "score")
 _OPINION_COLUMNS = ("aspect", "aspect_start", "aspect_end", "opinion", "opinion_start", "opinion_end", "polarity")
@@ -38,9 +39,12 @@ class FindingTable:
     ) -> None:
         self._tasks, self._columns, self._whole_texts = tasks, columns, whole_texts
         self._is_by_finding = is_by_finding(tasks)
+        # Marks on words are corrected a sentence at a time, so each sentence has a row.
+        self._is_by_sentence = not (self._is_by_finding or whole_texts) and all(t.shape in WORD_SHAPES for t in tasks)
         choices = ["category"] * any(task.categories for task in tasks) + ["topic"] * topics
         last = [*["text_pair"] * any(task.pair for task in tasks), CHECKED, "unknown_language", "source_file"]
-        last += ["source_row", *["fields"] * (fields and self._is_by_finding), FINGERPRINT]
+        last += ["source_row", *["fields"] * (fields and self._is_by_finding)]
+        last += [*["text", TEXT_START, TASKS] * self._is_by_sentence, FINGERPRINT]
         if not self._is_by_finding:
             first, middle = ["row", *_SPAN_COLUMNS], ["sentence"]
         elif not statements_task(tasks):
@@ -67,7 +71,7 @@ class FindingTable:
             if task.shape in TEXT_SHAPES:
                 shared[name], shared[f"{name}_score"] = answer.summary(task, answer.marks(task))
         cells = [meta or None] if self._columns is None else [meta.get(column) for column in self._columns]
-        parts = list(self._finding_rows(answer)) if self._is_by_finding else [(0, list(self._span_rows(answer)))]
+        parts = list(self._finding_rows(answer) if self._is_by_finding else self._span_rows(answer))
         longest = _MOST_REPEATED // sum(len(rows) for _, rows in parts)
         repeated = [None if isinstance(cell, str) and len(cell) > max(longest, 200) else cell for cell in cells]
         for start, own in parts:
@@ -77,18 +81,28 @@ class FindingTable:
                 yield [*(row.get(name) for name in self._own[:-1]), fingerprint, *cells]
                 cells = repeated
 
-    def _span_rows(self, answer: Answer) -> Iterator[Cells]:
+    def _span_rows(self, answer: Answer) -> Iterator[tuple[int, list[Cells]]]:
+        """Where each passage starts, and its rows."""
         spans = [
             (m.span, task, m) for task in self._tasks if task.shape in WORD_SHAPES for m in answer.marks(task) if m.span
         ]
+        spans.sort(key=lambda each: each[0][0])
+        text, starts = answer.found.text, [span[0] for span, _, _ in spans]
+        if not self._is_by_sentence:
+            yield 0, list(self._span_cells(answer, spans)) or [{"sentence": text}]
+            return
+        for start, end in _sentences(answer, [span for span, _, _ in spans]):
+            passage = {"text": text[start:end], TEXT_START: start, TASKS: "; ".join(task.name for task in self._tasks)}
+            own = self._span_cells(answer, spans[bisect_left(starts, start) : bisect_left(starts, end)])
+            yield start, [passage | row for row in own] or [passage | {"sentence": text[start:end].strip()}]
+
+    def _span_cells(self, answer: Answer, spans: Sequence[tuple[Range, TaskConfig, Mark]]) -> Iterator[Cells]:
         said = [(name, task, answer.marks_by_span(task)) for name, task in self._summarised.items() if task.parents]
-        for span, task, mark in sorted(spans, key=lambda each: each[0][0]):
+        for span, task, mark in spans:
             row = dict(zip(_SPAN_COLUMNS, [task.name, answer.quote(span), *span, mark.label, mark.score], strict=True))
             for name, child, marks in said:
                 row[name], row[f"{name}_score"] = answer.summary(child, marks[span] if child.of == task.name else ())
             yield row | {"sentence": answer.sentence_around(span)}
-        if not spans:
-            yield {"sentence": answer.found.text}
 
     def _finding_rows(self, answer: Answer) -> Iterator[tuple[int, list[Cells]]]:
         """Where each passage starts, and its rows."""
@@ -132,6 +146,22 @@ def _finding_cells(answer: Answer, finding: Finding, origin: int) -> Cells:
         cells |= {"statement_label": statement.label, "statement_score": statement.score}
         cells.setdefault("sentence", answer.sentence_around(extent(statement)))
     return cells
+
+
+def _sentences(answer: Answer, spans: Sequence[Range]) -> Iterator[Range]:
+    """The whole text in parts, each a sentence with the space after it. No cut goes through a span."""
+    text, starts = answer.found.text, [start for start, _ in answer.sentences[1:]]
+    start, waiting = 0, list(reversed(spans))
+    while True:
+        following = bisect_right(starts, start)
+        end = starts[following] if following < len(starts) else len(text)
+        if end > (limit := start + _LONGEST_SENTENCE):
+            end = text.rfind(" ", start, limit) + 1 or limit
+        while waiting and waiting[-1][0] < end:
+            end = max(end, waiting.pop()[1])
+        yield start, end
+        if (start := end) >= len(text):
+            return
 
 
 def _passages(answer: Answer, *, whole: bool) -> Iterator[tuple[Range, list[Finding]]]:

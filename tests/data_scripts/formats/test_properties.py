@@ -74,6 +74,10 @@ def sample(format, generator):
         "opinions": lambda: table(
             ["text", "aspect", "aspect_start", "aspect_end", "polarity"], [text, term, start, end, "positive"]
         ),
+        "marks": lambda: table(
+            ["row", "task", "span", "start", "end", "label", "text", "text_start", "tasks"],
+            [1, "aspect", term, start + 7, end + 7, "aspect", text, 7, "aspect"],
+        ),
         "metaphor_tsv": lambda: table(["sentence", "label", "w_index"], [text, 1, first]),
         "conll": lambda: "".join(f"{word}\t{tag}{'-POS' * (tag != 'O')}\n" for word, tag in tagged),
         "conllu": lambda: "".join(

@@ -84,7 +84,7 @@ def test_a_long_text_is_cut_into_passages_that_lose_nothing(is_one_sentence):
 def test_a_new_kind_is_written_by_its_shape(monkeypatch):
     monkeypatch.setitem(SHAPE_OF_KIND, "toy", Shape.SPANS)
     toy = answer(tasks=[TaskConfig("dish", "toy")], dish=[Mark("starter", (14, 18), score=0.5)])
-    assert table(toy).splitlines()[1].startswith("1,dish,soup,14,18,starter,0.5,The soup was cold.,")
+    assert table(toy).splitlines()[2].startswith("1,dish,soup,14,18,starter,0.5,The soup was cold.,")
 
 
 def test_the_terminal_colours_tuples_by_polarity(monkeypatch):

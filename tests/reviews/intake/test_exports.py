@@ -154,7 +154,7 @@ def test_a_folder_is_one_input_with_its_file_names_as_a_column(tmp_path):
 
 
 def test_an_empty_folder_is_an_error(tmp_path):
-    with pytest.raises(DataError, match="no file of reviews"):
+    with pytest.raises(DataError, match="no file of texts"):
         Reader(tmp_path)
 
 

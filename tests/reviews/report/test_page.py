@@ -19,6 +19,7 @@ from made_reports import (
     review,
 )
 
+from gbm_mtl_reviews.intake import ColumnOptions
 from gbm_mtl_reviews.intake.columns import read_columns
 from gbm_mtl_reviews.report import build_report, write_report
 from gbm_mtl_reviews.report import page as page_module
@@ -289,12 +290,54 @@ def test_hostile_text_stays_text(show):
 
 
 def test_a_model_without_opinions_has_a_page(show):
-    task = TaskConfig("metaphor", "tags", labels=("literal", "metaphor"), background="literal")
-    reviews = [Review("t.txt", 1, "Time flies, they say.", marks={"metaphor": [Mark("metaphor", (5, 10))]})]
+    task = TaskConfig("mood", "label", labels=("calm", "cross"))
+    reviews = [Review("t.txt", 1, "Time flies, they say.", marks={"mood": [Mark("calm")]})]
     page = show(build_report(reviews, None, read_columns(reviews), other_tasks=[task]), "#q=fly")
-    expect(page.locator("#tasks")).to_contain_text("1 of 4 words (25%)")
-    expect(page.locator("#tasks tbody")).to_contain_text("flies1Time flies, they say.")
+    expect(page.locator("#tasks tbody")).to_contain_text("calm1Time flies, they say.")
     expect(page.locator("#matches mark")).to_have_text("flies")
+
+
+@pytest.mark.parametrize("size", [{"width": 1280, "height": 720}, PHONE])
+def test_marked_words_have_rates_a_concordance_and_their_texts(show, size):
+    tasks = [TaskConfig("metaphor", "tags", background="literal"), TaskConfig("animal", "spans")]
+    attack = "<img src=x onerror=alert(1)>"
+    texts = {
+        "a.txt": ("news", "😀 Time flies, and hope fades.", [(7, 12), (23, 28)], []),
+        "b.txt": ("news", "Bad news flies.", [(9, 14)], []),
+        attack: (attack, f"Two flies {attack}", [], [(4, 9)]),
+    }
+    reviews = [
+        Review(
+            name,
+            1,
+            text,
+            cells={"genre": genre},
+            marks={t.name: [Mark(t.name, s) for s in own] for t, own in zip(tasks, spans, strict=True)},
+        )
+        for name, (genre, text, *spans) in texts.items()
+    ]
+    page = show(build_report(reviews, None, read_columns(reviews, ColumnOptions(by=["genre"])), other_tasks=tasks))
+    page.set_viewport_size(size)
+    expect(page.locator("#rates tbody tr b")).to_have_text(["375.0", "0.0"])
+    expect(page.locator(".line .before")).to_have_text(["😀 Time", "Bad news", "Two"])
+    page.get_by_label("Sort lines by").select_option("Word before")
+    expect(page.locator(".line .before")).to_have_text(["Bad news", "😀 Time", "Two"])
+    assert "review" not in page.inner_text("body").lower()
+    assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+
+    page.get_by_label("not marked").get_by_role("button").click()
+    expect(page.locator("dialog :is(h2, .text, .here)")).to_have_text([attack, f"Two flies {attack}", "flies"])
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="a.txt", exact=True).click()
+    expect(page.locator("dialog mark")).to_have_text(["flies", "fades"])
+    page.locator("dialog mark").last.click()
+    expect(page.locator(".line mark")).to_have_text(["fades"])
+    page.get_by_placeholder("Find a word").fill("FLI")
+    page.get_by_label("Texts", exact=True).and_(page.locator("select")).select_option("genre: news")
+    expect(page.locator(".words tbody :is(th, td)")).to_have_text(["flies", "2", "2"])
+    page.get_by_label("Task").select_option("animal")
+    expect(page.locator(".line:has(mark) .before")).to_have_text(["Two"])
+    expect(page.locator("img")).to_have_count(0)
 
 
 def test_another_program_adds_controls_and_updates_the_data_in_place(show, hotel):
