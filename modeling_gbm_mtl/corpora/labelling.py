@@ -30,9 +30,10 @@ def add_pos_tags(corpus: Corpus, recipe: Recipe) -> None:
         penn = "NN" in labels.count_labels(examples, task)
         examples = [example for example in examples if task not in example.marks]
     if examples and recipe.pos_tags in ("auto", "universal_if_installed") and not pos_tags.is_installed(model):
-        corpus.warn(
-            examples[0].place, f"only the data's own '{task}' labels are used: {pos_tags.how_to_install(model)}"
-        )
+        if not recipe.replay:  # There the checkpoint gives them.
+            corpus.warn(
+                examples[0].place, f"only the data's own '{task}' labels are used: {pos_tags.how_to_install(model)}"
+            )
         corpus.lacks_tagger = True
     elif examples:
         logger.info("Tagging the parts of speech of %d examples with %s.", len(examples), model)

@@ -49,7 +49,7 @@ class Change:
             yield f"Of the training texts' {count} corrections of {task}, it learnt {mended} ({mended / count:.0%})."
         if self.agreement:
             scores = ", ".join(f"{key} {100 * value:.1f}" for key, value in self.agreement.items())
-            yield f"On other reviews it agrees with its start by {scores}. The rest to 100 was forgotten or changed."
+            yield f"On other texts it agrees with its start by {scores}. The rest to 100 was forgotten or changed."
 
 
 def change(before: Predictor, after: Predictor, corpus: Corpus, held_out_split: str) -> Change:

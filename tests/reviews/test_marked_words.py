@@ -208,3 +208,6 @@ def test_the_guide_runs_as_it_stands(encoder, cli, tmp_path, monkeypatch):
     assert '"words":["by","flies","soared"]' in Path("metaphors.html").read_text()
     cli(*tuning[1:], *quickly, 2)
     assert "learnt_metaphor" in json.loads(Path("my-metaphors/all_results.json").read_text())
+    assert (
+        load_recipe("my-metaphors/recipe.yaml").training["learning_rate"] < load_recipe("smi").training["learning_rate"]
+    )

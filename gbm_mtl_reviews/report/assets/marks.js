@@ -1,6 +1,7 @@
 // The page for a model that marks words or spans: rates, a concordance, and each text with its marks.
 
 const CONTEXT = 90; // Characters on each side of a line of the concordance.
+const WRAPPED_LINE = /^(.{55,100})\n(?=\S)/gm; // Of prose. A verse is shorter, and a paragraph longer.
 const collator = new Intl.Collator(undefined, { sensitivity: "base", numeric: true });
 const LINE_ORDERS = {
   "Place in the texts": null,
@@ -14,7 +15,11 @@ let view; // What the reader has chosen.
 const boxes = Object.fromEntries(["words", "lines", "texts"].map((name) => [name, block(name)]));
 const reader = element("dialog", { "aria-labelledby": "reading" });
 
-const refill = (node, ...children) => node.replaceChildren(...element("div", {}, children).childNodes);
+/** A long text has more nodes than a call takes arguments. */
+function refill(node, ...children) {
+  node.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
+}
 const isShown = (text) => !view.group || task.groupOf[view.group[0]][text] === view.group[1];
 const perThousand = (marked, words) => (words ? fixed((1000 * marked) / words, 1) : "–");
 const range = ({ low, high }) => (low === null ? "" : `${fixed(low, 1)} to ${fixed(high, 1)}`);
@@ -29,8 +34,10 @@ function choice(label, names, choose, chosen = 0) {
 
 const characters = new Map(); // Offsets count code points, of which a string's own indices split some in two.
 function quoted(text, start, end) {
-  const string = data.reviews.text[text];
-  if (!characters.has(text)) characters.set(text, /[\ud800-\udfff]/.test(string) ? [...string] : string);
+  if (!characters.has(text)) {
+    const string = data.reviews.text[text].replace(WRAPPED_LINE, "$1 ");
+    characters.set(text, /[\ud800-\udfff]/.test(string) ? [...string] : string);
+  }
   const part = characters.get(text).slice(Math.max(start, 0), end);
   return typeof part === "string" ? part : part.join("");
 }
@@ -100,7 +107,10 @@ function drawLines() {
       before: quoted(use.text, use.start - CONTEXT, use.start),
       after: quoted(use.text, use.end, use.end + CONTEXT),
     }));
-  if (view.order) lines.map((line) => (line.key = view.order(line))), lines.sort((a, b) => collator.compare(a.key, b.key));
+  if (view.order) {
+    for (const line of lines) line.key = view.order(line);
+    lines.sort((a, b) => collator.compare(a.key, b.key));
+  }
   const draw = (line) =>
     item(
       "",
@@ -110,12 +120,18 @@ function drawLines() {
         span("before", span("", line.before)),
         element(line.label === null ? "b" : "mark", {}, quoted(line.text, line.start, line.end)),
         span("after", line.after),
-        element("small", {}, task.labels.length > 1 && line.label && `${line.label} · `, data.names[line.text]),
+        element(
+          "small",
+          { title: data.names[line.text] },
+          task.labels.length > 1 && line.label && `${line.label} · `,
+          data.names[line.text].split("/").at(-1),
+        ),
       ),
     );
   const listed = (title, isMarked) => {
     const own = lines.filter((line) => (line.label !== null) === isMarked);
-    const heading = element("h3", {}, element("q", {}, isolated(task.words[view.word])), `, ${title}: ${whole(own.length)}`);
+    const word = element("q", {}, isolated(task.words[view.word]));
+    const heading = element("h3", {}, word, `, ${title}: ${whole(own.length)}`);
     return own.length > 0 && [heading, paged(element("ul", { "aria-label": title }), anew(title), own, 10, draw)];
   };
   refill(boxes.lines, listed("marked", true), listed("not marked", false));
@@ -153,9 +169,8 @@ function withMarks(text, end, drawMark) {
 }
 
 function opening(text) {
-  const [shown, all] = [shortened(quoted(text, 0, 161), 160), data.reviews.text[text]];
-  const length = [...shown.replace(/\u00a0…$/, "")].length;
-  return [withMarks(text, length, (_, words) => element("mark", {}, words)), shown !== all && "\u00a0…"];
+  const [, words, ellipsis] = shortened(quoted(text, 0, 161), 160).match(/^(.*?)(\u00a0…)?$/s);
+  return [withMarks(text, [...words].length, (_, marked) => element("mark", {}, marked)), ellipsis];
 }
 
 function read(text, place) {
@@ -166,7 +181,8 @@ function read(text, place) {
     showWord(Number(target.dataset.word));
     boxes.lines.scrollIntoView({ block: "nearest" });
   };
-  const body = element("div", { class: "text", dir: "auto", tabindex: 0, onclick }, withMarks(text, Infinity, drawMark));
+  const body = element("div", { class: "text", dir: "auto", tabindex: 0, onclick });
+  refill(body, withMarks(text, Infinity, drawMark));
   const title = element("h2", { id: "reading" }, isolated(data.names[text]));
   const close = button(null, "Close", () => reader.close());
   refill(reader, element("header", {}, title, close), body);
