@@ -1,19 +1,28 @@
 """What a student keeps of its teacher's ABSA-F1, and how much faster its int8 export is."""
 
 import argparse
+import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from modeling_gbm_mtl.corpora.held_out import held_out_data
 from modeling_gbm_mtl.evaluation.scoring import all_scores, analyse, judge
+from modeling_gbm_mtl.model.annotations import Example
 from modeling_gbm_mtl.runtime.checkpoints import load_config
 from modeling_gbm_mtl.runtime.exports.export import export
 from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 from .machine import print_table
-from .prediction_speed import our_seconds
 from .texts import as_raw_text
+
+
+def cpu_seconds(model: str, texts: Sequence[str]) -> float:
+    """From raw text to results, with the model already open."""
+    predictor, start = open_predictor(model, device="cpu", threads=1), time.process_time()
+    list(map(predictor.as_result, predictor(list(map(Example, texts)))))
+    return time.process_time() - start
 
 
 def main() -> None:
@@ -33,7 +42,7 @@ def main() -> None:
         export(options.student, Path(folder, "int8"), int8=True)
         models = {"Teacher": options.teacher, "Student": options.student, "Student, int8": f"{folder}/int8"}
         measured = {
-            name: (f1(model, "validation"), f1(model, "test"), len(texts) / our_seconds(model, texts))
+            name: (f1(model, "validation"), f1(model, "test"), len(texts) / cpu_seconds(model, texts))
             for name, model in models.items()
         }
     _, teacher_test, teacher_rate = measured["Teacher"]

@@ -7,15 +7,14 @@ from itertools import chain
 import torch
 
 
-def matmul_rate(dtype: torch.dtype = torch.float32) -> float:
+def matmul_rate(*, tries: int = 40) -> float:
     """The best of some large multiplications, in operations a second."""
     size = 1024
-    a, b = torch.randn(2, size, size).to(dtype)
-    multiply = torch._int_mm if dtype == torch.int8 else torch.mm
+    a, b = torch.randn(2, size, size)
     seconds = []
-    for _ in range(40):
+    for _ in range(tries):
         start = time.process_time()  # The time in which other programs had the core does not count.
-        multiply(a, b)
+        torch.mm(a, b)
         seconds.append((time.process_time() - start) / torch.get_num_threads())
     return 2 * size**3 / min(seconds)
 

@@ -1,4 +1,4 @@
-"""The server's latency, its rate beside that of predict, and its memory over many requests."""
+"""The server's latency, its rate beside that of predict in CPU time, and its memory over many requests."""
 
 import argparse
 import asyncio
@@ -17,15 +17,17 @@ from tempfile import TemporaryDirectory
 import psutil
 
 import data_scripts
+from gbm_mtl_commands.process import collect_garbage_seldom, keep_freed_memory, keep_more_kernels
 from gbm_mtl_reviews.bulk.finder import Finder, ModelOptions
 from gbm_mtl_reviews.bulk.job import Job
 from gbm_mtl_reviews.intake import Reader
 from modeling_gbm_mtl.model.segmentation import Segmenter
+from modeling_gbm_mtl.runtime.languages import evidence
 
 from .machine import print_table
 
 CLIENTS = 16
-WARM_UP = 500
+WARM_UP = 200
 
 
 def written_reviews(count: int) -> list[str]:
@@ -33,7 +35,8 @@ def written_reviews(count: int) -> list[str]:
     files = sorted(Path(data_scripts.__file__).with_name("written").glob("train-*.jsonl"))
     texts = list(dict.fromkeys(json.loads(line)["text"] for file in files for line in file.read_bytes().splitlines()))
     Random(0).shuffle(texts)
-    return list(islice(cycle(texts), count))
+    # One that is taken for another language would add the time of opening the second model.
+    return list(islice(cycle(text for text in texts if next(iter(evidence(text)), None) == "en"), count))
 
 
 def write_texts(path: Path, texts: Iterable[str]) -> Path:
@@ -41,15 +44,15 @@ def write_texts(path: Path, texts: Iterable[str]) -> Path:
     return path
 
 
-def predict_rate(model: str, texts: Sequence[str], threads: int | None, output_format: str) -> float:
-    """Texts a second from a file to a file, after the first few."""
+def predict_rate(model: str, texts: Sequence[str], threads: int | None) -> float:
+    """Texts a CPU second from a file to a file, after the first few."""
     finder = Finder(ModelOptions(model=model, threads=threads))
     with TemporaryDirectory() as folder:
         for part in (texts[:WARM_UP], texts[WARM_UP:]):
             source = Reader(write_texts(Path(folder, "in.jsonl"), part))
-            start = time.perf_counter()
-            Job(source, finder, finder.options).write_to_file(Path(folder, "out"), output_format, overwrite=True)
-        return len(part) / (time.perf_counter() - start)
+            start = time.process_time()
+            Job(source, finder, finder.options).write_to_file(Path(folder, "out"), "jsonl", overwrite=True)
+        return len(part) / (time.process_time() - start)
 
 
 @contextmanager
@@ -90,18 +93,21 @@ async def beside_a_long_text(port: int, sentences: Sequence[str], long_text: str
 
 def speed_rows(model: str, threads: int | None, count: int) -> list[list[str]]:
     texts, split = written_reviews(WARM_UP + count), Segmenter()
-    sentences = [text[words[0][0] : words[-1][1]] for text in texts[: count // 10] for words in split(text)[:1]]
-    bulk = predict_rate(model, texts, threads, "jsonl")
-    with server(model, threads) as (_, port):
+    sentences = [text[words[0][0] : words[-1][1]] for text in texts[:50] for words in split(text)[:1]]
+    keep_freed_memory()  # As the commands do.
+    keep_more_kernels()
+    collect_garbage_seldom()
+    bulk = predict_rate(model, texts, threads)
+    with server(model, threads) as (process, port):
         asyncio.run(send(port, texts[:WARM_UP], CLIENTS))
-        start = time.perf_counter()
+        start = sum(process.cpu_times()[:2])
         asyncio.run(send(port, texts[WARM_UP:], CLIENTS))
-        rate = count / (time.perf_counter() - start)
+        rate = count / (sum(process.cpu_times()[:2]) - start)
         alone = asyncio.run(send(port, sentences, 1))
-        beside = asyncio.run(beside_a_long_text(port, sentences, long_text := " ".join(texts)[:200_000]))
+        beside = asyncio.run(beside_a_long_text(port, sentences, long_text := " ".join(texts)[:50_000]))
     return [
-        [f"`predict`, on texts of {statistics.mean(map(len, texts)):.0f} characters", f"{bulk:.0f} texts/s"],
-        [f"{CLIENTS} clients, one text a request", f"{rate:.0f} texts/s ({rate / bulk:.0%} of `predict`)"],
+        [f"`predict`, on texts of {statistics.mean(map(len, texts)):.0f} characters", f"{bulk:.0f} texts a CPU second"],
+        [f"{CLIENTS} clients, one text a request", f"{rate:.0f} texts a CPU second ({rate / bulk:.0%} of `predict`)"],
         ["One client, one sentence", f"median {1000 * statistics.median(alone):.0f} ms"],
         [
             f"The same beside a text of {len(long_text):,} characters",

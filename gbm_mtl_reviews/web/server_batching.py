@@ -63,7 +63,8 @@ class _Slice:
 
 class Batcher:
     def __init__(self, short: Analyser, long: Analyser, *, batch_size: int, on_batch: Callable[[int], None]) -> None:
-        self._short, self._long = (_Lane(analyser, batch_size, on_batch) for analyser in (short, long))
+        self._short = _Lane(short, batch_size, on_batch)
+        self._long = _Lane(long, max(1, batch_size // 8), on_batch)  # A short text may wait for one of its batches.
 
     async def answer(self, question: Question) -> str:
         """As JSON."""
