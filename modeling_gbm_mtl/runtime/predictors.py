@@ -70,7 +70,7 @@ def open_network(
 
 
 def _checkpoint(config: SavedConfig, device: str | None, dtype: str | None, threads: int) -> RunBatch:
-    from .kernels import has_onednn
+    from .kernels import TESTED_TORCH, has_onednn
     from .packed import can_be_packed
 
     try:
@@ -84,8 +84,8 @@ def _checkpoint(config: SavedConfig, device: str | None, dtype: str | None, thre
     require_known(dtype, DTYPES, "dtype")
     if dtype == "int8" and not has_int8:
         raise UsageError(
-            "--dtype int8 needs an x86 CPU with AVX2, and a model that takes the fast path. Leave out --dtype, or make "
-            "an export with --int8."
+            f"--dtype int8 needs an x86 CPU with AVX2, PyTorch {TESTED_TORCH[-1]}, and a model that takes the fast "
+            "path. Leave out --dtype, or make an export with --int8."
         )
     logger.info("The model runs on %s in %s, with %d thread(s).", target, dtype, threads)
     if is_packed:

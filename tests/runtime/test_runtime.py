@@ -106,7 +106,7 @@ def test_int8_is_refused_where_it_cannot_run(encoders, tmp_path):
 
 
 def test_pytorchs_private_kernels_are_where_they_were():
-    """If this fails on a new PyTorch, mend kernels.py, and add that version to TESTED_TORCH."""
+    """If this fails on a new PyTorch, mend kernels.py, and add that version to TESTED_TORCH and pyproject.toml."""
     assert torch.__version__.startswith(kernels.TESTED_TORCH)
     if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
         pytest.skip("This CPU has no oneDNN.")
