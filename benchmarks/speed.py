@@ -95,7 +95,7 @@ def score_rows(data_dir: Path) -> Iterator[list[str]]:
 
     stock = [replace(each, marks={STATEMENTS: complaints(each.source.text, each.sentences)}) for each in ours]
     for name, analyses in {"gbm-mtl": ours, "The stock sentiment pipeline": stock}.items():
-        scores = all_scores(judge({"data": examples}, [task], lambda *_, found=analyses: found))  # type: ignore[misc]
+        scores = all_scores(judge({"data": examples}, [task], lambda *_, found=analyses: found))
         sentences = sum(len(each.sentences) for each in analyses)
         yield [name, f"{sentences:,}", f"{100 * scores[f'{STATEMENTS}_complaint_f1']:.1f}"]
 

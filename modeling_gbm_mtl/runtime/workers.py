@@ -18,7 +18,8 @@ import numpy as np
 from ..model.deferred import torch
 from ..model.prediction import RunBatch
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 
 def shared_out(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
