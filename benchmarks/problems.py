@@ -58,7 +58,7 @@ EXPORTS = [
     "starred/cars.csv",
     "starred/es-hotels.xlsx",
 ]
-EXPORT_ROWS = 800
+EXPORT_ROWS = 1500
 TUNED_ON = 0.4  # Settings were chosen on this first part of OATS's hotels.
 ENTITIES = {
     "hotel": ["great hotel", "would stay here again", "good value for money"],

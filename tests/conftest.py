@@ -78,9 +78,9 @@ def _fetch(pins):
 
 @pytest.fixture(scope="session")
 def sentence_encoders():
-    from modeling_gbm_mtl.runtime.topics.encoder import ENGLISH, MULTILINGUAL
+    from modeling_gbm_mtl.runtime.topics.encoder import PUBLISHED
 
-    _fetch([ENGLISH, MULTILINGUAL])
+    _fetch(PUBLISHED.values())
 
 
 @pytest.fixture(scope="session")

@@ -7,10 +7,10 @@ from modeling_gbm_mtl.runtime.topics.gist import unit
 
 from .grouping import NONE
 
-_SAME = 0.7  # The similarity of two clusters' centres at which one repeats the other.
+_SAME = 0.75  # The similarity of two clusters' centres at which one repeats the other.
 _NEIGHBOURS = 10
-_LINKED = 0.65
-_IN_CLUSTER = 0.4
+_LINKED, _LINKED_UNSMOOTHED = 0.65, 0.4
+_IN_CLUSTER = 0.5
 _REFINEMENTS = 3
 
 
@@ -19,7 +19,7 @@ def clusters_of(vectors: np.ndarray, weights: np.ndarray, least: float) -> list[
     if len(vectors) < 2:
         return [np.arange(1)] if weights.sum() >= least else []
     tree = linkage(_smoothed(vectors, weights), "average", "cosine")
-    linked = np.interp(len(vectors), [20, 100], [_IN_CLUSTER, _LINKED])  # Few vectors are smoothed less.
+    linked = np.interp(len(vectors), [20, 100], [_LINKED_UNSMOOTHED, _LINKED])  # Few vectors are smoothed less.
     cluster_of = fcluster(tree, 1 - linked, "distance") - 1
     cluster_of = _refined(vectors, weights, cluster_of, least)
     cluster_of = _refined(vectors, weights, _merged(vectors, weights, cluster_of), least)

@@ -8,12 +8,11 @@ from scipy.spatial.distance import squareform
 
 from modeling_gbm_mtl.runtime.languages import evidence, likeliest
 from modeling_gbm_mtl.runtime.topics import SavedGroup
-from modeling_gbm_mtl.runtime.topics.gist import Gist
+from modeling_gbm_mtl.runtime.topics.gist import Gist, unit
 from modeling_gbm_mtl.runtime.topics.matching import IN_GROUP, GroupMatcher
-from modeling_gbm_mtl.runtime.topics.sorts import STORY, VERDICT
+from modeling_gbm_mtl.runtime.topics.sorts import LEAST_VERDICT, STORY, VERDICT
 from modeling_gbm_mtl.runtime.topics.wording import plain
 
-from ..reviews import Label
 from .clustering import clusters_of
 from .naming import name_for
 from .statements import Statements, Wordings
@@ -22,11 +21,11 @@ _POOL = 24_000  # Wordings that can form groups. They are a sample, in a larger 
 _AT_ONCE = 5000  # Clustering takes the square of this.
 _FEWEST_REVIEWS = 2
 _LEAST_SHARE = 0.0008  # Of the pool.
+_TYPICAL_SHARE, _FEWEST_TYPICAL, _MOST_TYPICAL = 0.75, 4, 60  # These members give the name and the examples.
 _EXAMPLES = 12
 _VERDICT_MARGIN = 0.1  # A cluster is of verdicts if its members, on average, come this near to being one.
 _STORY = 0.33
-_SAME = 0.55  # The likeness at which one group repeats another.
-_NEAR_NAME = 0.35  # For a member to be an example.
+_SAME = 0.68  # The likeness at which one group repeats another.
 
 
 def new_groups(statements: Statements, wordings: Wordings, known: Sequence[SavedGroup]) -> list[SavedGroup]:
@@ -37,10 +36,15 @@ def new_groups(statements: Statements, wordings: Wordings, known: Sequence[Saved
     return groups[len(known) :]
 
 
-def _led_by_name(name: str, label: Label, examples: list[str]) -> SavedGroup:
-    """With its name among its examples, a group can be renamed and keep its members."""
-    others = [each for each in examples if plain(each) != plain(name)]
-    return SavedGroup(name, label.value, (name, *others))
+def _standing_for(centre: np.ndarray, vectors: np.ndarray) -> list[int]:
+    """The few rows whose sum, with the first, points most nearly to the centre."""
+    total, chosen = vectors[0], [0]
+    while len(chosen) < min(_EXAMPLES, len(vectors)):
+        nearness = unit(total + vectors) @ centre
+        nearness[chosen] = -np.inf
+        chosen.append(int(nearness.argmax()))
+        total = total + vectors[chosen[-1]]
+    return chosen[1:]
 
 
 class _Search:
@@ -51,35 +55,39 @@ class _Search:
         self._pool = order[~statements.is_verdict[wordings.statement_of[order]]][:_POOL]
         self._vectors = statements.vectors_of(wordings.statement_of[self._pool])
         self._weights = wordings.weights[self._pool]
-        self._gist = Gist(self._vectors, statements.tones, few=20)
+        self._gist = Gist(self._vectors, few=20)
         self._least = max(_FEWEST_REVIEWS, _LEAST_SHARE * len(self._pool))
 
     def among_the_rest(self, known: Sequence[SavedGroup]) -> list[SavedGroup]:
-        fits = GroupMatcher(known, self._statements.embed, self._statements.tones)(self._vectors)[1]
+        fits = GroupMatcher(known, self._statements.embed)(self._vectors)[1]
         rest = np.flatnonzero(fits < IN_GROUP)
         least = max(_FEWEST_REVIEWS, self._least * min(1, _AT_ONCE / max(len(rest), 1)))
         rest = rest[:_AT_ONCE]
         clusters = [rest[each] for each in clusters_of(self._gist(self._vectors[rest]), self._weights[rest], least)]
-        cores = [(rows, core) for rows in clusters if self._is_a_group(rows) and (core := self._core(rows))]
-        repeats = self._likeness([core for _, core in cores], known) >= _SAME
-        cores = [each for each, is_like in zip(cores, repeats, strict=True) if not is_like.any()]
+        found = [(rows, self._described(rows)) for rows in clusters if self._is_a_group(rows)]
+        repeats = self._likeness([group for _, group in found], known) >= _SAME
+        found = [each for each, is_like in zip(found, repeats, strict=True) if not is_like.any()]
         names, groups = {group.name.casefold() for group in known}, []
-        for alike in self._alike([core for _, core in cores]):
-            group = self._joined([cores[place] for place in alike])
+        for alike in self._alike([group for _, group in found]):
+            group = found[alike[0]][1]
+            if len(alike) > 1:
+                group = self._described(np.concatenate([found[place][0] for place in alike]))
             if group.name.casefold() not in names:
                 names.add(group.name.casefold())
                 groups.append(group)
         return groups
 
-    def _core(self, rows: np.ndarray) -> SavedGroup | None:
-        """The cluster's name, and the members nearest to it. Those that share only a noun with them may fall out."""
-        texts, label = self._texts(rows), self._wordings.label
-        name = name_for(self._statements, label, texts, self._gist)
-        to_name = self._gist(self._vectors[rows]) @ self._gist(self._statements.embed([name]))[0]
-        core = np.argsort(-to_name, kind="stable")[: np.clip(len(rows) // 2, 4, _EXAMPLES)]
-        core = core[to_name[core] >= _NEAR_NAME]
-        is_enough = self._reviews_with(rows[core]) >= _FEWEST_REVIEWS
-        return _led_by_name(name, label, [texts[row] for row in core]) if is_enough else None
+    def _described(self, rows: np.ndarray) -> SavedGroup:
+        """With its name among its examples, a group can be renamed and keep its members."""
+        label, vectors = self._wordings.label, self._vectors[rows]
+        centre = np.average(self._gist(vectors), 0, np.sqrt(self._weights[rows]))
+        nearest = np.argsort(-self._gist(vectors) @ centre, kind="stable")
+        nearest = nearest[: np.clip(round(_TYPICAL_SHARE * len(rows)), _FEWEST_TYPICAL, _MOST_TYPICAL)]
+        texts = self._texts(rows[nearest])
+        name = name_for(self._statements, label, texts, vectors[nearest], self._gist)
+        others = [*{plain(text): text for text in texts if plain(text) != plain(name)}.values()]
+        meanings = self._gist(self._statements.embed([name, *others]))
+        return SavedGroup(name, label.value, (name, *(others[row - 1] for row in _standing_for(centre, meanings))))
 
     def _likeness(self, groups: Sequence[SavedGroup], others: Sequence[SavedGroup]) -> np.ndarray:
         """(groups, others). A reader sees the names, so they weigh as much as the examples."""
@@ -98,23 +106,17 @@ class _Search:
         set_of = fcluster(linkage(distances, "average"), 1 - _SAME, "distance")
         return [np.flatnonzero(set_of == each) for each in dict.fromkeys(set_of)]
 
-    def _joined(self, cores: Sequence[tuple[np.ndarray, SavedGroup]]) -> SavedGroup:
-        if len(cores) == 1:
-            return cores[0][1]
-        rows = np.concatenate([rows for rows, _ in cores])
-        name = name_for(self._statements, self._wordings.label, self._texts(rows), self._gist)
-        shares = [core.examples[: max(3, 2 * _EXAMPLES * len(own) // len(rows))] for own, core in cores]
-        return _led_by_name(name, self._wordings.label, [text for share in shares for text in share])
-
     def _texts(self, rows: np.ndarray) -> list[str]:
         return [self._wordings.texts[wording] for wording in self._pool[rows]]
 
     def _is_a_group(self, rows: np.ndarray) -> bool:
         """Verdicts are none, nor are steps of a story, nor what is alike only in a language that the encoder lacks."""
         statements = self._statements
+        if self._reviews_with(rows) < _FEWEST_REVIEWS:
+            return False
         sorts = statements.sort(self._vectors[rows]).mean(0)
         is_story = sorts.argmax() == STORY and sorts[STORY] >= _STORY
-        if is_story or sorts[VERDICT] >= statements.sort.least_verdict - _VERDICT_MARGIN:
+        if is_story or sorts[VERDICT] >= LEAST_VERDICT - _VERDICT_MARGIN:
             return False
         return statements.encode.is_multilingual or likeliest(evidence(" ".join(self._texts(rows))), ["en"]) == "en"
 

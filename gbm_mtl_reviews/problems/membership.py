@@ -35,7 +35,7 @@ def matched(statements: Statements, groups: Sequence[SavedGroup]) -> Matches:
     for wordings in statements.wordings:
         places = np.flatnonzero([group.label == wordings.label for group in groups])
         if len(places) and wordings.texts:
-            match = GroupMatcher([groups[place] for place in places.tolist()], statements.embed, statements.tones)
+            match = GroupMatcher([groups[place] for place in places.tolist()], statements.embed)
             parts = [match(statements.vectors_of(chunk)) for chunk in _chunks(wordings.statement_of)]
             own, fits = map(np.concatenate, zip(*parts, strict=True))
             nearest[wordings.statements] = places[own[wordings.wording_of]]

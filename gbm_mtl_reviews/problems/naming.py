@@ -15,7 +15,6 @@ from ..reviews import Label
 from .statements import Statements
 from .vocabulary import stop_words
 
-_MEMBERS = 100  # The most typical give the candidates.
 _CANDIDATES = 32
 _LONGEST = 80  # Characters.
 _BREAK = regex.compile(
@@ -39,9 +38,8 @@ _UNFINISHED = regex.compile(
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 
 
-def name_for(statements: Statements, label: Label, texts: Sequence[str], gist: Gist) -> str:
+def name_for(statements: Statements, label: Label, texts: Sequence[str], vectors: np.ndarray, gist: Gist) -> str:
     """A good name is near to all the members, in their usual words, short, and makes a point."""
-    vectors = statements.embed(texts)
     members = gist(vectors)
     centre = unit(members.mean(0))
     fillers = stop_words(statements.languages)
@@ -60,7 +58,7 @@ def name_for(statements: Statements, label: Label, texts: Sequence[str], gist: G
     nearness = members @ centre
     forms: dict[str, float] = {}
     promise: dict[str, float] = {}  # Before it is embedded, a clause is judged by the statement that it is from.
-    for row in np.argsort(-nearness, kind="stable")[:_MEMBERS]:
+    for row in range(len(texts)):
         for clause in _clauses(texts[row]):
             is_part = len(clause) < 0.7 * len(texts[row])  # The whole is known to have the label, and a part is not.
             forms.setdefault(clause, form(clause) - 0.05 * is_part)

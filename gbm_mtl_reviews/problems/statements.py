@@ -13,10 +13,10 @@ from modeling_gbm_mtl.runtime.languages import evidence, likeliest
 from modeling_gbm_mtl.runtime.topics import Topics, TopicSource, read_topics
 from modeling_gbm_mtl.runtime.topics.assignment import are_foreign
 from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder, needs_multilingual
-from modeling_gbm_mtl.runtime.topics.gist import tones_of
+from modeling_gbm_mtl.runtime.topics.gist import unit
 from modeling_gbm_mtl.runtime.topics.lists import GENERAL, ignored_words
-from modeling_gbm_mtl.runtime.topics.sorts import VERDICT, Sorter
-from modeling_gbm_mtl.runtime.topics.wording import any_of, plain, tidy
+from modeling_gbm_mtl.runtime.topics.sorts import LEAST_VERDICT, VERDICT, Sorter
+from modeling_gbm_mtl.runtime.topics.wording import any_of, plain, tidy, words_of
 
 from ..reviews import Label, Review
 from .subjects import proper_names, reviewed_things
@@ -24,6 +24,8 @@ from .subjects import proper_names, reviewed_things
 _SAMPLE = 3000  # Reviews that tell the file's languages and its names.
 _LONGEST_CELL = 60
 _CHUNK = 8192
+_SHORT_REVIEW = 400  # Characters. The plain facts of a longer one are about too many things.
+_CONTEXT_WEIGHT = 0.7
 
 
 def shuffled(text: str) -> tuple[int, str]:
@@ -33,7 +35,7 @@ def shuffled(text: str) -> tuple[int, str]:
 
 @dataclass(frozen=True)
 class Wordings:
-    """The distinct wordings among the statements of one label."""
+    """The distinct wordings, each with its context, among the statements of one label."""
 
     label: Label
     texts: list[str]  # As a customer wrote each.
@@ -61,7 +63,7 @@ class Statements:
         self.ignoring: regex.Pattern[str] = any_of(self.ignored)
         self.plain = lru_cache(maxsize=2**16)(partial(plain, ignored=self.ignoring))
         self.encode = PhraseEncoder(multilingual=needs_multilingual(self.languages) or are_foreign(given))
-        self.sort, self.tones = Sorter(self.encode), tones_of(self.encode)
+        self.sort = Sorter(self.encode)
         self._embedded: dict[str, np.ndarray] = {}
         self._statement_of: dict[str, int] = {}
         self.vectors = np.zeros((len(self.review_of), self.encode.width), dtype=np.float16)
@@ -70,7 +72,7 @@ class Statements:
 
     @cached_property
     def is_verdict(self) -> np.ndarray:
-        return self.verdict_scores >= self.sort.least_verdict
+        return self.verdict_scores >= LEAST_VERDICT
 
     def text(self, statement: int) -> str:
         review = self.reviews[self.review_of[statement]]
@@ -112,20 +114,33 @@ class Statements:
         wished_for = {name for name in in_requests if mentions[name] < min(2 * in_requests[name], rare)}
         return found - set(pattern.findall(asked_for)) - wished_for
 
+    def _context(self, statement: int) -> str:
+        """A short review without its other statements, since "It never came" needs the "I ordered a card" before it."""
+        review, place = self.reviews[self.review_of[statement]], self.place_of[statement]
+        if len(review.text) > _SHORT_REVIEW:
+            return ""
+        characters = list(review.text)
+        for start, end in (*review.skipped, *(each.span for p, each in enumerate(review.statements) if p != place)):
+            characters[start:end] = " " * (end - start)
+        context = self.plain("".join(characters))
+        return context if len(words_of(context)) > len(words_of(self.plain(self.text(statement)))) else ""
+
     def _read(self) -> list[Wordings]:
         texts = list(map(self.text, range(len(self.review_of))))
-        key_of = {text: self.plain(text) for text in set(texts)}
-        keys = sorted(set(key_of.values()), key=shuffled)
+        said = [(self.plain(text), self._context(statement)) for statement, text in enumerate(texts)]
+        keys = sorted(set(said), key=lambda key: shuffled("".join(key)))
         row_of = {key: row for row, key in enumerate(keys)}
-        rows = np.array([row_of[key_of[text]] for text in texts], dtype=int)
+        rows = np.array([row_of[key] for key in said], dtype=int)
         by_row = np.argsort(rows, kind="stable")
         starts = np.searchsorted(rows[by_row], np.arange(len(keys) + _CHUNK))
         for start in range(0, len(keys), _CHUNK):
-            vectors = self.encode(keys[start : start + _CHUNK]).astype(np.float16)
+            alone, contexts = (self.encode(part) for part in zip(*keys[start : start + _CHUNK], strict=True))
+            vectors = np.where(contexts.any(1, keepdims=True), unit(alone + _CONTEXT_WEIGHT * contexts), alone)
             own = by_row[starts[start] : starts[start + _CHUNK]]
             self.vectors[own] = vectors[rows[own] - start]
-            self.verdict_scores[own] = self.sort(vectors)[rows[own] - start, VERDICT]
-        self._statement_of = dict(zip(keys, by_row[starts[: len(keys)]].tolist(), strict=True))
+            self.verdict_scores[own] = self.sort(alone)[rows[own] - start, VERDICT]
+        firsts = by_row[starts[: len(keys)]].tolist()
+        self._statement_of = {key: first for (key, context), first in zip(keys, firsts, strict=True) if not context}
         labels = [statement.label for review in self.reviews for statement in review.statements]
         return [
             self._wordings(label, np.flatnonzero([each == label for each in labels]), rows, texts) for label in Label

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 import regex
 from spacy.util import get_lang_class
@@ -16,6 +17,8 @@ _ARTICLES = frozenset(
     )
 )
 _CLAUSE = regex.compile(r"[^,;:.!?()]+")
+_NEGATED = regex.compile(r"\w+n't\b")
+_BEFORE_A_NOUN = 0.3  # Such a word may be an adjective.
 _MOST_NOUNS = 300
 
 
@@ -24,30 +27,36 @@ def stop_words(languages: Counter[str]) -> frozenset[str]:
     return frozenset().union(*map(_stop_words, {"en", *usual}))
 
 
-def nouns_of(texts: Iterable[str], languages: Counter[str]) -> dict[str, str]:
-    """The commonest, by stem, each as it is mostly written: "service" may be "customer service".
+class Noun(NamedTuple):
+    stem: str
+    spelling: str  # As it is mostly written: "service" may be "customer service".
+    sureness: float  # That it is a noun, from 0 to 1.
 
-    A noun is told by where it stands: after an article, and last in its phrase. A language without articles gives all
-    its words.
+
+def nouns_of(texts: Iterable[str], languages: Counter[str]) -> list[Noun]:
+    """The commonest words that may be nouns, which is told by how often one stands after an article.
+
+    A language without articles gives all its words.
     """
     fillers = stop_words(languages) | _ARTICLES
-    counts, as_noun = Counter[str](), Counter[str]()
+    counts, as_noun = Counter[str](), defaultdict[str, float](float)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
-        for clause in _CLAUSE.findall(text.lower()):
+        for clause in _CLAUSE.findall(_NEGATED.sub("not", text.lower())):
             words = ["", *words_of(clause), ""]
             for before, word, after in zip(words, words[1:], words[2:], strict=False):
                 if word in fillers or (len(word) < 3 and word.isascii()):
                     continue
-                is_compound = bool(before) and before not in fillers
                 counts[stem(word)] += 1
-                spellings[stem(word)].update([word, f"{before} {word}"] if is_compound else [word])
-                if not after or after in fillers:
-                    as_noun[stem(word)] += before in _ARTICLES
-    has_articles = as_noun.total() > 0.02 * counts.total()
-    nouns = [word for word, count in counts.items() if not has_articles or as_noun[word] >= 0.04 * count]
-    commonest = sorted(nouns, key=lambda word: (-counts[word], word))[:_MOST_NOUNS]
-    return {word: _usual_spelling(spellings[word], counts[word]) for word in commonest}
+                pairs = [pair for pair in ((before, word), (word, after)) if all(pair) and fillers.isdisjoint(pair)]
+                spellings[stem(word)].update([word, *map(" ".join, pairs)])
+                as_noun[stem(word)] += (before in _ARTICLES) * (1 if not after or after in fillers else _BEFORE_A_NOUN)
+    has_articles = sum(as_noun.values()) > 0.02 * counts.total()
+    nouns = [word for word in counts if as_noun[word] or not has_articles]
+    return [
+        Noun(word, _usual_spelling(spellings[word], counts[word]), min(1, 10 * as_noun[word] / counts[word]))
+        for word in sorted(nouns, key=lambda word: (-counts[word], word))[:_MOST_NOUNS]
+    ]
 
 
 def _usual_spelling(spellings: Counter[str], count: int) -> str:

@@ -11,10 +11,10 @@ from modeling_gbm_mtl.model.task_config import Shape, TaskConfig
 
 from ..languages import evidence, languages_in, likeliest
 from .encoder import PhraseEncoder, needs_multilingual
-from .gist import tones_of, unit
+from .gist import unit
 from .lists import NO_TOPIC, Topics, TopicSource, ignored_words, read_topics
 from .matching import NEAR_GROUP, NONE, SURE, GroupMatcher, TopicMatcher
-from .sorts import VERDICT, Sorter
+from .sorts import LEAST_VERDICT, VERDICT, Sorter
 from .wording import any_of, clause_of, plain
 
 _ASPECT_WEIGHT = 0.7  # Beside its clause.
@@ -72,10 +72,10 @@ class _Chooser:
         self._encode, self._ignored = PhraseEncoder(multilingual=multilingual), any_of(ignored_words(topics))
         self._sort, self._topics = Sorter(self._encode), TopicMatcher(topics, self._embed)
         placed = [(place, group) for place, topic in enumerate(topics.values()) for group in topic.groups]
-        self._groups, tones = {}, tones_of(self._encode) if placed else np.zeros(0)
+        self._groups = {}
         for label in {group.label for _, group in placed}:
             places, groups = zip(*(each for each in placed if each[1].label == label), strict=True)
-            self._groups[label] = np.array(places), GroupMatcher(groups, self._embed, tones)
+            self._groups[label] = np.array(places), GroupMatcher(groups, self._embed)
 
     def __call__(self, found: Sequence[tuple[str, Mark, Shape]]) -> list[Choice]:
         """The topic of the nearest saved group, or else the topic with the nearest name or phrase."""
@@ -86,7 +86,7 @@ class _Chooser:
             for span, (text, mark, shape) in zip(spans, found, strict=True)
         ]
         vectors = self._embed(clauses)
-        is_verdict = self._sort(vectors)[:, VERDICT] >= self._sort.least_verdict
+        is_verdict = self._sort(vectors)[:, VERDICT] >= LEAST_VERDICT
         subjects = [aspect or clause for aspect, clause in zip(aspects, clauses, strict=True)]
         fits = self._topics.fits(subjects, unit(vectors + _ASPECT_WEIGHT * self._embed(aspects)))
         chosen, scores = self._topics.choose(fits, is_verdict), fits.max(1)

@@ -1,4 +1,4 @@
-"""Phrases as unit vectors, from a sentence encoder that is pinned to a commit."""
+"""Phrases as unit vectors, from a sentence encoder that is pinned to a commit, with our tuning laid over it."""
 
 import json
 import os
@@ -16,13 +16,16 @@ from modeling_gbm_mtl.model.errors import UsageError
 from ..cache import filling_cache
 from ..workers import in_one_thread, shared_out
 
-ENGLISH = ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
-MULTILINGUAL = (
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-)
+PUBLISHED = {
+    "english": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
+    "multilingual": (
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ),
+}
 ENCODER_VARIABLE = "GBM_MTL_TOPIC_ENCODER"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_CHANGES = Path(__file__).parents[1] / "included" / "phrases"
 _MOST_TOKENS = 64
 _MOST_CHARACTERS = 600
 # In floats every batch is filled to this, since another height would round a phrase's vector otherwise.
@@ -39,10 +42,10 @@ class PhraseEncoder:
     @filling_cache()
     def __init__(self, *, multilingual: bool = False) -> None:
         self.is_multilingual = multilingual
-        own = os.environ.get(ENCODER_VARIABLE)
-        self.name, commit = (own, None) if own else MULTILINGUAL if multilingual else ENGLISH
+        own, included = os.environ.get(ENCODER_VARIABLE, ""), "multilingual" if multilingual else "english"
+        self.name, commit = (own, None) if own else PUBLISHED[included]
         try:
-            self._tokenizer, self._mean_states, self.width = _open(self.name, commit)
+            self._tokenizer, self._mean_states, self.width = _open(own, None if own else included)
         except (OSError, ValueError) as error:
             fetch = (
                 f"run\n  hf download {self.name} {' '.join(_FILES)} --revision {commit}\nelsewhere and copy its cache"
@@ -83,26 +86,30 @@ def needs_multilingual(languages: Counter[str]) -> bool:
 
 
 @lru_cache(maxsize=2)
-def _open(name: str, commit: str | None) -> tuple[Tokenizer, _MeanStates, int]:
-    tokenizer, mean_states, width = _pinned(name, commit) if commit else _users_own(name)
+def _open(own: str, included: str | None) -> tuple[Tokenizer, _MeanStates, int]:
+    tokenizer, mean_states, width = _included(included) if included else _users_own(own)
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MOST_TOKENS)
     return tokenizer, mean_states, width
 
 
-def _pinned(name: str, commit: str) -> tuple[Tokenizer, _MeanStates, int]:
+def _included(which: str) -> tuple[Tokenizer, _MeanStates, int]:
     # These imports take seconds, and a run without topics needs none of them.
     import torch
     from safetensors.torch import load_file
 
     from ..hardware import cpu_has_bf16
+    from ..included.differences import restored
     from ..kernels import has_onednn
     from ..packed import PackedEncoder, padded
 
+    name, commit = PUBLISHED[which]
     config_file, tokenizer_file, weights_file = (hf_hub_download(name, file, revision=commit) for file in _FILES)
     config = json.loads(Path(config_file).read_bytes())
     dtype = torch.bfloat16 if cpu_has_bf16() else torch.int8 if has_onednn(torch.int8) else torch.float32
-    weights, tokenizer = load_file(weights_file), Tokenizer.from_file(tokenizer_file)
+    published, changes = load_file(weights_file), load_file(_CHANGES / f"{which}.safetensors")
+    weights = {key: restored(key, weight.shape, changes, published) for key, weight in published.items()}
+    tokenizer = Tokenizer.from_file(tokenizer_file)
     encoder = in_one_thread(lambda: PackedEncoder(weights, config, tokenizer, dtype, rows=_BATCH_TOKENS))
 
     @torch.inference_mode()

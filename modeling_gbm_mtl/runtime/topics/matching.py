@@ -10,7 +10,7 @@ from .lists import GENERAL, NO_TOPIC, SavedGroup, Topics
 from .wording import stem, words_of
 
 NONE = -1
-IN_GROUP = 0.45  # The fit that makes a statement a member.
+IN_GROUP = 0.47  # The fit that makes a statement a member.
 NEAR_GROUP = 0.33  # The fit that gives it the group's topic.
 SURE = 0.8  # The fit at which even a bare verdict is a member.
 IN_TOPIC = 0.25
@@ -29,13 +29,13 @@ Embed = Callable[[Sequence[str]], np.ndarray]
 class GroupMatcher:
     """Groups of one label. A fit depends on the statement and on their examples, and on no other statement."""
 
-    def __init__(self, groups: Sequence[SavedGroup], embed: Embed, tones: np.ndarray) -> None:
+    def __init__(self, groups: Sequence[SavedGroup], embed: Embed) -> None:
         phrases = [group.examples or (group.name,) for group in groups]
         self._starts = np.cumsum([0, *map(len, phrases)])[:-1]
         examples = embed([phrase for each in phrases for phrase in each])
         sizes = np.array(list(map(len, phrases)), dtype=np.float32)
         means = np.add.reduceat(examples, self._starts) / sizes[:, None]
-        self._gist = Gist(means, tones, few=4)
+        self._gist = Gist(np.repeat(means, sizes.astype(int), axis=0), few=20)
         self._centres, self._examples = self._gist(means), self._gist(examples)
 
     def __call__(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

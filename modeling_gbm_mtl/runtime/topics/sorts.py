@@ -10,6 +10,7 @@ from .encoder import PhraseEncoder
 SORTS = ("verdict", "story", "complaint", "praise", "request")
 VERDICT, STORY = 0, 1
 _SHARPNESS, _RIDGE = 3.0, 0.3
+LEAST_VERDICT = 0.43
 _CHUNK = 8192
 
 
@@ -17,7 +18,6 @@ class Sorter:
     """Kernel ridge regression on the examples in sorts.yaml. The multilingual encoder carries it to other languages."""
 
     def __init__(self, encode: PhraseEncoder) -> None:
-        self.least_verdict = 0.56 if encode.is_multilingual else 0.5
         listed = YAML(typ="base").load(Path(__file__).with_name("sorts.yaml").read_bytes())
         examples = [listed[sort] for sort in SORTS]
         self._examples = encode([phrase for phrases in examples for phrase in phrases])
