@@ -5,12 +5,14 @@ For the exports it also writes the top ten problems with ten random members each
 
 import argparse
 import ast
+import os
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import pandas
@@ -24,7 +26,7 @@ from gbm_mtl_reviews.reviews import Label
 from modeling_gbm_mtl.model.annotations import Example, Mark, Range
 from modeling_gbm_mtl.model.task_config import TaskConfig
 from modeling_gbm_mtl.runtime.topics import TopicAssigner
-from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder
+from modeling_gbm_mtl.runtime.topics.encoder import ENCODER_VARIABLE, PUBLISHED, PhraseEncoder
 from modeling_gbm_mtl.runtime.topics.gist import unit
 
 from .machine import print_table
@@ -108,10 +110,12 @@ def against_labels(data: Path, model: str, work: Path) -> Iterator[list[object]]
         grouping, ids = _grouping(report), np.array([int(review.cells["id"]) for review in report.reviews])
         places = [place for place, group in enumerate(grouping.groups) if group.label is not Label.PRAISE]
         ours = f1((set(ids[grouping.review_of[grouping.group_of == place]]) for place in places), labels)
-        vectors = PhraseEncoder(multilingual="huawei" in name)(texts)
-        centred = unit(vectors - vectors.mean(0))
-        k_means = [KMeans(COUNTED_GROUPS, random_state=seed).fit_predict(centred) for seed in range(3)]
-        peers = [[f1(_sets(run), labels) for run in runs] for runs in (k_means, _bertopic(texts, vectors))]
+        which = "multilingual" if "huawei" in name else "english"
+        with patch.dict(os.environ, {ENCODER_VARIABLE: PUBLISHED[which][0]}):
+            vectors = PhraseEncoder()(texts)
+        tuned = PhraseEncoder(multilingual=which != "english")(texts)
+        all_runs = _k_means(vectors), _bertopic(texts, vectors), _k_means(tuned)
+        peers = [[f1(_sets(run), labels) for run in runs] for runs in all_runs]
         yield [name, len(texts), f"{ours:.1f}", *(f"{median(each):.1f}" if each else "not installed" for each in peers)]
 
 
@@ -169,8 +173,13 @@ def _grouping(report: Report) -> Grouping:
     return report.grouping
 
 
+def _k_means(vectors: np.ndarray) -> list[np.ndarray]:
+    centred = unit(vectors - vectors.mean(0))
+    return [KMeans(COUNTED_GROUPS, random_state=seed).fit_predict(centred) for seed in range(3)]
+
+
 def _bertopic(texts: list[str], vectors: np.ndarray) -> list[np.ndarray]:
-    """Three runs with its defaults, on the same encoder, if it is installed."""
+    """Three runs with its defaults, if it is installed."""
     with suppress(ImportError):
         from bertopic import BERTopic
 
@@ -197,7 +206,8 @@ def main() -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     inputs = arguments.data, arguments.model, arguments.work
     if "labels" in arguments.parts:
-        print_table(["Set", "Texts", "F1 of the report", "k-means", "BERTopic"], against_labels(*inputs))
+        header = ["Set", "Texts", "F1 of the report", "k-means", "BERTopic", "k-means on our encoder"]
+        print_table(header, against_labels(*inputs))
     if "exports" in arguments.parts:
         header = ["Export", "Reviews", "Complaints", "With a problem", "Top ten shared by halves"]
         print_table(header, on_exports(*inputs))

@@ -80,7 +80,7 @@ def _fetch(pins):
 def sentence_encoders():
     from modeling_gbm_mtl.runtime.topics.encoder import PUBLISHED
 
-    _fetch(PUBLISHED.values())
+    _fetch([*PUBLISHED.values()])
 
 
 @pytest.fixture(scope="session")

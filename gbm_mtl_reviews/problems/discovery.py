@@ -25,6 +25,7 @@ _TYPICAL_SHARE, _FEWEST_TYPICAL, _MOST_TYPICAL = 0.75, 4, 60  # These members gi
 _EXAMPLES = 12
 _VERDICT_MARGIN = 0.1  # A cluster is of verdicts if its members, on average, come this near to being one.
 _STORY = 0.33
+_SAME_NAME = 0.74  # The similarity of two names, as the encoder gives them, that makes one group of two.
 _SAME = 0.68  # The likeness at which one group repeats another.
 
 
@@ -90,14 +91,17 @@ class _Search:
         return SavedGroup(name, label.value, (name, *(others[row - 1] for row in _standing_for(centre, meanings))))
 
     def _likeness(self, groups: Sequence[SavedGroup], others: Sequence[SavedGroup]) -> np.ndarray:
-        """(groups, others). A reader sees the names, so they weigh as much as the examples."""
+        """(groups, others). A reader sees the names, so two that say the same are enough."""
+        if not groups or not others:
+            return np.zeros((len(groups), len(others)))
         ours, theirs = (np.array([self._profile(group) for group in each]) for each in (groups, others))
-        return ours @ theirs.T / 2 if groups and others else np.zeros((len(groups), len(others)))
+        names, name_gists, gists = (ours[:, part] @ theirs[:, part].T for part in range(3))
+        return np.maximum((name_gists + gists) / 2, names - _SAME_NAME + _SAME)
 
     def _profile(self, group: SavedGroup) -> np.ndarray:
         """The first example stands for the name, which a person may have changed."""
         examples = self._statements.embed(group.examples or [group.name])
-        return self._gist(np.array([examples[0], examples.mean(0)])).ravel()
+        return np.array([examples[0], self._gist(examples[0]), self._gist(examples.mean(0))])
 
     def _alike(self, groups: Sequence[SavedGroup]) -> list[np.ndarray]:
         if len(groups) < 2:

@@ -1,5 +1,6 @@
 """A file's statements with their meanings, in an order that does not depend on the order of its rows."""
 
+import html
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -76,7 +77,7 @@ class Statements:
 
     def text(self, statement: int) -> str:
         review = self.reviews[self.review_of[statement]]
-        return tidy(review.quote(review.statements[self.place_of[statement]].span))
+        return tidy(html.unescape(review.quote(review.statements[self.place_of[statement]].span)))
 
     def vectors_of(self, statements: np.ndarray) -> np.ndarray:
         return self.vectors[statements].astype(np.float32)

@@ -6,7 +6,6 @@ from functools import cache
 from typing import NamedTuple
 
 import regex
-from spacy.util import get_lang_class
 
 from modeling_gbm_mtl.runtime.topics.wording import stem, words_of
 
@@ -66,6 +65,8 @@ def _usual_spelling(spellings: Counter[str], count: int) -> str:
 
 @cache
 def _stop_words(language: str) -> frozenset[str]:
+    from spacy.util import get_lang_class  # It takes seconds, and the app opens a project without it.
+
     try:
         return frozenset(word for each in get_lang_class(language).Defaults.stop_words for word in words_of(each))
     except ImportError:  # spaCy does not know every language that can be told.

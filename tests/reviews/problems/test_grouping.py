@@ -155,3 +155,17 @@ def test_names_and_the_reviewed_thing_are_told_by_how_people_write_them():
     assert proper_names(texts, []) == {"north peak", "np", "oslo"}
     assert reviewed_things(texts) == {"tent"}
     assert reviewed_things([*texts, *(f"Best family tent of {n}" for n in range(70))]) == {"tent", "family tent"}
+
+
+def test_a_statement_is_read_with_the_plain_facts_of_a_short_review_but_not_its_other_statements():
+    text = "It never came. I checked in one suitcase."
+    first, second = Statement(Label.COMPLAINT, (0, 14)), Statement(Label.COMPLAINT, (15, len(text)))
+    told = [(text[:14], [first]), (text, [first]), (text + " We flew in May." * 30, [first]), (text, [first, second])]
+    statements = Statements([Review("r.csv", 2, text, statements=said) for text, said in told])
+    alone, with_facts, in_long, beside_another, _ = statements.vectors @ statements.embed(["lost luggage"])[0]
+    assert with_facts > alone + 0.1 and alone == pytest.approx(in_long) == beside_another
+
+
+def test_a_name_has_no_html_entities():
+    reviews = [*REVIEWS, *reviews_of(["The bar &amp; shop were shut", "Bar &amp; shop closed", "Shut bar &amp; shop"])]
+    assert [group.name for group in group_statements(reviews).groups if "&" in group.name and ";" not in group.name]
