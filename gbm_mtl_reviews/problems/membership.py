@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modeling_gbm_mtl.runtime.topics import SavedGroup, Topics
+from modeling_gbm_mtl.runtime.topics.gist import unit
 from modeling_gbm_mtl.runtime.topics.lists import GENERAL, NO_TOPIC
 from modeling_gbm_mtl.runtime.topics.matching import IN_GROUP, NEAR_GROUP, SURE, GroupMatcher, TopicMatcher
 
@@ -110,8 +111,9 @@ def _quotations(statements: Statements, members: np.ndarray, fit: np.ndarray) ->
         key=lambda each: (statements.text(each), shuffled(statements.reviews[int(statements.review_of[each])].text))
     )
     lengths = [len(statements.text(each).encode()) for each in typical]
-    merit = fit[typical] + np.interp(lengths, [10, 45, 140, 300], [-0.25, 0, 0, -0.3])
     vectors, reviews = statements.vectors_of(np.array(typical, dtype=int)), statements.review_of[typical]
+    # The fit alone would favour the group's examples, some of which stand for its edges.
+    merit = vectors @ unit(vectors.sum(0)) + np.interp(lengths, [10, 45, 140, 300], [-0.25, 0, 0, -0.3])
     chosen: list[int] = []
     while len(chosen) < _QUOTATIONS and np.isfinite(merit).any():
         best = merit.argmax()

@@ -116,7 +116,7 @@ class Statements:
         return found - set(pattern.findall(asked_for)) - wished_for
 
     def _context(self, statement: int) -> str:
-        """A short review without its other statements, since "It never came" needs the "I ordered a card" before it."""
+        """A short review without its other statements, since its plain facts say what "It never came" is about."""
         review, place = self.reviews[self.review_of[statement]], self.place_of[statement]
         if len(review.text) > _SHORT_REVIEW:
             return ""
