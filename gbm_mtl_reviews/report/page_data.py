@@ -33,18 +33,22 @@ def mark_page_data(report: Report) -> Json:
     count = len(report.reviews)
     return {
         "figures": figures_as_json(report),
-        "reviews": {"text": [review.text for review in report.reviews], "cells": []},
+        "reviews": {"text": _shown_texts(report), "cells": []},
         "names": names[:count],
         "leftOut": [[name, REASONS[each.reason]] for name, each in zip(names[count:], report.left_out, strict=True)],
         "marks": list(map(marks_for_page, report.figures.marks)),
     }
 
 
+def _shown_texts(report: Report) -> list[str]:
+    return [review.text + (f"\n\n{review.text_pair}" if review.text_pair else "") for review in report.reviews]
+
+
 def review_data(report: Report) -> Json:
     """The part that stays as it is when findings are corrected."""
     reviews, ratings, dates = report.reviews, report.columns.ratings, report.columns.dates
     sources = {name: place for place, name in enumerate(report.sources)}
-    texts = [review.text + (f"\n\n{review.text_pair}" if review.text_pair else "") for review in reviews]
+    texts = _shown_texts(report)
     has_headings = len({field.name for review in reviews for field in review.fields}) > 1
     return {
         "few": FEW,
