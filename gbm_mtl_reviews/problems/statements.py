@@ -138,7 +138,8 @@ class Statements:
             alone, contexts = (self.encode(part) for part in zip(*keys[start : start + _CHUNK], strict=True))
             vectors = np.where(contexts.any(1, keepdims=True), unit(alone + _CONTEXT_WEIGHT * contexts), alone)
             own = by_row[starts[start] : starts[start + _CHUNK]]
-            self.vectors[own] = vectors[rows[own] - start]
+            for part in np.split(own, range(_CHUNK, len(own), _CHUNK)):  # Very many may share these wordings.
+                self.vectors[part] = vectors[rows[part] - start]
             self.verdict_scores[own] = self.sort(alone)[rows[own] - start, VERDICT]
         firsts = by_row[starts[: len(keys)]].tolist()
         self._statement_of = {key: first for (key, context), first in zip(keys, firsts, strict=True) if not context}
