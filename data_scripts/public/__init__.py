@@ -1,6 +1,6 @@
 """The data sets that a recipe can name in `dataset:`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +10,7 @@ from .pinned import PinnedFile, locate
 from .review_files import DMASTE, REVIEW_FILES
 from .semeval14 import Laptops, Restaurants
 from .sentences import Quora, Sst, Sts
-from .statements import labelled_splits
+from .statements import hard_sentences, labelled_splits, mixed_splits
 from .terms import Terms, announce
 from .vua import Vua
 
@@ -100,7 +100,7 @@ class Written:
 class LabelledReviews:
     terms: Terms
     names: Sequence[str]
-    mixed: bool = False
+    read: Callable[[str, Sequence[Mapping[str, str]]], Mapping[str, Any]] = labelled_splits
     format: None = None
 
     def splits(self, data_dir: str | Path | None) -> Mapping[str, Any]:
@@ -108,7 +108,7 @@ class LabelledReviews:
         announce(self.terms)
         splits: dict[str, list[Part]] = {}
         for name, path in zip(self.names, paths.values(), strict=True):
-            for split, data in labelled_splits(name, REVIEW_FILES[name].texts(path), mixed=self.mixed).items():
+            for split, data in self.read(name, REVIEW_FILES[name].texts(path)).items():
                 splits.setdefault(split, []).append(Part(data, {"domain": name}))
         return splits
 
@@ -219,8 +219,13 @@ DATA_SETS: dict[str, DataSet] = {
     "written-statements": Written("The gbm-mtl written statements", "statements-en.jsonl"),
     "written-statements-multilingual": Written("The gbm-mtl written statements", "statements-multilingual.jsonl"),
     "written-statements-mixed": Written("The gbm-mtl written statements", "statements-mixed.jsonl"),
+    "written-statements-short": Written("The gbm-mtl written statements", "statements-short.jsonl"),
+    "written-statements-short-multilingual": Written(
+        "The gbm-mtl written statements", "statements-short-multilingual.jsonl"
+    ),
     "real-statements": _REAL_STATEMENTS,
-    "real-statements-mixed": replace(_REAL_STATEMENTS, mixed=True),
+    "real-statements-mixed": replace(_REAL_STATEMENTS, read=mixed_splits),
+    "real-statements-hard": replace(_REAL_STATEMENTS, read=hard_sentences),
     "real-statements-multilingual": LabelledReviews(
         Terms(
             "Real reviews in French, Chinese and Indonesian",

@@ -16,7 +16,7 @@ def test_labels_by_position_find_their_texts_and_no_changed_one(tmp_path, monkey
     rows = [f"{row}\ttest\t{checksum:08x}\t3\tc0-4 p6-18" for row in (0, 1)]
     (tmp_path / "shop.tsv").write_text("\n".join(["row\tsplit\tcrc32\tstars\tstatements", *rows]))
     texts = [{"title": "Late", "body": "Kind driver."}, {"title": "Late", "body": "Rude driver."}]
-    (record,) = statements.labelled_splits("shop", texts, mixed=False)["test"]
+    (record,) = statements.labelled_splits("shop", texts)["test"]
     assert quoted(record) == [("Kind driver.", "praise"), ("Late", "complaint")]
     assert [field["name"] for field in record["fields"]] == ["title", "body"]
     assert "Left out 1 review" in caplog.text
