@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from modeling_gbm_mtl.runtime.topics.gist import unit
 
@@ -18,7 +19,7 @@ def clusters_of(vectors: np.ndarray, weights: np.ndarray, least: float) -> list[
     """The rows of each cluster that weighs `least` or more. `vectors` are centred and of unit length."""
     if len(vectors) < 2:
         return [np.arange(1)] if weights.sum() >= least else []
-    tree = linkage(_smoothed(vectors, weights), "average", "cosine")
+    tree = linkage(_distances(_smoothed(vectors, weights)), "average")
     linked = np.interp(len(vectors), [20, 100], [_LINKED_UNSMOOTHED, _LINKED])  # Few vectors are smoothed less.
     cluster_of = fcluster(tree, 1 - linked, "distance") - 1
     cluster_of = _refined(vectors, weights, cluster_of, least)
@@ -35,6 +36,11 @@ def _smoothed(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     nearest = np.array([np.argpartition(row, -count)[-count:] for row in similarity])
     pull = np.take_along_axis(similarity, nearest, axis=1).clip(0) * np.sqrt(weights[nearest])
     return unit(np.einsum("nk,nkd->nd", pull.astype(np.float32), vectors[nearest]))
+
+
+def _distances(vectors: np.ndarray) -> np.ndarray:
+    """SciPy's own cosine distances take many times as long as a matrix product."""
+    return (1 - squareform(vectors @ vectors.T, checks=False)).clip(0)
 
 
 def _sums(vectors: np.ndarray, weights: np.ndarray, cluster_of: np.ndarray, clusters: np.ndarray) -> np.ndarray:
