@@ -1,4 +1,4 @@
-# The included model for languages other than English. Its encoder carries what it learns in one language to the others.
+# The first stage of `reviews-multilingual`. Its encoder carries what it learns in one language to the others.
 encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 tasks:
   statements: {kind: statements}

@@ -1,4 +1,4 @@
-# The included model for English. This last stage keeps the mood of a review from drowning the one sentence against it.
+# The third stage of `reviews`, which keeps the mood of a review from drowning the one sentence against it.
 init_from: reviews-statements
 tasks:
   statements: {kind: statements, weight: 2}
