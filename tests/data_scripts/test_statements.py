@@ -22,6 +22,16 @@ def test_labels_by_position_find_their_texts_and_no_changed_one(tmp_path, monkey
     assert "Left out 1 review" in caplog.text
 
 
+def test_a_hard_sentence_comes_without_its_review(tmp_path, monkeypatch):
+    monkeypatch.setattr(statements, "LABELS_FOLDER", tmp_path)
+    rows = [f"{source}\t0\t6\t18\t{zlib.crc32(b'Kind driver.'):08x}\t3\tp0-12" for source in ("shop", "other")]
+    (tmp_path / "hard-sentences.tsv").write_text(
+        "\n".join(["source\trow\tstart\tend\tcrc32\tstars\tstatements", *rows])
+    )
+    (record,) = statements.hard_sentences("shop", [{"title": "Late", "body": "Kind driver. Odd van."}])["train"]
+    assert (record["text"], quoted(record)) == ("Kind driver.", [("Kind driver.", "praise")])
+
+
 def test_a_happy_review_gets_another_reviews_complaint():
     def review(stars, label, text, *spans):
         marks = [{"start": start, "end": end, "label": label} for start, end in spans]

@@ -23,7 +23,7 @@ def test_the_package_holds_at_most_20_megabytes_of_each(name):
     assert sum(path.stat().st_size for path in Path(included.__file__).with_name(name).iterdir()) <= 20_000_000
 
 
-@pytest.mark.parametrize("stage", ["", "-statements", "-opinions", "-teacher", "-multilingual"])
+@pytest.mark.parametrize("stage", ["", "-mixed", "-statements", "-opinions", "-teacher", "-languages", "-multilingual"])
 def test_it_learns_from_nothing_that_is_for_research_or_non_commercial_use(stage):
     for source in load_recipe(f"reviews{stage}").sources.values():
         assert not re.search("research|commercial", DATA_SETS[source.dataset].terms.conditions)
