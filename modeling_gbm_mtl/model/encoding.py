@@ -109,7 +109,7 @@ class TextEncoder:
                 if text[words.ranges[last][1] - 1] not in ".!?。！？":  # A tokenizer does not see a line's end.
                     pieces[last] = pieces[last] + self._word_pieces(".")
             headings = self._headings(source.fields, words)
-            windows["passage"] = list(self._word_windows(pieces, range(len(words)), headings))
+            windows["passage"] = [*self._passage_windows(pieces, sentences, headings)] if sentences else []
         if "text" in views:
             windows["text"] = self._text_windows(text)
         if "pair" in views:
@@ -149,6 +149,18 @@ class TextEncoder:
         return {
             under: [*opening, *self._pieces(f" {name}")[-most:], *closing] for under, name in names.items() if under
         }
+
+    def _passage_windows(
+        self, pieces: Sequence[Sequence[int]], sentences: Sequence[range], headings: Mapping[range, list[int]]
+    ) -> Iterator[Window]:
+        """A passage that does not fit is halved between sentences. Overlap would cost time, and finds no more."""
+        stretch = range(sentences[0].start, sentences[-1].stop)
+        windows = self._word_windows(pieces, stretch, headings)
+        first = next(windows)
+        if first.owned == stretch or len(sentences) == 1:
+            return chain([first], windows)
+        cut = min(range(1, len(sentences)), key=lambda at: abs(2 * sentences[at].start - stretch.start - stretch.stop))
+        return chain(*(self._passage_windows(pieces, half, headings) for half in (sentences[:cut], sentences[cut:])))
 
     def _word_windows(
         self, pieces: Sequence[Sequence[int]], stretch: range, headings: Mapping[range, list[int]] = {}

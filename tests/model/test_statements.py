@@ -81,6 +81,15 @@ def test_a_heading_is_read_unless_it_says_nothing(encode):
     assert len({ids("The soup"), ids({"fields": {"good": "The soup"}}), ids({"fields": {"cold": "The soup"}})}) == 3
 
 
+def test_a_long_passage_is_cut_evenly_between_sentences_and_read_once(encode):
+    encoded = encode(Example("The soup was cold. " * 32), ["passage"])
+    windows = encoded.windows["passage"]
+    assert len(windows) > 1
+    assert all(window.words == window.owned for window in windows)
+    assert {window.words.start for window in windows} < {sentence.start for sentence in encoded.sentences}
+    assert len({len(window.words) for window in windows}) == 1
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_every_word_is_owned_once_and_read_under_its_heading(encode, tokenizer, seed):
     rng = random.Random(seed)
