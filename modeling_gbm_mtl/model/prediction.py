@@ -25,6 +25,7 @@ RunBatch = Callable[[dict[str, np.ndarray], Sequence[str]], Mapping[str, Iterabl
 DEFAULT_BATCH_SIZE = 32
 _USUAL_LENGTH = 64  # Batches of longer windows hold fewer of them, which bounds memory.
 _LEAST_SHARE = 128  # Tokens that are worth a thread of their own.
+_MOST_SHARE = 1024  # More are no faster on a CPU, and outgrow a thread's heap, whose pages then fault in each batch.
 # Texts are taken this many at a time: enough to sort sentences by length, and a bound on memory.
 _CHUNK_CHARACTERS = 100_000
 _CHUNK_TEXTS = 1024
@@ -210,7 +211,7 @@ class Predictor:
     def run_windows(self, windows: list[Window], tasks: list[str], batch_size: int) -> dict[Window, dict[str, Any]]:
         waiting, run = sorted(dict.fromkeys(windows), key=lambda window: -len(window.input_ids)), self._run
         many = run if isinstance(run, RunsMany) else None
-        batches = list(_batches(waiting, batch_size, many.at_once if many else 1))
+        batches = list(_batches(waiting, batch_size, many.at_once if many else None))
         padded = map(self._padded, batches)
         logits = {}
         for batch, outputs in zip(
@@ -240,9 +241,10 @@ def _logits_of(task: Task, encoded: EncodedText, logits: Mapping[str, Mapping[Wi
     ]
 
 
-def _batches(longest_first: Sequence[Window], batch_size: int, at_once: int) -> Iterator[list[Window]]:
+def _batches(longest_first: Sequence[Window], batch_size: int, at_once: int | None) -> Iterator[list[Window]]:
     """Where there are few windows, the batches are smaller, so that each thread gets one."""
-    share = max(_LEAST_SHARE, sum(len(window.input_ids) for window in longest_first) / at_once)
+    total = sum(len(window.input_ids) for window in longest_first)
+    share = min(max(_LEAST_SHARE, total / at_once), _MOST_SHARE) if at_once else total
     batch: list[Window] = []
     tokens = 0
     for window in longest_first:

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .kernels import Int8Product
+from .kernels import Int8Product, as_bytes
 
 # The layers learn the usual size of each channel from these.
 SAMPLE_TEXTS = (
@@ -61,10 +60,8 @@ class Int8Linear(nn.Module):
     def _rounded(self, states: Tensor, edges: Edges) -> Tensor:
         even = torch.addcmul(self._shift, states, self._factors)
         even.index_add_(0, edges.rows, self._edge_shifts[edges.sides])
-        least = even.amin(1, keepdim=True)
-        step = (even.amax(1, keepdim=True) - least).clamp_(min=1e-3) / 255
-        torch.addcmul(0.5 - least / step, even, step.reciprocal(), out=even)
-        outputs = self._product(torch.from_numpy(even.numpy().astype(np.uint8)))  # Four times as fast as PyTorch's.
+        levels, step, least = as_bytes(even)
+        outputs = self._product(levels)
         torch.addcmul(self._bias, outputs, step, out=outputs).addcmul_(least, self._product.row_sums)
         return outputs.index_add_(0, edges.rows, self._edge_biases[edges.sides])
 

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 TESTED_TORCH = ("2.13",)
 _USUAL_ROWS = 512
+_POINTWISE = [1, 1], [0, 0], [1, 1], 1  # A convolution's stride, padding, dilation and groups.
 
 
 def has_onednn(dtype: torch.dtype) -> bool:
@@ -43,11 +44,19 @@ class PreparedLinear(nn.Module):
         return functional.gelu(states) if self._gelu else states
 
 
+def as_bytes(states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Levels, and each row's step and least value, so that `states` is nearest to levels * step + least."""
+    packed = torch.ops.quantized.embedding_bag_byte_prepack(states)  # One pass, where plain operations take four.
+    ranges = torch.from_numpy(packed.numpy()[:, -8:].copy().view("float32"))
+    return packed[:, :-8], ranges[:, :1], ranges[:, 1:]
+
+
 class Int8Product:
     """Unsigned bytes times the transpose of `weight`, which is rounded to signed bytes with a scale for each row.
 
     A CPU without VNNI adds each two neighbouring products in 16 bits, and saturates. So no two neighbouring weights
-    add up to more than 128, which is finer than giving each 7 bits.
+    add up to more than 128, which is finer than giving each 7 bits. It runs as a convolution over one row of pixels,
+    which gives the same sums as oneDNN's linear layer, 5% sooner.
     """
 
     def __init__(self, weight: Tensor) -> None:
@@ -61,14 +70,18 @@ class Int8Product:
 
     def __setstate__(self, state: tuple[Tensor, Tensor]) -> None:
         self._levels, self._scales = state
-        self._prepared = torch.ops.onednn.qlinear_prepack(self._levels, [_USUAL_ROWS, self._levels.shape[1]])
+        filters, shape = self._levels[..., None, None], [1, self._levels.shape[1], 1, _USUAL_ROWS]
+        self._prepared = torch.ops.onednn.qconv_prepack(filters, self._scales, 1.0, 0, *_POINTWISE, shape)
         self._zeros = torch.zeros(len(self._scales), dtype=torch.long)
         self.row_sums = self._levels.sum(1, dtype=torch.int32) * self._scales
 
     def __call__(self, levels: Tensor) -> Tensor:
-        return torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, self._prepared, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        pixels = levels.contiguous().view(1, 1, *levels.shape).permute(0, 3, 1, 2)
+        weights = self._prepared, self._scales, self._zeros, None
+        sums = torch.ops.onednn.qconv_pointwise(
+            pixels, 1.0, 0, *weights, *_POINTWISE, 1.0, 0, torch.float32, "none", [], ""
         )
+        return sums[0, :, 0].T
 
 
 def prepare_linear_layers(network: nn.Module) -> None:
