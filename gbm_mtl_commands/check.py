@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from .flags import add_data_flags, add_flag, given
-from .projects import labelled
+from .projects import accept_projects
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     from modeling_gbm_mtl.model.errors import UsageError
     from modeling_gbm_mtl.runtime.terminal import printable
 
+    accept_projects()
     flags = given(arguments, *READING_OPTIONS, "data_dir", "language", "skip_bad_rows")
     is_recipe = arguments.data in built_in_names() or Path(arguments.data).suffix.lower() in (".yaml", ".yml")
     if is_recipe:
@@ -30,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         corpus = read_corpus(recipe)
         selection_keys(recipe.select_by, corpus.split("validation"), corpus.tasks)
     else:
-        recipe = load_recipe(arguments.task, train_file=labelled(arguments.data), **flags)
+        recipe = load_recipe(arguments.task, train_file=arguments.data, **flags)
         corpus = read_corpus(recipe, adapt_tasks=True, hold_out=False)
     reasons = untrainable_tasks(corpus, is_resolved=recipe.resolved)
     errors = sum(problem.is_error for problem in corpus.problems)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .flags import add_data_flags, add_flag, add_overwrite_flag, add_switch, given, positive
+from .projects import accept_projects
 
 if TYPE_CHECKING:
     from modeling_gbm_mtl.corpora.contents import Corpus
@@ -32,6 +33,7 @@ def scored_data(model: str, arguments: argparse.Namespace, *rivals: str) -> "Cor
     from modeling_gbm_mtl.corpora.schema import READING_OPTIONS
     from modeling_gbm_mtl.runtime.checkpoints import load_config
 
+    accept_projects()
     options = given(arguments, "task", "test_file", *READING_OPTIONS, "data_dir", "skip_bad_rows", "keep_leaks")
     return held_out_corpus(model, load_config(model), arguments.split, rivals=rivals, **options)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .flags import add_data_flags, add_flag, add_switch, add_threads_flag, given
-from .projects import labelled
+from .projects import accept_projects
 
 TAKES_TRAINING_FLAGS = True
 _FILES = ("train_file", "validation_file", "test_file")
@@ -73,8 +73,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def settings_of(arguments: argparse.Namespace, *own: str) -> dict[str, Any]:
     """The flags that were given, but for the command's `own`."""
+    accept_projects()
     settings = given(arguments, *vars(arguments).keys() - {"command", "others", "task", *own})
-    settings |= {name: labelled(settings[name]) for name in settings.keys() & _FILES}
     return settings | _training_flags(arguments.others)
 
 

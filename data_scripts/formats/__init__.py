@@ -33,7 +33,7 @@ from data_scripts.tables import TABLES, delimited_records, json_value, parquet_c
 from modeling_gbm_mtl.model.errors import suggest
 from modeling_gbm_mtl.model.task_config import TaskConfig
 
-__all__ = ["FORMATS", "Reading", "read_file", "read_records"]
+__all__ = ["FORMATS", "STORES", "Reading", "read_file", "read_records"]
 
 # What the rows of a table can mean, whichever kind of file holds them.
 ROW_READERS = {
@@ -92,6 +92,8 @@ FORMATS: dict[str, Callable[[Path, Request], Reading]] = {
     "prodigy": prodigy.read,
     "label_studio": label_studio.read,
 }
+# Files that a package above this one keeps. Each function gives the native records of its own file, and else None.
+STORES: dict[str, Callable[[Path], Iterable[Mapping[str, Any]] | None]] = {}
 
 
 def read_file(
@@ -108,6 +110,9 @@ def read_file(
     `columns` maps a task, or text, text_pair or words, to the file's name for it. A bad record is left out and listed
     in `problems`. A file that cannot be read at all raises DataError.
     """
+    for name, records_in in STORES.items():
+        if (records := records_in(path)) is not None:
+            return replace(read_records(records, f"{path}'s labels", fields=fields, columns=columns), format=name)
     request = Request(fields, {task: str(column) for task, column in columns.items()}, encoding, {}, offset_unit)
     format = format or detect(path, request)
     if format is None:

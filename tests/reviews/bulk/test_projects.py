@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from openpyxl import load_workbook
 
-from gbm_mtl_commands.projects import labelled
+from gbm_mtl_commands.projects import accept_projects
 from gbm_mtl_reviews.store import Project
 from modeling_gbm_mtl.corpora.corpus import read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
@@ -67,7 +67,8 @@ def test_training_takes_only_what_a_person_checked(project, cli):
     for command in (["check"], ["train", "--train_file"]):
         assert "no person has checked any" in cli(*command, project, code=2).err
     correct(cli, project)
-    corpus = read_corpus(load_recipe(None, train_file=labelled(str(project))), adapt_tasks=True, hold_out=False)
+    accept_projects()
+    corpus = read_corpus(load_recipe(None, train_file=project), adapt_tasks=True, hold_out=False)
     ((example,),) = corpus.split("train").values()
     assert [(mark.label, mark.span) for mark in example.marks["statements"]] == [
         ("complaint", (0, 23)),
@@ -75,6 +76,17 @@ def test_training_takes_only_what_a_person_checked(project, cli):
     ]
     assert [mark.label for mark in example.marks["polarity"]] == ["negative", "negative"]
     assert {task.name: task.kind for task in corpus.tasks}["statements"] == "statements"
+
+
+def test_a_project_is_scored_on_and_is_a_recipes_source(project, tuples_checkpoint, cli, tmp_path):
+    evaluate = ["evaluate", tuples_checkpoint, "--test_file", project, "--output", tmp_path / "scores.json"]
+    assert "no person has checked any" in cli(*evaluate, code=2).err
+    correct(cli, project)
+    cli(*evaluate)
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert scores["analysis"]["aspect"]["labels"]["aspect"]["support"] == 2  # Not the pizza, which nobody checked.
+    (tmp_path / "r.yaml").write_text("tasks: {statements: {kind: statements}}\nsources: {shop: {train: p.sqlite}}")
+    assert "p.sqlite, read as project: 1 examples" in cli("check", tmp_path / "r.yaml").out
 
 
 def test_a_stopped_run_says_so_and_is_finished_by_the_same_command(ruled, export, cli, tmp_path, monkeypatch):
