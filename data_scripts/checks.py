@@ -16,10 +16,10 @@ SplitText = Callable[[str], list[list[Range]]]
 
 def text_key(example: Example) -> str:
     """The same for texts that differ only in case, spacing and punctuation."""
-    return _letters(example.text) + "\n" + _letters(example.text_pair or "")
+    return letters_of(example.text) + "\n" + letters_of(example.text_pair or "")
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
@@ -74,7 +74,7 @@ class Leaks:
     def _keys_of(self, example: Example) -> set[str]:
         is_whole = example.words is not None or example.text_pair is not None
         sentences = [] if is_whole else self._split(example.text)
-        letters = (_letters(example.text[words[0][0] : words[-1][1]]) for words in sentences)
+        letters = (letters_of(example.text[words[0][0] : words[-1][1]]) for words in sentences)
         return {text_key(example), *(key + "\n" for key in letters if len(key) >= self._FEWEST_LETTERS)}
 
 

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -5,8 +6,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
 
 # Before the Hugging Face libraries read them: tests use no network, and leave no cache behind.
 # pytest-xdist's workers inherit these changes, so the user's own settings are handed down to them.
@@ -15,12 +18,20 @@ _USERS_SETTINGS = json.loads(os.environ.setdefault("GBM_MTL_TESTS_USERS_SETTINGS
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_XET="1", OMP_NUM_THREADS="1")
 os.environ.pop("GBM_MTL_DATA_DIR", None)
+if "PYTEST_XDIST_WORKER" not in os.environ:  # The workers share it, so each included model is unpacked once.
+    os.environ["HF_ASSETS_CACHE"] = str(Path(_HOME.name, "assets"))
+os.environ["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "tests" / "children")])
+gc.set_threshold(100_000)  # As the commands do.
 re._MAXCACHE = 4096  # Each from_pretrained compiles more patterns than the usual cache holds.
 
+import jinja2  # noqa: E402
 import pytest  # noqa: E402
 from filelock import FileLock  # noqa: E402
 
-ROOT = Path(__file__).parents[1]
+jinja2.Environment.compile = cache(jinja2.Environment.compile)  # Each saved checkpoint compiles its card's template.
+
+# These files have a few long tests, which would else leave one worker idle at the end.
+_FIRST = ("test_ray.py", "test_app.py", "test_docs.py", "test_training.py", "test_pages.py")
 # Makes importing this project fail, as it does where only transformers is installed.
 WITHOUT_PACKAGE = "import sys; sys.modules.update(dict.fromkeys(['modeling_gbm_mtl', 'data_scripts']))\n"
 _DOWNLOAD = """
@@ -35,6 +46,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"checkpoint", "tuples_checkpoint", "included_model", "public_data", "python"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: item.path.name not in _FIRST)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def lasting_objects_set_aside():
+    """Each training run ends with a full collection, which would go through every library's objects again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -171,6 +190,25 @@ def tuples_checkpoint(built_once, encoder, write_jsonl):
 
 
 @pytest.fixture
+def short_fine_tuning(monkeypatch):
+    """Fewer of the package's reviews are replayed and compared, and the gain is resampled less often."""
+    monkeypatch.setattr("modeling_gbm_mtl.training.replay._MOST_TEXTS", 16)
+    monkeypatch.setattr("modeling_gbm_mtl.training.before_after._MOST_TEXTS", 30)
+    monkeypatch.setattr("modeling_gbm_mtl.training.before_after._RESAMPLES", 100)
+
+
+@pytest.fixture
+def short_sample(tmp_path_factory, monkeypatch):
+    """The start of each split of the sample reviews, which a tiny tokenizer spells out letter by letter."""
+    from data_scripts.public import Sample
+
+    folder, splits = tmp_path_factory.mktemp("sample"), Sample().splits(None)
+    for path in splits.values():
+        (folder / path.name).write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:16]))
+    monkeypatch.setattr(Sample, "splits", lambda *_: {split: folder / path.name for split, path in splits.items()})
+
+
+@pytest.fixture
 def cli(capsys):
     """Run a command in this process, check its exit code, and return what it printed."""
     from gbm_mtl_commands.main import main
@@ -191,9 +229,8 @@ def python(tmp_path):
 
     def run(code, *, package=True, **environment):
         script = code if package else WITHOUT_PACKAGE + code
-        environment = os.environ | ({"PYTHONPATH": str(ROOT)} if package else {}) | environment
         done = subprocess.run(
-            [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+            [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         return done.stdout

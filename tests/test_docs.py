@@ -1,5 +1,6 @@
 """The commands and snippets of the manual, run as they stand, but on a tiny encoder and for a few steps."""
 
+import os
 import re
 import shlex
 import shutil
@@ -25,7 +26,7 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, encoder):
+def desk(tmp_path, monkeypatch, encoder, short_sample, short_fine_tuning):
     """A user's folder with their reviews, in which the small encoder's name leads to the tiny one."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(encoder, tmp_path / SMALL)
@@ -106,4 +107,5 @@ def test_the_wheel_trains_and_reports_outside_the_checkout(tiny_flags, python, t
     flags = ["train", "--task", "sample", *tiny_flags, "--max_steps", "1"]
     report = ["report", "site/data_scripts/sample/test.jsonl", "--output", "report.html"]
     code = f"from gbm_mtl_commands import main as m\nassert m.main({flags}) == m.main({report}) == 0\nprint(m.__file__)"
-    assert python(code, PYTHONPATH=str(tmp_path / "site")).splitlines()[-1].startswith(str(tmp_path / "site"))
+    path = os.pathsep.join([str(tmp_path / "site"), str(ROOT / "tests" / "children")])
+    assert python(code, PYTHONPATH=path).splitlines()[-1].startswith(str(tmp_path / "site"))

@@ -131,6 +131,14 @@ def _tokenizer(family):
     return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **names)
 
 
+def prepared_trainer(task, *, output_dir, threads=None, **flags):
+    """A run up to its first step."""
+    from modeling_gbm_mtl.training import run
+
+    request = run.resolve_request(task, flags)
+    return run._prepared(request, run.trainer_arguments(request.recipe.training), output_dir, threads)[0]
+
+
 def make_model(encoder, tasks=TASKS, **settings):
     torch.manual_seed(0)
     settings = {"num_blocks": 3, "tower_width": 16, "tower_heads": 2} | settings

@@ -83,10 +83,7 @@ class Folder:
             copy = scratch / PurePosixPath(name).name
             with self.system.open_input_stream(self.path(name), compression=None) as source:
                 while block := source.read(_BLOCK_BYTES):
-                    with (
-                        writing(copy),
-                        copy.open("ab") as target,
-                    ):  # So that a full disk is told from a failed download.
+                    with writing(copy), copy.open("ab") as target:  # A full disk is no failed download.
                         target.write(block)
             copy.touch()
             yield copy

@@ -36,8 +36,6 @@ class Columns:
     ratings: Ratings | None
     dates: Dates | None
     groups: list[Groups]
-    rating_candidates: Sequence[str] = ()  # Each works if it is named.
-    date_candidates: Sequence[str] = ()
     group_candidates: Sequence[str] = ()
     notes: Sequence[Note] = ()
 
@@ -72,7 +70,7 @@ def read_columns(reviews: Sequence[Review], options: ColumnOptions | None = None
     if group_candidates and not by:
         notes.append(f"To compare groups, give {_flags('by', group_candidates)}.")
     groups = [read_groups(name, table.cells(name)) for name in by]
-    return Columns(ratings, dates, groups, rating_candidates, date_candidates, group_candidates, [*map(Note, notes)])
+    return Columns(ratings, dates, groups, group_candidates, [*map(Note, notes)])
 
 
 class _Cells:

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 
+from data_scripts.checks import letters_of
 from modeling_gbm_mtl.model.annotations import Range
 from modeling_gbm_mtl.runtime.own_words import own_words
 
@@ -54,7 +55,7 @@ class StatementTable:
         found: dict[int, Quotation] = {}
         for statement in chosen[np.argsort(-self.merit[chosen], kind="stable")[:_MOST_TRIED]].tolist():
             place, text = int(self.review_of[statement]), self.text(statement)
-            if place not in found and all(_letters(text) != _letters(each.text) for each in found.values()):
+            if place not in found and all(letters_of(text) != letters_of(each.text) for each in found.values()):
                 found[place] = Quotation(text, self.reviews[place].source, self.reviews[place].row, statement)
                 if len(found) == most:
                     break
@@ -72,7 +73,3 @@ class StatementTable:
 def plain_text(review: Review, span: Range) -> str:
     """As a person would quote it: on one line, without markup or HTML's entities."""
     return " ".join(html.unescape(own_words(review.text, review.skipped, span)).split())
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))

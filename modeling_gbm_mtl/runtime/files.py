@@ -73,15 +73,11 @@ def replacing(path: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(target.parent) as folder:
             yield (draft := folder / target.name)
-            move_into_place(draft, target)
-
-
-def move_into_place(draft: Path, target: Path) -> None:
-    with draft.open("ab") as written:
-        os.fsync(written.fileno())
-    if target.exists():
-        shutil.copymode(target, draft)
-    draft.replace(target)
+            with draft.open("ab") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -80,9 +80,8 @@ def continued(recipe: Recipe, settings: Mapping[str, Any]) -> tuple[GbmMtlForTok
     if old.config.lowercase and not settings["lowercase"]:
         raise UsageError("--init_from keeps the checkpoint's lower-casing. Leave lowercase out.")
     config = _continued_config(old.config, recipe.task_configs, settings)
-    if (sibling := old.source_folder and sibling_of(old.source_folder)) and _statement_labels(
-        config
-    ) == _statement_labels(old.config):
+    sibling = old.source_folder and sibling_of(old.source_folder)
+    if sibling and _statement_labels(config) == _statement_labels(old.config):
         config.sibling = sibling.name  # Or the reviews in its languages would drop out of the counts.
     model, shapes = _continued_model(old, config), {name: each.shape for name, each in old.named_parameters()}
     fresh = {name for name, each in model.named_parameters() if shapes.get(name) != each.shape}

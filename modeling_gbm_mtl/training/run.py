@@ -58,14 +58,6 @@ def _run(request: RunRequest, threads: int | None) -> tuple[GbmMtlTrainer, Score
         return trainer, finish(trainer, corpus, summary, start)
 
 
-def prepare(
-    task: RecipeSource, *, output_dir: str | Path, threads: int | None = None, **flags: Any
-) -> tuple[GbmMtlTrainer, Corpus]:
-    """A run up to its first step, for timing that step."""
-    request = resolve_request(task, flags)
-    return _prepared(request, trainer_arguments(request.recipe.training), Path(output_dir), threads)[:2]
-
-
 def _prepared(
     request: RunRequest, arguments: GbmMtlTrainingArguments, folder: Path, threads: int | None
 ) -> tuple[GbmMtlTrainer, Corpus, str | None]:

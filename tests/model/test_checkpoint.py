@@ -97,12 +97,13 @@ from handler import EndpointHandler
 handler = EndpointHandler({str(tuples_checkpoint)!r})
 print(handler({{"inputs": ["the soup was cold."]}})[0]["opinion_tuples"][0]["polarity"]["label"])
 print(handler({{"inputs": "the soup was cold.", "parameters": {{"threshold": 1}}}})["opinion_tuples"])
+print(handler({{"inputs": "It was cold."}})["opinion_tuples"][0]["aspect"])
 handler.analyse.model.save_pretrained("again")
 """,
         package=False,
         PYTHONDONTWRITEBYTECODE="1",
     )
-    assert printed.split() == ["negative", "[]"]
+    assert printed.split() == ["negative", "[]", "None"]
     assert (tmp_path / "again/handler.py").is_file() and "spacy" in (tmp_path / "again/requirements.txt").read_text()
 
 

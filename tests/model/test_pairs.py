@@ -176,7 +176,7 @@ def test_an_export_reads_pairs_as_its_checkpoint_does(paired, cli, tmp_path):
     assert "fine soup" in (tmp_path / "report.html").read_text()
 
 
-def test_a_head_that_reads_in_another_way_starts_fresh(paired, tmp_path, caplog):
+def test_a_head_that_reads_in_another_way_starts_fresh(paired, short_fine_tuning, tmp_path, caplog):
     tasks = {"same": {"kind": "label", "pair": "cosine", "labels": ["no", "yes"]}}
     tasks["close"] = {"kind": "value", "pair": "cosine", "value_range": [0, 100]}
     recipe = {"tasks": tasks, "sources": {"pairs": {"train": paired[0] / "pairs.jsonl"}}}

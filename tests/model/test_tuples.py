@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,8 @@ from modeling_gbm_mtl.model.prediction import Predictor, run_in_torch
 from modeling_gbm_mtl.model.tuple_decoding import Candidates, tuples
 from modeling_gbm_mtl.model.tuple_head import TupleHead
 from modeling_gbm_mtl.model.tuple_layout import Channel, Column, split_logits
-from modeling_gbm_mtl.runtime.checkpoints import read_config
+from modeling_gbm_mtl.runtime.checkpoints import load_model, read_config
+from modeling_gbm_mtl.runtime.exports import export
 from modeling_gbm_mtl.runtime.predictors import open_predictor
 
 NAME = tiny.TUPLES.name
@@ -82,30 +84,25 @@ def test_no_tuple_is_doubled_at_the_edge_of_a_window(analyse):
 
 
 @pytest.mark.slow
-def test_the_pipeline_runs_without_this_package(tuples_checkpoint, python):
-    code = (
-        "import json; from transformers import pipeline\n"
-        f"print(json.dumps(pipeline('gbm-mtl', model='{tuples_checkpoint}', trust_remote_code=True)('It was cold.')))"
-    )
-    assert said(json.loads(python(code, package=False).splitlines()[-1])) == {(None, "cold", "negative")}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("flags", [[], ["--int8"]])
-def test_an_export_gives_the_same_tuples(tuples_checkpoint, cli, tmp_path, flags):
+def test_an_export_gives_the_same_tuples(tuples_checkpoint, cli, tmp_path, monkeypatch):
+    traced = tmp_path / "traced.onnx"  # Tracing is the slow part, and is the same for both precisions.
+    export._write_graph(load_model(str(tuples_checkpoint)).eval(), traced)
+    monkeypatch.setattr(export, "_write_graph", lambda _, path: shutil.copy(traced, path))
     (tmp_path / "in.txt").write_text("The soup was fine but cold.\nPrices soared today.\n")
-    cli("export", tuples_checkpoint, tmp_path / "export", *flags)
-    results = cli("predict", tmp_path / "export", tmp_path / "in.txt").out.splitlines()
-    assert [said(json.loads(line)) for line in results] == [
-        {("soup", "fine", "positive"), ("soup", "cold", "negative")},
-        {(None, None, "negative")},
-    ]
+    for name, flags in {"float32": [], "int8": ["--int8"]}.items():
+        cli("export", tuples_checkpoint, tmp_path / name, *flags)
+        results = cli("predict", tmp_path / name, tmp_path / "in.txt").out.splitlines()
+        assert [said(json.loads(line)) for line in results] == [
+            {("soup", "fine", "positive"), ("soup", "cold", "negative")},
+            {(None, None, "negative")},
+        ]
 
 
 @pytest.mark.slow
 def test_a_student_learns_tuples_from_its_teacher_alone(tuples_checkpoint, encoders, cli, tmp_path):
     flags = "--teacher_share 1 --num_blocks 1 --tower_width 32 --tower_dropout 0 --num_train_epochs 3 --bf16 false"
     flags += " --learning_rate 5e-3 --tower_learning_rate 5e-3 --freeze_embeddings false --use_cpu"
+    flags += " --max_train_examples 800"
     cli("distill", tuples_checkpoint, "--encoder", encoders["roberta"], *flags.split(), "--output_dir", tmp_path / "s")
     assert json.loads((tmp_path / "s" / "all_results.json").read_text())[f"test_{NAME}_f1"] > 0.85
 

@@ -2,6 +2,8 @@ import json
 import logging
 import pickle
 import shutil
+from functools import cache
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -24,13 +26,22 @@ PACKED = ["bert", "roberta", "xlm-roberta"]
 
 
 def saved(encoder, folder, **settings):
+    """Copies a checkpoint into `folder`, and returns its model as transformers runs it."""
+    built, reference = _built(encoder, **settings)
+    shutil.copytree(built.name, folder, dirs_exist_ok=True)
+    return reference
+
+
+@cache
+def _built(encoder, **settings):
+    built = TemporaryDirectory()
     model = tiny.make_model(encoder, TASKS, **{"num_blocks": 2} | settings)
     with torch.no_grad():
         for parameter in model.parameters():
             parameter.add_(0.1 * torch.randn_like(parameter))  # No norm stays neutral, and no bias zero.
-    model.save_pretrained(folder)
-    checkpoint_tokenizer(encoder, model.config).save_pretrained(folder)
-    return Predictor(model.config, load_tokenizer(str(folder)), run_in_torch(model))
+    model.save_pretrained(built.name)
+    checkpoint_tokenizer(encoder, model.config).save_pretrained(built.name)
+    return built, Predictor(model.config, load_tokenizer(built.name), run_in_torch(model))
 
 
 def logits(predictor):

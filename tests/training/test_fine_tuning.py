@@ -15,7 +15,7 @@ from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.model.annotations import Example, Mark
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.runtime.checkpoints import load_config, load_model
-from modeling_gbm_mtl.training import before_after, run, train
+from modeling_gbm_mtl.training import before_after, train
 from modeling_gbm_mtl.training.replay import agreeing_statements
 
 CALIBRATION = {"opinion_tuples": [0.8, -0.3, 0.1]}
@@ -66,7 +66,9 @@ def test_names_that_the_file_lacks_are_kept_unless_it_shares_none(
     start, write_jsonl, tmp_path, polarity, categories, labels, kept
 ):
     path = write_jsonl(tmp_path / "own.jsonl", corrected(polarity, categories))
-    new = run.prepare(None, init_from=start, train_file=path, output_dir=tmp_path, use_cpu=True, replay=False)[0].model
+    new = tiny.prepared_trainer(
+        None, init_from=start, train_file=path, output_dir=tmp_path, use_cpu=True, replay=False
+    ).model
     tuples, _, of_spans, stars = new.config.task_configs
     assert (tuples.labels, of_spans.labels, tuples.categories, stars.value_range) == (labels, labels, kept, (1, 5))
     if kept == ("food", "price"):
@@ -95,7 +97,7 @@ def test_new_categories_hide_no_opinion_and_change_no_score(tuples_checkpoint, w
     advice = {"learning_rate": 1e-5, "tower_learning_rate": 1e-5, "min_steps": 2}
     (start / "recipe.yaml").write_text(yaml.safe_dump({"fine_tuning": advice}))
     path = write_jsonl(tmp_path / "own.jsonl", corrected(categories=list("abcdefghijklmn"), count=58))
-    trainer, _ = run.prepare(None, init_from=start, train_file=path, output_dir=tmp_path / "run", use_cpu=True)
+    trainer = tiny.prepared_trainer(None, init_from=start, train_file=path, output_dir=tmp_path / "run", use_cpu=True)
     trainer.save_model()
 
     texts = [row["text"] for row in tiny.tuple_reviews(10, seed=4)]
@@ -160,7 +162,7 @@ def test_a_file_of_statements_or_of_opinions_keeps_both_in_training(encoder, wri
     rows = [row | {"statements": [{"start": 0, "end": 10, "label": "praise"}]} for row in corrected()]
     path = write_jsonl(tmp_path / "own.jsonl", [{key: row[key] for key in ("text", labelled)} for row in rows])
     flags = {"init_from": tmp_path / "start", "train_file": path, "max_steps": 1, "use_cpu": True}
-    trainer, _ = run.prepare(None, output_dir=tmp_path / "run", **flags)
+    trainer = tiny.prepared_trainer(None, output_dir=tmp_path / "run", **flags)
     assert [task.labels for task in trainer.model.config.task_configs] == [task.labels for task in tasks]
     for part in next(iter(trainer.get_train_dataloader()))["parts"]:
         assert {"statements", "opinion_tuples", "aspect"} <= part["labels"].keys()
@@ -212,7 +214,7 @@ def test_held_out_data_is_renamed_as_any_training_source_was(start, write_jsonl,
 
 
 @pytest.mark.slow
-def test_a_built_in_recipe_to_start_from_is_trained_first(tiny_flags, write_jsonl, cli, tmp_path):
+def test_a_built_in_recipe_to_start_from_is_trained_first(tiny_flags, short_sample, write_jsonl, cli, tmp_path):
     path, folder = write_jsonl(tmp_path / "own.jsonl", corrected()), tmp_path / "run"
     flags = [*tiny_flags, "--max_steps", 1, "--max_train_examples", 8, "--freeze_encoder", "--output_dir", folder]
     flags += ["--num_blocks", 1, "--score_test", "false"]

@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 
 import pytest
+import tiny
 from huggingface_hub import ModelCard
 
 from modeling_gbm_mtl.corpora.data_languages import known_languages, language_shares, splitting_language
 from modeling_gbm_mtl.model.annotations import Example
-from modeling_gbm_mtl.training import run
 
 SPANISH = ["La comida estaba muy fría y el camarero tardó demasiado en traer la cuenta.", "Muy bueno"]
 ENGLISH = ["The food was cold, and the waiter took too long to bring the bill.", "Very good"]
@@ -39,7 +39,7 @@ def test_the_data_and_the_start_give_the_languages(texts, start, vocabulary, lan
 def test_a_spanish_file_makes_a_spanish_model(encoder, write_jsonl, tmp_path):
     rows = [{"text": f"{SPANISH[n % 2]} {n}", "mood": "ab"[n % 2]} for n in range(20)]
     path = write_jsonl(tmp_path / "own.jsonl", rows)
-    trainer, _ = run.prepare(None, train_file=path, encoder=encoder, output_dir=tmp_path, use_cpu=True)
+    trainer = tiny.prepared_trainer(None, train_file=path, encoder=encoder, output_dir=tmp_path, use_cpu=True)
     trainer.create_model_card()
     assert (trainer.model.config.language, trainer.model.config.known_languages) == ("es", ["es"])
     assert ModelCard.load(tmp_path / "README.md").data.language == "es"

@@ -26,7 +26,7 @@ def blocks(page, language):
         ("research.md", "studies/ablation.json"),
     ],
 )
-def test_the_commands_run(page, made, encoder, cli, tmp_path, monkeypatch):
+def test_the_commands_run(page, made, encoder, short_sample, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(encoder, load_recipe("sample").encoder)
     (tmp_path / "reviews.csv").write_text("text\nGreat pizza.\nCold soup.\n")

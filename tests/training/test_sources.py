@@ -64,7 +64,7 @@ def test_a_weight_multiplies_a_sources_batches(reviews_file, encoder, tmp_path, 
     def batches(weight, **schedule):
         source = {"train": reviews_file, "splits": ["train"]}
         recipe = {"tasks": {"aspect": TASKS["aspect"]}, "sources": {"a": source, "b": source | {"weight": weight}}}
-        trainer, _ = run.prepare(recipe, encoder=encoder, output_dir=tmp_path, use_cpu=True, **schedule)
+        trainer = tiny.prepared_trainer(recipe, encoder=encoder, output_dir=tmp_path, use_cpu=True, **schedule)
         return Counter(batch[0] // 80 for batch in trainer.get_train_dataloader().batch_sampler)
 
     assert (batches(3), batches(0.4)) == ({0: 5, 1: 15}, {0: 5, 1: 2})

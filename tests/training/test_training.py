@@ -162,7 +162,7 @@ def test_another_run_is_never_overwritten(unbroken, recipe, tiny_flags, cli):
 def test_a_run_goes_on_only_in_the_precision_that_it_began_in(recipe, encoder, tmp_path, monkeypatch):
     def prepared(capability, **flags):
         monkeypatch.setattr(hardware.torch.cpu, "get_capabilities", lambda: {capability: True})
-        return run.prepare(recipe, encoder=encoder, use_cpu=True, output_dir=tmp_path, **flags)[0]
+        return tiny.prepared_trainer(recipe, encoder=encoder, use_cpu=True, output_dir=tmp_path, **flags)
 
     assert prepared("avx2").accelerator.mixed_precision == "no"
     with pytest.raises(UsageError, match="begun in fp32, and would go on in bf16"):
@@ -208,7 +208,7 @@ def test_a_flag_beats_the_launchers_precision(
     monkeypatch.setattr(hardware.torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
     monkeypatch.setattr(psutil.Process, "cmdline", lambda _: ["accelerate", "launch", *words])
     monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", launchers)
-    trainer, _ = run.prepare(recipe, encoder=encoder, use_cpu=True, output_dir=tmp_path, threads=1, **flags)
+    trainer = tiny.prepared_trainer(recipe, encoder=encoder, use_cpu=True, output_dir=tmp_path, threads=1, **flags)
     assert trainer.accelerator.mixed_precision == precision
     assert f"in {'fp32' if precision == 'no' else precision}," in caplog.text
 

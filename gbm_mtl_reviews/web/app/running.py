@@ -22,9 +22,7 @@ _LOOPBACK = "127.0.0.1"
 
 def run_app(folder: Path, port: int, model: str, announce: Callable[[str], None], *, opens_browser: bool) -> None:
     """Returns after Ctrl+C or SIGTERM. `announce` is told the address."""
-    gc.set_threshold(
-        200_000
-    )  # A project is many lasting objects, which the collector would go through again and again.
+    gc.set_threshold(200_000)  # A project is many lasting objects, which need no collecting.
     folder = folder.expanduser().resolve()
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Name the folder for your projects, and bring exports in the browser.")

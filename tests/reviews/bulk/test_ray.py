@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -36,8 +35,8 @@ with on_loopback():
 def start(tmp_path):
     """Starts Python with a home of its own, and stops whatever is left of it afterwards."""
     with TemporaryDirectory() as scratch:  # A short path, since Ray puts sockets there.
-        own = {"HOME": scratch, "RAY_TMPDIR": scratch, "PYTHONPATH": str(Path(__file__).parents[3])}
-        environment = os.environ | own | {"RAY_worker_niceness": "0"}
+        own = {"HOME": scratch, "RAY_TMPDIR": scratch, "RAY_worker_niceness": "0"}
+        environment = os.environ | own
 
         @contextmanager
         def started(*words, **options):

@@ -1,7 +1,9 @@
 """Exports as services write them: which columns are read, and which rows count."""
 
 import json
+import shlex
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -61,7 +63,8 @@ def test_an_export_is_read_with_no_option(name, texts, left_out, ratings, day):
 
 def test_each_rating_that_is_offered_works():
     reviews = list(Reader(EXPORTS / "likert.csv"))
-    offered = read_columns(reviews).rating_candidates
+    (note,) = (each.text for each in read_columns(reviews).notes if "--rating" in each.text)
+    offered = [name for flag, name in pairwise(shlex.split(note.removesuffix("."))) if flag == "--rating"]
     read = [read_columns(reviews, ColumnOptions(rating=name)).ratings for name in offered]
     assert [(each.kind, each.scale, each.values.tolist()) for each in read] == [
         ("scale", (1, 5), [5, 1, 4, 3, 2, 5]),

@@ -2,15 +2,19 @@
 
 import json
 import os
+import pickle
 import random
 import re
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
 
 import pytest
+import uvicorn
 from made_projects import add_found, fix_the_draw, grouped
 from made_reports import COLD, KIND, NOISE, ODD, RUDE, WIFI, hotel_reviews
 from openpyxl import load_workbook
@@ -18,7 +22,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from gbm_mtl_reviews.intake import Reader
 from gbm_mtl_reviews.store import Project
-from gbm_mtl_reviews.web.app import reading
+from gbm_mtl_reviews.web.app import library, reading
+from gbm_mtl_reviews.web.app.guard import Guard
+from gbm_mtl_reviews.web.app.jobs import Job, Progress
+from gbm_mtl_reviews.web.app.routes import create_app
 from modeling_gbm_mtl.model.annotations import Mark
 from modeling_gbm_mtl.runtime.topics.encoder import ENCODER_VARIABLE, PhraseEncoder
 
@@ -94,7 +101,7 @@ def model(built_once, encoder, write_jsonl):
 @contextmanager
 def running(folder, model, encoder):
     command = [sys.executable, "-m", "gbm_mtl_commands", "app", folder, "--no_browser", "--model", model]
-    environment = os.environ | {ENCODER_VARIABLE: encoder, "PYTHONPATH": str(Path(__file__).parents[3])}
+    environment = os.environ | {ENCODER_VARIABLE: encoder}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process, process.stdout.readline().strip()
@@ -320,18 +327,42 @@ def test_check_the_counts_and_share_them(page, hotel, tmp_path, cli):
     assert next(each["share"]["estimate"] for each in groups if each["name"] == WIFI) == rows[WIFI][4]
 
 
-def test_teach_it(page, address, folder, model, encoder, tmp_path, monkeypatch):
+class JobInThread(Job):
+    def __init__(self, kind, work):
+        self.kind, self.progress, self._began, self._is_cancelled = kind, Progress("Starting"), 0, False
+        tell = partial(setattr, self, "progress")
+        self._listener = threading.Thread(target=pickle.loads(pickle.dumps(work)), args=[tell])
+        self._listener.start()
+
+    def cancel(self):
+        self._listener.join()
+
+
+@pytest.fixture
+def address_here(tmp_path, model, encoder, monkeypatch):
+    """The app in this process. Only teaching gets a process of its own, since each spends its time on imports."""
     monkeypatch.setenv(ENCODER_VARIABLE, encoder)
-    with Project.create(folder / "taught.sqlite") as project:
+    monkeypatch.setattr(library, "Job", lambda kind, work: (Job if kind == "teach" else JobInThread)(kind, work))
+    with socket.create_server(("127.0.0.1", 0)) as listener, library.Library(tmp_path, str(model)) as projects:
+        guard = Guard(create_app(projects), listener.getsockname()[1])
+        server = uvicorn.Server(uvicorn.Config(guard, lifespan="off", ws="none", log_config=None))
+        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
+        yield guard.address
+        server.should_exit = server.force_exit = True
+        thread.join()
+
+
+def test_teach_it(address_here, page, model, tmp_path):
+    with Project.create(tmp_path / "taught.sqlite") as project:
         project.add(Reader(export(tmp_path / "taught.csv", 201)))
-    reading.read(project.path, str(model), None, lambda _: None)  # A job would spend its time on imports.
-    page.goto(f"{address}&project=taught")
+    reading.read(project.path, str(model), None, lambda _: None)
+    page.goto(f"{address_here}&project=taught")
     complaining = page.locator("header .headline b").nth(1)
     before = complaining.inner_text()
     page.get_by_role("link", name="Teach it").click()
     expect(page.get_by_text("Check 90 more first")).to_be_visible()
-    fix_the_draw(folder / "taught.sqlite")
-    with Project(folder / "taught.sqlite") as project, project.history.step("Check") as step:
+    fix_the_draw(tmp_path / "taught.sqlite")
+    with Project(tmp_path / "taught.sqlite") as project, project.history.step("Check") as step:
         for each in project.next_in_sample(160):
             marks = [
                 Mark(label, span) for span, label in statements_in(each.review.text, LABELS | {UNKNOWN: "complaint"})
