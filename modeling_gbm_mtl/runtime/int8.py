@@ -48,8 +48,9 @@ class Int8Linear(nn.Module):
     def _fit(self, weight: Tensor, bias: Tensor, states: Tensor, edges: Edges) -> Tensor:
         kinds = torch.zeros(len(states), dtype=torch.long).index_put_((edges.rows,), edges.sides + 1)
         means = torch.stack([states[kinds == kind].mean(0) for kind in range(3)])
-        sizes, gains = (states - means[kinds]).square().mean(0).sqrt(), weight.square().mean(0).sqrt()
-        sizes = sizes.clamp(min=sizes.median() + 1e-4)  # A channel that is quiet on the sample may not stay so.
+        sizes = (states - means[kinds]).square().mean(0).sqrt()
+        sizes = sizes.hypot(sizes.median() + 1e-4)  # A channel that is quiet on the sample may not stay so.
+        gains = functional.normalize(weight).abs().amax(0)  # A row's largest weight sets its scale.
         self._factors = (gains.clamp(min=1e-6) / sizes).sqrt()
         self._product = Int8Product(weight / self._factors)
         self._shift, self._edge_shifts = _usual_and_others(-means * self._factors)
