@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from huggingface_hub import hf_hub_download
@@ -30,10 +31,16 @@ _MOST_TOKENS = 64
 _MOST_CHARACTERS = 600
 # In floats every batch is filled to this, since another height would round a phrase's vector otherwise.
 _BATCH_TOKENS = 256
+_INT8_BATCH_TOKENS = 1024
 _CHUNK = 8192
 _FOREIGN_SHARE = 0.03
 
-_MeanStates = Callable[[list[list[int]]], np.ndarray]  # From each phrase's tokens to (phrases, width).
+
+class _Network(NamedTuple):
+    tokenizer: Tokenizer
+    mean_states: Callable[[list[list[int]]], np.ndarray]  # From each phrase's tokens to (phrases, width).
+    width: int
+    batch_tokens: int = _BATCH_TOKENS
 
 
 class PhraseEncoder:
@@ -45,7 +52,7 @@ class PhraseEncoder:
         own, included = os.environ.get(ENCODER_VARIABLE, ""), "multilingual" if multilingual else "english"
         self.name, commit = (own, None) if own else PUBLISHED[included]
         try:
-            self._tokenizer, self._mean_states, self.width = _open(own, None if own else included)
+            self._tokenizer, self._mean_states, self.width, self._batch_tokens = _open(own, None if own else included)
         except (OSError, ValueError) as error:
             fetch = (
                 f"run\n  hf download {self.name} {' '.join(_FILES)} --revision {commit}\nelsewhere and copy its cache"
@@ -74,7 +81,7 @@ class PhraseEncoder:
         for row in sorted((row for row, phrase in enumerate(phrases) if phrase), key=lambda row: len(tokens[row])):
             if len(tokens[row]) > room:
                 batches.append([])
-                room = _BATCH_TOKENS
+                room = self._batch_tokens
             batches[-1].append(row)
             room -= len(tokens[row])
         return ((rows, [tokens[row] for row in rows]) for rows in batches)
@@ -86,14 +93,14 @@ def needs_multilingual(languages: Counter[str]) -> bool:
 
 
 @lru_cache(maxsize=2)
-def _open(own: str, included: str | None) -> tuple[Tokenizer, _MeanStates, int]:
-    tokenizer, mean_states, width = _included(included) if included else _users_own(own)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MOST_TOKENS)
-    return tokenizer, mean_states, width
+def _open(own: str, included: str | None) -> _Network:
+    network = _included(included) if included else _users_own(own)
+    network.tokenizer.no_padding()
+    network.tokenizer.enable_truncation(_MOST_TOKENS)
+    return network
 
 
-def _included(which: str) -> tuple[Tokenizer, _MeanStates, int]:
+def _included(which: str) -> _Network:
     # These imports take seconds, and a run without topics needs none of them.
     import torch
     from safetensors.torch import load_file
@@ -118,10 +125,11 @@ def _included(which: str) -> tuple[Tokenizer, _MeanStates, int]:
         lengths = np.array(list(map(len, tokens)))
         return np.add.reduceat(states[: lengths.sum()].float().numpy(), lengths.cumsum() - lengths) / lengths[:, None]
 
-    return tokenizer, mean_states, config["hidden_size"]
+    batch_tokens = _INT8_BATCH_TOKENS if dtype == torch.int8 else _BATCH_TOKENS
+    return _Network(tokenizer, mean_states, config["hidden_size"], batch_tokens)
 
 
-def _users_own(name: str) -> tuple[Tokenizer, _MeanStates, int]:
+def _users_own(name: str) -> _Network:
     """It may be of any family."""
     import torch
     from transformers import AutoModel, AutoTokenizer
@@ -136,4 +144,4 @@ def _users_own(name: str) -> tuple[Tokenizer, _MeanStates, int]:
         states = model(input_ids=ids, attention_mask=mask).last_hidden_state
         return ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).numpy()
 
-    return AutoTokenizer.from_pretrained(name).backend_tokenizer, mean_states, model.config.hidden_size
+    return _Network(AutoTokenizer.from_pretrained(name).backend_tokenizer, mean_states, model.config.hidden_size)
