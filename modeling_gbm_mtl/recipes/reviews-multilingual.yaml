@@ -24,3 +24,4 @@ training:
   learning_rate: 1.5e-4
   tower_learning_rate: 3.0e-4
   freeze_layers: 3
+  pull_back: 0.3

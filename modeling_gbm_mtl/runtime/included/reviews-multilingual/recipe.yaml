@@ -11,18 +11,39 @@ sources:
     dataset: real-statements
     splits:
     - train
-  others:
-    dataset: real-statements-multilingual
-  written:
-    dataset: written-statements
+    weight: 0.08
+  hard:
+    dataset: real-statements-hard
     splits:
     - train
-    weight: 0.7
+    weight: 0.5
+  mixed:
+    dataset: real-statements-mixed
+    splits:
+    - train
+    weight: 0.1
+  others:
+    dataset: real-statements-multilingual
+    weight: 0.3
+  short:
+    dataset: written-statements-short
+    splits:
+    - train
+    weight: 0.35
+  written_mixed:
+    dataset: written-statements-mixed
+    splits:
+    - train
+    weight: 0.4
   written_others:
     dataset: written-statements-multilingual
     splits:
     - train
-    weight: 1.5
+    weight: 0.5
+  short_others:
+    dataset: written-statements-short-multilingual
+    splits:
+    - train
   unseen:
     dataset: real-statements-unseen
 format_version: 5
@@ -34,8 +55,7 @@ drop_leaks: true
 skip_bad_rows: false
 score_test: false
 pos_tags: auto
-encoder: 
-  sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+init_from: reviews-languages
 fine_tuning:
   learning_rate: 5.0e-05
   tower_learning_rate: 0.0002
@@ -70,13 +90,13 @@ known_languages:
 lowercase: false
 keep_hyphens: false
 training:
+  schedule: sampled
   num_train_epochs: 2.0
   per_device_train_batch_size: 32
-  learning_rate: 0.0002
-  tower_learning_rate: 0.001
+  learning_rate: 0.00015
+  tower_learning_rate: 0.0003
   warmup_steps: 0.1
   weight_decay: 0.01
   freeze_embeddings: true
-  schedule: sampled
   freeze_layers: 3
-  disable_tqdm: true
+  pull_back: 0.3
