@@ -11,7 +11,9 @@ _BREAK = regex.compile(
 )
 _LEAD_IN = regex.compile(
     r"^(?:(?:and|but|so|also|however|plus|then|now|yet|just|although|though|overall|honestly|unfortunately|again|"
-    r"lately|sadly|apparently|basically|first|finally|for some reason|(?:i )?must say|.* (?:is|was|fact) that|"
+    r"lately|sadly|apparently|basically|first|finally|for some reason|(?:i )?must say|.* fact that|"
+    # Only after such a noun, since "nothing was that good" would else become "good".
+    r".*\b(?:thing|part|problem|issue|complaint|gripe|concern|downside|drawback|con|negative|plus) (?:is|was) that|"
     r"(?:i|we) (?:think|feel|felt|found|find)(?: that)?|mais|et|pero|y|aber|und)\b,? )+",
     regex.IGNORECASE,
 )

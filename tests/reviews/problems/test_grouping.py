@@ -166,6 +166,15 @@ def test_a_statement_is_read_with_the_plain_facts_of_a_short_review_but_not_its_
     assert with_facts > alone + 0.1 and alone == pytest.approx(in_long) == beside_another
 
 
+def test_a_name_loses_a_lead_in_but_not_its_negation():
+    meals = ["None of the meals was that tasty", "I didn't think the meal was that tasty"]
+    bar = ["The worst part is that the bar was shut", "My only problem was that the bar was shut"]
+    reviews = [*REVIEWS, *reviews_of([*meals, *bar])]
+    found = members(reviews, group_statements(reviews))
+    assert found["The bar was shut"] == set(bar)
+    assert next(name for name, texts in found.items() if texts == set(meals)) in meals
+
+
 def test_a_name_has_no_html_entities():
     reviews = [*REVIEWS, *reviews_of(["The bar &amp; shop were shut", "Bar &amp; shop closed", "Shut bar &amp; shop"])]
     assert [group.name for group in group_statements(reviews).groups if "&" in group.name and ";" not in group.name]
