@@ -42,7 +42,7 @@ class Window:
 
 @dataclass(frozen=True)
 class EncodedText:
-    """Two views know words: "words", a sentence at a time, and "passage", as many as fit, with their headings.
+    """Two views know words: "words", a sentence at a time, and "passage", several at once, with their headings.
 
     The others are "text", "pair" and "swapped_pair".
     """

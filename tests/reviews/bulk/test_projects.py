@@ -7,11 +7,23 @@ from contextlib import closing
 import pytest
 from openpyxl import load_workbook
 
+from data_scripts.formats import STORES
 from gbm_mtl_commands.projects import accept_projects
 from gbm_mtl_reviews.store import Project
 from modeling_gbm_mtl.corpora.corpus import read_corpus
 from modeling_gbm_mtl.corpora.recipe import load_recipe
 from modeling_gbm_mtl.model import prediction
+
+
+@pytest.fixture
+def cli(cli):
+    """Each command must accept projects itself, as in a process of its own."""
+
+    def run(*words, **options):
+        STORES.clear()
+        return cli(*words, **options)
+
+    return run
 
 
 @pytest.fixture
