@@ -62,7 +62,9 @@ class _Forms:
     def __call__(self, text: str) -> dict[str, float]:
         forms: dict[str, float] = {}
         for place, clause in enumerate(clauses_of(text)):
-            forms.setdefault(clause, self._form(clause) - 0.2 * bool(place) - 1.9 * (f"{clause}?" in text))
+            forms.setdefault(
+                clause, self._form(clause) - 0.2 * bool(place) - 1.9 * any(clause + mark in text for mark in "?？؟")
+            )
         return forms
 
     def _form(self, clause: str) -> float:
