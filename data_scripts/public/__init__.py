@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from .builder import SPLITS, PinnedBuilder
 from .pinned import PinnedFile, locate
-from .review_files import DMASTE, REVIEW_FILES
+from .review_files import DMASTE, MAMS, OATS, REVIEW_FILES
 from .semeval14 import Laptops, Restaurants
 from .sentences import Quora, Sst, Sts
 from .statements import hard_sentences, labelled_splits, mixed_splits
@@ -127,7 +128,7 @@ class Sample:
 
 
 def _mams(stem: str, folder: str) -> PinnedFiles:
-    origin = f"siat-nlp/MAMS-for-ABSA/cddcdb0f423b3fdb2c76b70744737abed3a00d17/data/{folder}/raw"
+    origin = f"{MAMS}/{folder}/raw"
     # The published validation file serves as the test, and a tenth of the training file is held out.
     names = {"train": "train", "test": "val"}
     files = {split: PinnedFile(f"mams/{stem}-{name}.xml", f"{origin}/{name}.xml") for split, name in names.items()}
@@ -157,7 +158,7 @@ def _asqp() -> PinnedFiles:
 
 
 def _oats(domain: str, splits: Sequence[str]) -> PinnedFiles:
-    origin = f"RiTUAL-UH/OATS-ABSA/2089631462f06fc0d0ac07186fa65236e19784ce/data/{domain}/quads"
+    origin = f"{OATS}/{domain}/quads"
     names = {split: f"{_NAMES[split]}.txt" for split in splits}
     files = {split: PinnedFile(f"oats/{domain}/{name}", f"{origin}/{name}") for split, name in names.items()}
     return PinnedFiles(Terms("OATS", "Chebolu et al. 2024", "none stated"), "asqp", files)
@@ -225,7 +226,17 @@ DATA_SETS: dict[str, DataSet] = {
     ),
     "real-statements": _REAL_STATEMENTS,
     "real-statements-mixed": replace(_REAL_STATEMENTS, read=mixed_splits),
-    "real-statements-hard": replace(_REAL_STATEMENTS, read=hard_sentences),
+    "real-statements-hard": LabelledReviews(
+        Terms(
+            "Sentences of real reviews in English",
+            "their writers; Xu et al. 2023 (DMASTE), Jiang et al. 2019 (MAMS), Chebolu et al. 2024 (OATS); "
+            "the statements are model-labelled",
+            "MAMS is Apache-2.0; none are stated for the other texts",
+        ),
+        ["energy", "apps", "rentals", "restaurants", "electronics", "fashion", "home", "coursera", "mams"],
+        partial(hard_sentences, rounds=2),
+    ),
+    "real-statements-hard-first": replace(_REAL_STATEMENTS, read=partial(hard_sentences, rounds=1)),
     "real-statements-multilingual": LabelledReviews(
         Terms(
             "Real reviews in French, Chinese and Indonesian",

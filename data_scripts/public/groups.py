@@ -11,7 +11,7 @@ from modeling_gbm_mtl.model.annotations import join_fields
 from .pinned import locate
 from .review_files import REVIEW_FILES
 
-VERDICT, STORY, OTHER = "(verdict)", "(story)", "(other)"
+VERDICT, STORY = "(verdict)", "(story)"
 _DATA = Path(__file__).parents[1]
 
 

@@ -4,6 +4,8 @@ from .pinned import PinnedFile
 from .statements import Reviews
 
 DMASTE = "NJUNLP/DMASTE/1be462cd7dd1479b314cc85234a59e8bc7cdf89b"
+MAMS = "siat-nlp/MAMS-for-ABSA/cddcdb0f423b3fdb2c76b70744737abed3a00d17/data"
+OATS = "RiTUAL-UH/OATS-ABSA/2089631462f06fc0d0ac07186fa65236e19784ce/data"
 
 REVIEW_FILES = {
     "energy": Reviews(
@@ -106,9 +108,17 @@ REVIEW_FILES = {
         ["review_text"],
     ),
     **{
-        domain: Reviews(PinnedFile(f"dmaste/unlabelled/{domain}.txt", f"{DMASTE}/amazon/{domain}.txt"))
+        domain: Reviews(
+            PinnedFile(f"dmaste/unlabelled/{domain}.txt", f"{DMASTE}/amazon/{domain}.txt"), pattern=r".*? #### (.*)"
+        )
         for domain in ("electronics", "fashion", "home")
     },
+    "coursera": Reviews(
+        PinnedFile("oats/coursera/train.txt", f"{OATS}/coursera/quads/train.txt"), pattern=r"(.*)####.*"
+    ),
+    "mams": Reviews(
+        PinnedFile("mams/terms-train.xml", f"{MAMS}/MAMS-ATSA/raw/train.xml"), pattern=r"<text>(.*)</text>"
+    ),
     # It has no pinned checksum, but each labelled review has one of its own.
     "lounges": Reviews(
         PinnedFile(

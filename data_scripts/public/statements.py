@@ -1,6 +1,7 @@
 """Statements in real reviews. We keep the labels by position, and the texts come from their publishers."""
 
 import csv
+import html
 import logging
 import re
 import zlib
@@ -31,17 +32,21 @@ _IDLE_HEADINGS = (
 
 @dataclass(frozen=True)
 class Reviews:
-    """A published file of reviews. Without `columns`, each line is `stars #### text`."""
+    """A published file of reviews: a CSV file with these `columns`, or else one in which `pattern` finds each text."""
 
     file: PinnedFile
     columns: Sequence[str] = ()
     encoding: str = "utf-8-sig"
+    pattern: str = ""
 
     def texts(self, path: Path) -> list[dict[str, str]]:
         """Each row's texts, by heading."""
         with path.open(encoding=self.encoding, errors="replace", newline="" if self.columns else None) as lines:
             if not self.columns:
-                return [{"text": line.rstrip("\n").partition(" #### ")[2]} for line in lines]
+                return [
+                    {"text": html.unescape(text) if path.suffix == ".xml" else text}
+                    for text in re.findall(self.pattern, lines.read())
+                ]
             return [{column: row[column] or "" for column in self.columns} for row in csv.DictReader(lines)]
 
 
@@ -58,9 +63,13 @@ def mixed_splits(name: str, texts: Sequence[Mapping[str, str]]) -> dict[str, dat
     return _data_sets({"train": list(mixed_reviews(training))})
 
 
-def hard_sentences(name: str, texts: Sequence[Mapping[str, str]]) -> dict[str, datasets.Dataset]:
+def hard_sentences(name: str, texts: Sequence[Mapping[str, str]], *, rounds: int) -> dict[str, datasets.Dataset]:
     """Those of one file, each without its review."""
-    rows = (labels for labels in _label_rows("hard-sentences") if labels["source"] == name)
+    rows = (
+        labels
+        for labels in _label_rows("hard-sentences")
+        if labels["source"] == name and int(labels["round"]) <= rounds
+    )
     return _data_sets({"train": [record for _, record in _records(name, rows, texts)]})
 
 

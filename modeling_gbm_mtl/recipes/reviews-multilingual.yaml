@@ -4,7 +4,7 @@ tasks:
   statements: {kind: statements}
 sources:
   english: {dataset: real-statements, splits: [train], weight: 0.08}
-  hard: {dataset: real-statements-hard, splits: [train], weight: 0.5}
+  hard: {dataset: real-statements-hard-first, splits: [train], weight: 0.5}
   mixed: {dataset: real-statements-mixed, splits: [train], weight: 0.1}
   others: {dataset: real-statements-multilingual, weight: 0.3}
   short: {dataset: written-statements-short, splits: [train], weight: 0.35}

@@ -12,9 +12,9 @@ tasks:
   polarity: {kind: span_label, of: aspect, weight: 0.2}
 sources:
   real: {dataset: real-statements, splits: [train], weight: 0.16}
-  hard: {dataset: real-statements-hard, splits: [train]}
+  hard: {dataset: real-statements-hard, splits: [train], weight: 0.9}
   mixed: {dataset: real-statements-mixed, splits: [train], weight: 0.1}
-  short: {dataset: written-statements-short, splits: [train], weight: 0.8}
+  short: {dataset: written-statements-short, splits: [train], weight: 0.6}
   written_statements: {dataset: written-statements, splits: [train], weight: 0.2}
   written_mixed: {dataset: written-statements-mixed, splits: [train], weight: 0.25}
   unseen: {dataset: real-statements-unseen}
@@ -35,3 +35,4 @@ training:
   learning_rate: 1.0e-4
   tower_learning_rate: 3.0e-4
   freeze_layers: 3
+  pull_back: 0.3

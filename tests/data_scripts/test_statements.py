@@ -24,11 +24,15 @@ def test_labels_by_position_find_their_texts_and_no_changed_one(tmp_path, monkey
 
 def test_a_hard_sentence_comes_without_its_review(tmp_path, monkeypatch):
     monkeypatch.setattr(statements, "LABELS_FOLDER", tmp_path)
-    rows = [f"{source}\t0\t6\t18\t{zlib.crc32(b'Kind driver.'):08x}\t3\tp0-12" for source in ("shop", "other")]
+    rows = [
+        f"{each}\t0\t6\t18\t{zlib.crc32(b'Kind driver.'):08x}\t3\tp0-12" for each in ("1\tshop", "2\tshop", "1\tother")
+    ]
     (tmp_path / "hard-sentences.tsv").write_text(
-        "\n".join(["source\trow\tstart\tend\tcrc32\tstars\tstatements", *rows])
+        "\n".join(["round\tsource\trow\tstart\tend\tcrc32\tstars\tstatements", *rows])
     )
-    (record,) = statements.hard_sentences("shop", [{"title": "Late", "body": "Kind driver. Odd van."}])["train"]
+    (record,) = statements.hard_sentences("shop", [{"title": "Late", "body": "Kind driver. Odd van."}], rounds=1)[
+        "train"
+    ]
     assert (record["text"], quoted(record)) == ("Kind driver.", [("Kind driver.", "praise")])
 
 

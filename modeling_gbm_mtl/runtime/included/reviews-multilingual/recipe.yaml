@@ -13,7 +13,7 @@ sources:
     - train
     weight: 0.08
   hard:
-    dataset: real-statements-hard
+    dataset: real-statements-hard-first
     splits:
     - train
     weight: 0.5

@@ -45,22 +45,32 @@ sources:
     dataset: real-statements
     splits:
     - train
-    max_examples: 4500
+    weight: 0.16
+  hard:
+    dataset: real-statements-hard
+    splits:
+    - train
+    weight: 0.9
   mixed:
     dataset: real-statements-mixed
     splits:
     - train
-    max_examples: 2500
+    weight: 0.1
+  short:
+    dataset: written-statements-short
+    splits:
+    - train
+    weight: 0.6
   written_statements:
     dataset: written-statements
     splits:
     - train
-    max_examples: 3000
+    weight: 0.2
   written_mixed:
     dataset: written-statements-mixed
     splits:
     - train
-    weight: 1.5
+    weight: 0.25
   unseen:
     dataset: real-statements-unseen
   dmaste:
@@ -73,7 +83,7 @@ sources:
     - aspect
     - opinion
     - polarity
-    weight: 0.12
+    weight: 0.1
   written:
     dataset: written-reviews
     splits:
@@ -83,7 +93,7 @@ sources:
     - aspect
     - opinion
     - polarity
-    weight: 0.05
+    weight: 0.03
   unseen_goods:
     dataset: dmaste-unseen
     splits:
@@ -98,7 +108,7 @@ drop_leaks: true
 skip_bad_rows: false
 score_test: false
 pos_tags: auto
-init_from: reviews-statements
+init_from: reviews-mixed
 fine_tuning:
   learning_rate: 5.0e-05
   tower_learning_rate: 0.0002
@@ -122,13 +132,12 @@ lowercase: false
 keep_hyphens: false
 training:
   schedule: sampled
-  num_train_epochs: 1.0
+  num_train_epochs: 2.0
   per_device_train_batch_size: 32
-  learning_rate: 8.0e-05
+  learning_rate: 0.0001
   tower_learning_rate: 0.0003
   warmup_steps: 0.1
   weight_decay: 0.01
   freeze_embeddings: true
   freeze_layers: 3
-  pull_back: 0.5
-  disable_tqdm: true
+  pull_back: 0.3
