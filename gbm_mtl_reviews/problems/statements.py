@@ -1,6 +1,5 @@
 """A file's statements with their meanings, in an order that does not depend on the order of its rows."""
 
-import html
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 import regex
 
+from modeling_gbm_mtl.model.typed_text import as_displayed
 from modeling_gbm_mtl.runtime.languages import evidence, likeliest
 from modeling_gbm_mtl.runtime.topics import Topics, TopicSource, read_topics
 from modeling_gbm_mtl.runtime.topics.assignment import are_foreign
@@ -77,7 +77,7 @@ class Statements:
 
     def text(self, statement: int) -> str:
         review = self.reviews[self.review_of[statement]]
-        return tidy(html.unescape(review.quote(review.statements[self.place_of[statement]].span)))
+        return tidy(as_displayed(review.quote(review.statements[self.place_of[statement]].span)))
 
     def vectors_of(self, statements: np.ndarray) -> np.ndarray:
         return self.vectors[statements].astype(np.float32)
@@ -123,7 +123,7 @@ class Statements:
         characters = list(review.text)
         for start, end in (*review.skipped, *(each.span for p, each in enumerate(review.statements) if p != place)):
             characters[start:end] = " " * (end - start)
-        context = self.plain("".join(characters))
+        context = self.plain(as_displayed("".join(characters)))
         return context if len(words_of(context)) > len(words_of(self.plain(self.text(statement)))) else ""
 
     def _read(self) -> list[Wordings]:

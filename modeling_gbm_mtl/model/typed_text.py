@@ -23,7 +23,7 @@ _BLOCK_TAGS = "p|div|li|[uod]l|d[dt]|h[1-6r]|t[rdh]|table|tbody|thead|blockquote
 _INLINE_TAGS = "[abiu]|em|strong|span|font|img|small|big|su[bp]|mark|code|del|ins|strike|center|wbr"
 _TAG = re.compile(
     rf"</?(?:(?P<line>br)|(?P<block>{_BLOCK_TAGS})|{_INLINE_TAGS})(?:\s[^<>=]{{1,80}}=[^<>]{{0,2000}})?\s?/?>"
-    r"(?(line)(?:\r?\n)?)",
+    r"(?(line)(?:\r?\n)?)|\x1b\[[\d;]{0,20}m",  # The last is a terminal's colour code.
     re.IGNORECASE,
 )
 _OTHER_LINE_END = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028]|(?:\\r)?\\n")

@@ -178,3 +178,13 @@ def test_a_name_loses_a_lead_in_but_not_its_negation():
 def test_a_name_has_no_html_entities():
     reviews = [*REVIEWS, *reviews_of(["The bar &amp; shop were shut", "Bar &amp; shop closed", "Shut bar &amp; shop"])]
     assert [group.name for group in group_statements(reviews).groups if "&" in group.name and ";" not in group.name]
+
+
+@pytest.mark.parametrize("marked_up", ["{}<b>{}</b>&nbsp;{}", "{}\x1b[32m{}\x1b[0m {}"])
+def test_markup_changes_no_statements_meaning(marked_up):
+    def vector(form):
+        text = form.format("I flew in May. It was ", "very", "late.")
+        statement = Statement(Label.COMPLAINT, (text.index("It"), len(text)))
+        return Statements([Review("r.csv", 2, text, statements=[statement])]).vectors[0].tolist()
+
+    assert vector(marked_up) == vector("{}{} {}")
