@@ -222,7 +222,7 @@ DATA_SETS: dict[str, DataSet] = {
     "written-statements-mixed": Written("The gbm-mtl written statements", "statements-mixed.jsonl"),
     "written-statements-short": Written("The gbm-mtl written statements", "statements-short.jsonl"),
     "written-statements-short-multilingual": Written(
-        "The gbm-mtl written statements", "statements-short-multilingual.jsonl"
+        "The gbm-mtl written statements", "statements-short-multilingual-*.jsonl"
     ),
     "real-statements": _REAL_STATEMENTS,
     "real-statements-mixed": replace(_REAL_STATEMENTS, read=mixed_splits),
