@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from .annotations import Range, Words
 from .errors import UsageError
-from .typed_text import EMOJI, SENTENCE_BREAK, Edit, tidy
+from .typed_text import COLOUR_CODE, EMOJI, SENTENCE_BREAK, Edit, tidy
 
 # transformers refuses a checkpoint whose files import a missing package outside a `try`. The bare model needs no spaCy.
 try:
@@ -19,7 +19,7 @@ except ImportError as error:
     raise ImportError("Splitting raw text into words needs spaCy: pip install spacy") from error
 
 # Each is replaced by one character, so that offsets hold. Neither spaCy nor a tokenizer takes a lone surrogate.
-_SEPARATORS = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]")
+_SEPARATORS = re.compile(f"{COLOUR_CODE}|[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 # spaCy's time grows with the square of a run without spaces.
 _UNBROKEN_RUN = re.compile(r"\S{200}")
@@ -56,7 +56,7 @@ class Segmenter:
         # spaCy remembers every string that it has seen, which would grow without end over a corpus.
         if len(self._tokenizer.vocab.strings) > _MOST_REMEMBERED_STRINGS:
             self._tokenizer = self._new_tokenizer()
-        tidied = tidy(_SURROGATES.sub("\ufffd", _SEPARATORS.sub(" ", text)))
+        tidied = tidy(_SURROGATES.sub("\ufffd", _SEPARATORS.sub(_spaces, text)))
         if self._splits_at_spaces and not text.isascii():
             tidied = tidied.edited(_spaces_for_unspaced(tidied.text))
         text = tidied.text
@@ -107,6 +107,10 @@ class Segmenter:
 def shared_segmenter(language: str, keep_hyphens: bool) -> Segmenter:
     """Building spaCy's rules takes a tenth of a second, and training asks for them at each evaluation."""
     return Segmenter(language, keep_hyphens=keep_hyphens)
+
+
+def _spaces(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def _spaces_for_unspaced(text: str) -> Iterator[Edit]:

@@ -19,11 +19,12 @@ Edit = tuple[int, int, str]  # A range, which is empty for an insertion, and wha
 
 _ENTITY = re.compile(r"&(?:amp;){0,2}(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _APOSTROPHE = re.compile(r"[’‘ʼ´`](?:(?<![´`])|(?<=\w.)(?=\w))")
+COLOUR_CODE = r"\x1b\[[\d;]{0,20}m"  # A terminal's.
 _BLOCK_TAGS = "p|div|li|[uod]l|d[dt]|h[1-6r]|t[rdh]|table|tbody|thead|blockquote|pre|section|article|html|body"
 _INLINE_TAGS = "[abiu]|em|strong|span|font|img|small|big|su[bp]|mark|code|del|ins|strike|center|wbr"
 _TAG = re.compile(
     rf"</?(?:(?P<line>br)|(?P<block>{_BLOCK_TAGS})|{_INLINE_TAGS})(?:\s[^<>=]{{1,80}}=[^<>]{{0,2000}})?\s?/?>"
-    r"(?(line)(?:\r?\n)?)|\x1b\[[\d;]{0,20}m",  # The last is a terminal's colour code.
+    rf"(?(line)(?:\r?\n)?)|{COLOUR_CODE}",
     re.IGNORECASE,
 )
 _OTHER_LINE_END = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028]|(?:\\r)?\\n")

@@ -9,7 +9,7 @@ from modeling_gbm_mtl.model.annotations import Example, Mark, Words, join_fields
 from modeling_gbm_mtl.model.encoding import TextEncoder
 from modeling_gbm_mtl.model.prediction import Analysis
 from modeling_gbm_mtl.model.queries import read_query
-from modeling_gbm_mtl.model.segmentation import Segmenter
+from modeling_gbm_mtl.model.segmentation import Segmenter, shared_segmenter
 from modeling_gbm_mtl.model.statement_tasks import Statements
 from modeling_gbm_mtl.model.task import Decoding
 from modeling_gbm_mtl.model.task_config import TaskConfig
@@ -128,3 +128,9 @@ def test_statements_are_scored_by_sentence():
     found = Analysis(gold, Words([]), [(0, 9), (10, 19)], marks)
     scores = all_scores(judge({"data": [gold]}, [CONFIG], lambda *_: [found]))
     assert (scores["statements_complaint_f1"], scores["statements_praise_f1"]) == (pytest.approx(2 / 3), 0)
+
+
+def test_a_colour_code_is_no_word():
+    text = "\x1b[32mCold soup.\x1b[0m"
+    (words,) = shared_segmenter("en", False)(text)
+    assert [text[start:end] for start, end in words] == ["Cold", "soup", "."]
