@@ -66,6 +66,7 @@ def test_an_encoder_that_cannot_load_is_an_error(monkeypatch):
 
 def test_the_encoder_is_shown_no_numbers_and_no_ignored_words():
     assert plain("But  Acme’s app took £30.50 for 2FA!", any_of(["acme"])) == "app took for 2fa"
+    assert plain("John’s e-mail didn't come", any_of([])) == "john's e-mail didn't come"
     assert clause_of("Nice pool. The Soup was cold! Bye.", Mark(span=(15, 19))) == " The Soup was cold"
 
 

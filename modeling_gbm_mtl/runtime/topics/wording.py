@@ -28,8 +28,10 @@ def plain(phrase: str, ignored: regex.Pattern[str] | None = None) -> str:
 
 
 def any_of(phrases: Iterable[str]) -> regex.Pattern[str]:
-    """Finds them as whole words, in any case."""
-    return regex.compile(r"\b(\L<phrases>)(?:'s)?\b", regex.IGNORECASE, phrases=sorted(phrases))
+    """Finds them as whole words, in any case. An empty list would by itself match at the edge of every word."""
+    if not (listed := sorted(filter(None, phrases))):
+        return regex.compile("(*FAIL)")
+    return regex.compile(r"\b(\L<phrases>)(?:'s)?\b", regex.IGNORECASE, phrases=listed)
 
 
 def words_of(phrase: str) -> list[str]:
