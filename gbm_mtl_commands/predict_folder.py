@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .flags import add_flag, given, positive
+from .flags import add_flag, add_switch, given, positive
 
 if TYPE_CHECKING:
     from gbm_mtl_reviews.bulk.folder_tasks import Plan
@@ -18,13 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_flag(group, "engine", choices=["local", "ray"], help="with ray, INPUT and --output are folders or URIs")
     add_flag(group, "workers", type=positive, metavar="N", help="default: one for each GPU, or else for each CPU")
     add_flag(group, "ray_address", metavar="A", help="HOST:PORT of a cluster, or auto (default: start a local Ray)")
+    add_switch(group, "embeddings", "also embed the statements, which makes their report quick (default: true)")
 
 
 def is_asked_for(arguments: argparse.Namespace) -> bool:
     from modeling_gbm_mtl.model.errors import UsageError
 
-    if arguments.engine != "ray" and given(arguments, "workers", "ray_address"):
-        raise UsageError("--workers and --ray_address go with --engine ray.")
+    if arguments.engine != "ray" and given(arguments, "workers", "ray_address", "embeddings"):
+        raise UsageError("--workers, --ray_address and --embeddings go with --engine ray.")
     return arguments.engine == "ray"
 
 
@@ -58,6 +59,7 @@ def _plan(arguments: argparse.Namespace, source: "Folder") -> "Plan":
     from gbm_mtl_reviews.bulk.folder_tasks import Plan
     from gbm_mtl_reviews.bulk.storage import Folder
     from modeling_gbm_mtl.model.saved_config import is_export
+    from modeling_gbm_mtl.model.task_config import STATEMENTS_KIND
 
     from .jobs import model_options, read_options
 
@@ -67,4 +69,5 @@ def _plan(arguments: argparse.Namespace, source: "Folder") -> "Plan":
     device = options.device or ("cpu" if is_export(finder.config.folder) else None)
     options = replace(options, model=model, topics=finder.topics, device=device)
     output = Folder.at(arguments.output)
-    return Plan(source, output, options, finder.origin, finder.config.task_configs, read_options(arguments))
+    embeds = arguments.embeddings is not False and any(task.kind == STATEMENTS_KIND for task in finder.tasks)
+    return Plan(source, output, options, finder.origin, finder.config.task_configs, read_options(arguments), embeds)

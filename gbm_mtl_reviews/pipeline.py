@@ -25,6 +25,7 @@ from .report.summary import left_out_in_words
 from .reviews import LeftOut, Reason, Review
 from .shaping import Board, column_options, is_placed
 from .store import Project, is_project
+from .store.embeddings import SavedEmbeddings
 
 ANY_LANGUAGE = "xx"
 
@@ -80,7 +81,7 @@ def make_report(
 
     return build_report(
         reviews,
-        group_statements(reviews, topics) if tasks.finds_statements else None,
+        group_statements(reviews, topics, SavedEmbeddings(path)) if tasks.finds_statements else None,
         read_columns(reviews, columns),
         title=title or (path.resolve().name if path else "Standard input"),
         focus=focus,

@@ -32,6 +32,7 @@ from .folder_tasks import (
     PartPredictor,
     Plan,
     cut_file,
+    embeddings_name,
     merged,
     waiting_name,
     widen_part,
@@ -246,6 +247,8 @@ def _written_parts(plan: Plan) -> list[str]:
 def _remove_unlisted(plan: Plan, manifest: Manifest) -> None:
     for part in set(_written_parts(plan)).difference(manifest.parts):
         plan.output.delete(part)
+    for name in plan.embeddings.files().keys() - {*map(embeddings_name, manifest.parts)}:
+        plan.embeddings.delete(name)
 
 
 def _some(names: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ import re
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,14 @@ from data_scripts.problems import DataError
 from modeling_gbm_mtl.model.annotations import Field
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.model.task_config import TaskConfig
+from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder
 
 from ..intake import Reader, ReadOptions
+from ..problems import Phrasing
 from ..reviews import Review
 from ..store import Origin
 from ..store.columns import dumped_marks, identity, is_telling, loaded_marks
+from ..store.embeddings import EMBEDDINGS, embeddings_file
 from .finder import Finder, ModelOptions
 from .parquet import ParquetLayout
 from .results import saved_result
@@ -51,11 +55,16 @@ class Plan:
     origin: Origin
     all_tasks: Sequence[TaskConfig]
     reading: ReadOptions
+    embeds: bool  # Whether the workers also embed the statements, for a report.
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def work(self) -> Folder:
         return self.output / WORK
+
+    @property
+    def embeddings(self) -> Folder:
+        return self.output / EMBEDDINGS
 
     def layout(self, columns: ColumnTypes) -> ParquetLayout:
         first = [pyarrow.field("file", pyarrow.string()), pyarrow.field("row", pyarrow.int64())]
@@ -100,6 +109,10 @@ class Outcome:
 
 def waiting_name(part: str) -> str:
     return f"{part.removesuffix('.parquet')}.reviews.gz"
+
+
+def embeddings_name(part: str) -> str:
+    return f"{part.removesuffix('.parquet')}.npy"
 
 
 def cut_file(plan: Plan, sought: Collection[str], file: InputFile) -> Cut:
@@ -176,26 +189,39 @@ def merged(*all_columns: Any) -> ColumnTypes:
 class PartPredictor:
     """Loads the model once, and then writes the Parquet file of each part that it is given."""
 
-    def __init__(self, plan: Plan, columns: ColumnTypes, **runtime: Any) -> None:
+    def __init__(self, plan: Plan, columns: ColumnTypes, *, has_gpu: bool = False, **runtime: Any) -> None:
         self._plan, self._layout = plan, plan.layout(columns)
+        self._embeds = plan.embeds and not has_gpu  # The sentence encoder runs on the CPU, and a GPU would wait for it.
         self._finder = Finder(replace(plan.model, **runtime))
         if self._finder.origin != plan.origin:
             raise UsageError(f"{plan.model.model} is another model on this worker than where the run started.")
         self._finder.load()
+        if self._embeds:
+            PhraseEncoder()  # If it cannot be had, the run stops now.
 
     def __call__(self, part: str) -> Outcome:
         (name, first), *rows = map(json.loads, gzip.decompress(self._plan.work.read(waiting_name(part))).splitlines())
         try:
             self._count_attempt(part)
-            found = enumerate(self._finder(map(_review, rows)), first)
+            found = list(self._finder(map(_review, rows)))
             table = self._layout.table(
-                [saved_result(review, self._plan.origin) | {"file": name, "row": row} for row, review in found]
+                saved_result(review, self._plan.origin) | {"file": name, "row": row}
+                for row, review in enumerate(found, first)
             )
+            if self._embeds:
+                self._embed(part, found)
         except Exception as error:  # The other files are not to wait for this one.
             place = f"{self._plan.source / name}, rows {first:,} to {first + len(rows) - 1:,}"
             return Outcome(part, error=f"{place}: {type(error).__name__}: {error}")
         _write_part(self._plan, part, table)
         return Outcome(part, len(rows))
+
+    def _embed(self, part: str, reviews: Sequence[Review]) -> None:
+        """As a report on this part alone would. One on the whole folder mostly hides the same names."""
+        phrasing, folder = Phrasing(reviews), self._plan.embeddings
+        content = embeddings_file(phrasing.encode, chain.from_iterable(phrasing.phrases()))
+        folder.system.create_dir(folder.root)
+        folder.write(embeddings_name(part), content, drafts=self._plan.work)
 
     def _count_attempt(self, part: str) -> None:
         work = self._plan.work

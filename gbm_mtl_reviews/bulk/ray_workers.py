@@ -81,9 +81,10 @@ class RayWorkers:
         logger.info("%d worker(s) on %d node(s), with %d thread(s) each.", share.workers, len(node_cpus), share.threads)
         # A worker sees its own GPU alone. With no device named, it takes the one that its PyTorch can use.
         device = self.device.partition(":")[0] if self.device and share.gpus else self.device
+        runtime = {"device": device, "dtype": self.dtype, "threads": share.threads}
         predicted = dataset.map(
             _Actor,
-            fn_constructor_args=[partial(make_predictor, device=device, dtype=self.dtype, threads=share.threads)],
+            fn_constructor_args=[partial(make_predictor, has_gpu=bool(share.gpus), **runtime)],
             # With a least size of one, the run goes on when the cluster has no room for all.
             compute=ray.data.ActorPoolStrategy(
                 min_size=1, initial_size=share.workers, max_size=share.workers, max_tasks_in_flight_per_actor=2

@@ -2,6 +2,7 @@
 
 from .finding import group_statements, nearness_to, regroup
 from .grouping import NONE, Group, Grouping
+from .phrasing import Phrasing
 from .statements import Statements
 
-__all__ = ["NONE", "Group", "Grouping", "Statements", "group_statements", "nearness_to", "regroup"]
+__all__ = ["NONE", "Group", "Grouping", "Phrasing", "Statements", "group_statements", "nearness_to", "regroup"]

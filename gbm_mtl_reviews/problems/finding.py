@@ -7,6 +7,7 @@ import numpy as np
 from modeling_gbm_mtl.runtime.topics import Topic, TopicSource, read_topics
 
 from ..reviews import Label, Review
+from ..store.embeddings import SavedEmbeddings
 from .discovery import new_groups
 from .filing import filed
 from .grouping import NONE, Group, Grouping
@@ -14,10 +15,12 @@ from .membership import grouping_by, listed_topics
 from .statements import Statements
 
 
-def group_statements(reviews: Sequence[Review], topics: TopicSource | None = None) -> Grouping:
+def group_statements(
+    reviews: Sequence[Review], topics: TopicSource | None = None, saved: SavedEmbeddings | None = None
+) -> Grouping:
     """Problems, strengths, requests and topics. The groups in `topics` stay, and what fits none may form new ones."""
     if any(review.statements for review in reviews):
-        return regroup(Statements(reviews, topics), topics)
+        return regroup(Statements(reviews, topics, saved), topics)
     given = {} if topics is None else read_topics(topics)
     names, empty = listed_topics(given), np.zeros(0, dtype=int)
     groups = [

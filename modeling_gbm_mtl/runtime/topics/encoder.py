@@ -1,9 +1,10 @@
 """Phrases as unit vectors, from a sentence encoder that is pinned to a commit, with our tuning laid over it."""
 
+import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +41,7 @@ class _Network(NamedTuple):
     tokenizer: Tokenizer
     mean_states: Callable[[list[list[int]]], np.ndarray]  # From each phrase's tokens to (phrases, width).
     width: int
+    digest: str  # The same on every machine, and different for other weights.
     batch_tokens: int = _BATCH_TOKENS
 
 
@@ -52,7 +54,7 @@ class PhraseEncoder:
         own, included = os.environ.get(ENCODER_VARIABLE, ""), "multilingual" if multilingual else "english"
         self.name, commit = (own, None) if own else PUBLISHED[included]
         try:
-            self._tokenizer, self._mean_states, self.width, self._batch_tokens = _open(own, None if own else included)
+            network = _open(own, None if own else included)
         except (OSError, ValueError) as error:
             fetch = (
                 f"run\n  hf download {self.name} {' '.join(_FILES)} --revision {commit}\nelsewhere and copy its cache"
@@ -62,6 +64,7 @@ class PhraseEncoder:
                 f"not be downloaded. Run once with a network connection, or {'name another' if own else fetch}. "
                 f"{ENCODER_VARIABLE} may name a folder that holds an encoder."
             ) from error
+        self._tokenizer, self._mean_states, self.width, self.digest, self._batch_tokens = network
 
     def __call__(self, phrases: Sequence[str]) -> np.ndarray:
         """(phrases, width). An empty phrase is all zeros, and so similar to nothing."""
@@ -114,7 +117,8 @@ def _included(which: str) -> _Network:
     config_file, tokenizer_file, weights_file = (hf_hub_download(name, file, revision=commit) for file in _FILES)
     config = json.loads(Path(config_file).read_bytes())
     dtype = torch.bfloat16 if cpu_has_bf16() else torch.int8 if has_onednn(torch.int8) else torch.float32
-    published, changes = load_file(weights_file), load_file(_CHANGES / f"{which}.safetensors")
+    changes_file = _CHANGES / f"{which}.safetensors"
+    published, changes = load_file(weights_file), load_file(changes_file)
     weights = {key: restored(key, weight.shape, changes, published) for key, weight in published.items()}
     tokenizer = Tokenizer.from_file(tokenizer_file)
     encoder = in_one_thread(lambda: PackedEncoder(weights, config, tokenizer, dtype, rows=_BATCH_TOKENS))
@@ -126,7 +130,7 @@ def _included(which: str) -> _Network:
         return np.add.reduceat(states[: lengths.sum()].float().numpy(), lengths.cumsum() - lengths) / lengths[:, None]
 
     batch_tokens = _INT8_BATCH_TOKENS if dtype == torch.int8 else _BATCH_TOKENS
-    return _Network(tokenizer, mean_states, config["hidden_size"], batch_tokens)
+    return _Network(tokenizer, mean_states, config["hidden_size"], _digest([changes_file.read_bytes()]), batch_tokens)
 
 
 def _users_own(name: str) -> _Network:
@@ -144,4 +148,14 @@ def _users_own(name: str) -> _Network:
         states = model(input_ids=ids, attention_mask=mask).last_hidden_state
         return ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).numpy()
 
-    return _Network(AutoTokenizer.from_pretrained(name).backend_tokenizer, mean_states, model.config.hidden_size)
+    digest = _digest(weight.detach().numpy().tobytes() for weight in model.parameters())
+    return _Network(
+        AutoTokenizer.from_pretrained(name).backend_tokenizer, mean_states, model.config.hidden_size, digest
+    )
+
+
+def _digest(weights: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for each in weights:
+        digest.update(each)
+    return digest.hexdigest()

@@ -20,6 +20,7 @@ from gbm_mtl_reviews.bulk import folder_tasks, ray_workers
 from gbm_mtl_reviews.bulk.ray_workers import Share, share_out, usable_gpus
 from gbm_mtl_reviews.bulk.storage import Folder
 from modeling_gbm_mtl.runtime.files import locked
+from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder
 
 ROWS = {"a.csv": 30, "b.jsonl.gz": 2, "more/c.parquet": 1}
 
@@ -46,8 +47,9 @@ def output(tmp_path):
 
 @pytest.fixture
 def predict(cli, workers, ruled, source, output):
-    def run(*words, model=ruled, source=source, output=output, code=0):
+    def run(*words, model=ruled, source=source, output=output, code=0, embeds=False):
         workers.parts.clear()
+        words = words if embeds else (*words, "--embeddings", "false")
         return cli("predict", model, source, "--output", output, "--engine", "ray", *words, code=code).err
 
     return run
@@ -81,6 +83,61 @@ def test_report_reads_the_folder(predict, cli, output, encoder, monkeypatch):
     assert "topic" in parquet.read_table(output)["opinion_tuples"][0][0].as_py()
     cli("report", output, "--output", output.with_suffix(".json"), "--keep_repeats")
     assert max(each["complaints"] for each in json.loads(output.with_suffix(".json").read_text())["topics"]) >= 29
+
+
+@pytest.fixture
+def embedded(sentence_encoders, monkeypatch):
+    """Every phrase that a sentence encoder is given."""
+    phrases, encode = [], PhraseEncoder.__call__
+    monkeypatch.setattr(PhraseEncoder, "__call__", lambda self, given: phrases.extend(given) or encode(self, given))
+    return phrases
+
+
+@pytest.fixture
+def grievances(tmp_path):
+    things = ("soup", "tea", "shower", "pool", "bedroom", "toast")
+    times = ("on our first morning", "all through the weekend", "whenever we came back late")
+    said = [f"our {thing} was cold {time}" for thing in things for time in times]
+    (tmp_path / "said.csv").write_text("text\n" + "".join(f"We came by bus. {each}.\n" for each in said))
+    return SimpleNamespace(file=tmp_path / "said.csv", said={*said, *(f"we came by bus. {each}" for each in said)})
+
+
+def problems_of(cli, results):
+    cli("report", results, "--output", report := results.with_suffix(".json"))
+    return json.loads(report.read_text())["topics"]
+
+
+def test_a_report_takes_the_workers_embeddings_and_is_the_same_without(predict, cli, grievances, output, embedded):
+    predict(source=grievances.file, embeds=True)
+    assert grievances.said <= {*embedded}
+    assert len(pandas.read_parquet(output)) == 18
+    embedded.clear()
+    topics = problems_of(cli, output)
+    assert any(topic["problems"] for topic in topics)
+    assert grievances.said.isdisjoint(embedded)
+
+    first, second, *_ = sorted(output.glob("_embeddings/*"))
+    first.write_bytes(first.read_bytes()[:-100])
+    second.write_bytes(b"")
+    assert problems_of(cli, output) == topics
+    assert 0 < len(grievances.said & {*embedded}) < len(grievances.said)
+    shutil.rmtree(output / "_embeddings")
+    assert problems_of(cli, output) == topics
+
+
+def test_another_encoders_embeddings_are_not_taken(predict, cli, grievances, output, embedded, encoder, monkeypatch):
+    predict(source=grievances.file, embeds=True)
+    embedded.clear()
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", encoder)
+    problems_of(cli, output)
+    assert grievances.said <= {*embedded}
+
+
+def test_embeddings_leave_with_their_rows(predict, grievances, output, sentence_encoders):
+    predict(source=grievances.file, embeds=True)
+    grievances.file.write_text("text\nWe came by bus.\n")
+    predict(source=grievances.file, embeds=True)
+    assert [each.stem for each in output.glob("_embeddings/*")] == [each.stem for each in output.glob("part-*")]
 
 
 def test_given_spans_reach_the_workers(predict, tuples_checkpoint, source, output):
@@ -185,10 +242,11 @@ def test_bad_files_are_named_and_the_rest_finish(predict, workers, source, outpu
 
 
 def test_a_part_that_the_model_fails_on_is_named_and_tried_again(predict, workers, output, monkeypatch):
-    table = folder_tasks.ParquetLayout.table
+    def failing(review, origin, saved_result=folder_tasks.saved_result):
+        return 1 / 0 if review.source == "b.jsonl.gz" else saved_result(review, origin)
+
     with monkeypatch.context() as patched:
-        failing = lambda self, results: table(self, results) if results[0]["file"] != "b.jsonl.gz" else 1 / 0  # noqa: E731
-        patched.setattr(folder_tasks.ParquetLayout, "table", failing)
+        patched.setattr(folder_tasks, "saved_result", failing)
         assert "b.jsonl.gz, rows 1 to 2: ZeroDivisionError" in predict(code=2)
     predict()
     assert len(workers.parts) == 1
