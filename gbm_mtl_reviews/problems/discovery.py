@@ -1,6 +1,7 @@
 """New groups, among the statements that fit none of the known ones."""
 
 from collections.abc import Sequence
+from itertools import chain, compress
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -14,7 +15,7 @@ from modeling_gbm_mtl.runtime.topics.sorts import LEAST_VERDICT, STORY, VERDICT
 from modeling_gbm_mtl.runtime.topics.wording import plain
 
 from .clustering import clusters_of
-from .naming import name_for
+from .naming import Members, names_for
 from .statements import Statements, Wordings
 
 _POOL = 24_000  # Wordings that can form groups. They are a sample, in a larger file.
@@ -65,30 +66,40 @@ class _Search:
         least = max(_FEWEST_REVIEWS, self._least * min(1, _AT_ONCE / max(len(rest), 1)))
         rest = rest[:_AT_ONCE]
         clusters = [rest[each] for each in clusters_of(self._gist(self._vectors[rest]), self._weights[rest], least)]
-        found = [(rows, self._described(rows)) for rows in clusters if self._is_a_group(rows)]
-        repeats = self._likeness([group for _, group in found], known) >= _SAME
-        found = [each for each, is_like in zip(found, repeats, strict=True) if not is_like.any()]
+        clusters = list(filter(self._is_a_group, clusters))
+        found = self._described(clusters)
+        is_new = ~(self._likeness(found, known) >= _SAME).any(1)
+        clusters, found = [*compress(clusters, is_new)], [*compress(found, is_new)]
+        sets = self._alike(found)
+        merged = iter(self._described([np.concatenate([clusters[p] for p in each]) for each in sets if len(each) > 1]))
         names, groups = {group.name.casefold() for group in known}, []
-        for alike in self._alike([group for _, group in found]):
-            group = found[alike[0]][1]
-            if len(alike) > 1:
-                group = self._described(np.concatenate([found[place][0] for place in alike]))
+        for group in (next(merged) if len(alike) > 1 else found[alike[0]] for alike in sets):
             if group.name.casefold() not in names:
                 names.add(group.name.casefold())
                 groups.append(group)
         return groups
 
-    def _described(self, rows: np.ndarray) -> SavedGroup:
+    def _described(self, clusters: Sequence[np.ndarray]) -> list[SavedGroup]:
+        centres = [np.average(self._gist(self._vectors[rows]), 0, np.sqrt(self._weights[rows])) for rows in clusters]
+        typical = list(map(self._typical, clusters, centres))
+        names = names_for(self._statements, self._wordings.label, typical, self._gist)
+        others = [
+            [*{plain(text): text for text in members.texts if plain(text) != plain(name)}.values()]
+            for name, members in zip(names, typical, strict=True)
+        ]
+        self._statements.embed([*names, *chain(*others)])  # One group's would not fill a batch.
+        return list(map(self._group, names, others, centres))
+
+    def _typical(self, rows: np.ndarray, centre: np.ndarray) -> Members:
+        count = np.clip(round(_TYPICAL_SHARE * len(rows)), _FEWEST_TYPICAL, _MOST_TYPICAL)
+        nearest = rows[np.argsort(-self._gist(self._vectors[rows]) @ centre, kind="stable")[:count]]
+        return Members(self._texts(nearest), self._vectors[nearest])
+
+    def _group(self, name: str, others: Sequence[str], centre: np.ndarray) -> SavedGroup:
         """With its name among its examples, a group can be renamed and keep its members."""
-        label, vectors = self._wordings.label, self._vectors[rows]
-        centre = np.average(self._gist(vectors), 0, np.sqrt(self._weights[rows]))
-        nearest = np.argsort(-self._gist(vectors) @ centre, kind="stable")
-        nearest = nearest[: np.clip(round(_TYPICAL_SHARE * len(rows)), _FEWEST_TYPICAL, _MOST_TYPICAL)]
-        texts = self._texts(rows[nearest])
-        name = name_for(self._statements, label, texts, vectors[nearest], self._gist)
-        others = [*{plain(text): text for text in texts if plain(text) != plain(name)}.values()]
         meanings = self._gist(self._statements.embed([name, *others]))
-        return SavedGroup(name, label.value, (name, *(others[row - 1] for row in _standing_for(centre, meanings))))
+        examples = (others[row - 1] for row in _standing_for(centre, meanings))
+        return SavedGroup(name, self._wordings.label.value, (name, *examples))
 
     def _likeness(self, groups: Sequence[SavedGroup], others: Sequence[SavedGroup]) -> np.ndarray:
         """(groups, others). A reader sees the names, so two that say the same are enough."""

@@ -7,6 +7,7 @@ against a single word and a doubled one, which were too rare there, are set by e
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -31,24 +32,43 @@ _UNFINISHED = regex.compile(
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 
 
-def name_for(statements: Statements, label: Label, texts: Sequence[str], vectors: np.ndarray, gist: Gist) -> str:
+class Members(NamedTuple):
+    """A group's typical statements."""
+
+    texts: Sequence[str]
+    vectors: np.ndarray
+
+
+def names_for(statements: Statements, label: Label, groups: Sequence[Members], gist: Gist) -> list[str]:
     """A good name is near to all the members, in their usual words, short, and makes a point."""
-    members = gist(vectors)
-    centre, form_of = unit(members.mean(0)), _Forms(texts, stop_words(statements.languages))
+    fillers = stop_words(statements.languages)
+    candidates = [_candidates(members, gist, fillers) for members in groups]
+    statements.embed([clause for forms in candidates for clause in forms])  # One group's would not fill a batch.
+    return [_best(statements, label, *each, gist) for each in zip(groups, candidates, strict=True)]
+
+
+def _candidates(members: Members, gist: Gist, fillers: frozenset[str]) -> dict[str, float]:
+    """The clauses that are worth embedding, each with the score of its form."""
+    gists, form_of = gist(members.vectors), _Forms(members.texts, fillers)
     forms: dict[str, float] = {}
     promise: dict[str, float] = {}  # Before it is embedded, a clause is judged by the statement that it is from.
-    for text, nearness in zip(texts, members @ centre, strict=True):
+    for text, nearness in zip(members.texts, gists @ unit(gists.mean(0)), strict=True):
         for clause, form in form_of(text).items():
             forms.setdefault(clause, form)
             promise.setdefault(clause, form + 4 * nearness)
-    candidates = sorted(promise, key=lambda clause: -promise[clause])[: min(len(texts) + 1, _CANDIDATES)]
-    meanings = statements.embed(candidates)
-    sorts, similarity = statements.sort(meanings).clip(0), np.sort(meanings @ vectors.T, axis=1)
-    echoes = similarity[:, -max(3, len(texts) // 5) :].mean(1)  # Others wrote the like.
+    best = sorted(promise, key=lambda clause: -promise[clause])[: min(len(members.texts) + 1, _CANDIDATES)]
+    return {clause: forms[clause] for clause in best}
+
+
+def _best(statements: Statements, label: Label, members: Members, forms: dict[str, float], gist: Gist) -> str:
+    clauses, centre = list(forms), unit(gist(members.vectors).mean(0))
+    meanings = statements.embed(clauses)
+    sorts, similarity = statements.sort(meanings).clip(0), np.sort(meanings @ members.vectors.T, axis=1)
+    echoes = similarity[:, -max(3, len(members.texts) // 5) :].mean(1)  # Others wrote the like.
     scores = 2.5 * gist(meanings) @ centre + 5.7 * echoes + 6.5 * similarity.mean(1)
     # A phrase that passes a verdict on its subject is true of more members than one that tells a particular event.
     scores += 2.8 * sorts[:, SORTS.index(label)].clip(0, 0.8) + 2.6 * sorts[:, VERDICT] - 2.8 * sorts[:, STORY]
-    return _presentable(candidates[np.argmax(scores + [forms[clause] for clause in candidates])])
+    return _presentable(clauses[np.argmax(scores + list(forms.values()))])
 
 
 class _Forms:
