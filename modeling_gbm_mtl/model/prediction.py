@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
@@ -146,13 +147,14 @@ class Predictor:
         read = {task.name: encodings for task in parents_first}
         found: list[dict[str, list[Mark]]] = [{} for _ in texts]
         decodings: list[dict[str, Decoding]] = [{} for _ in texts]
+        readers = {view: [task.name for task in parents_first if view in task.predicted_views] for view in views}
+        lone = self._run_lone_sentences(encodings, readers, batch_size)
         logits: dict[str, dict[Window, dict[str, Any]]] = {}
         for task in parents_first:
             for view in (view for view in task.predicted_views if view not in logits):
-                names = [each.name for each in parents_first if view in each.predicted_views]
-                is_whole = keep_logits or not self._details.issuperset(names)
+                is_whole = keep_logits or not self._details.issuperset(readers[view])
                 windows = [w for each in (encodings if is_whole else read[task.name]) for w in each.windows[view]]
-                logits[view] = self.run_windows(windows, names, batch_size)
+                logits[view] = lone | self.run_windows([w for w in windows if w not in lone], readers[view], batch_size)
             least = self._raw_threshold(task.name, threshold)
             for index, (text, own) in enumerate(zip(texts, found, strict=True)):
                 needed, given = {name: own[name] for name in self._needs[task.name]}, text.marks.get(task.given_task)
@@ -165,6 +167,15 @@ class Predictor:
                 narrowed = list(map(self._with_statements, texts, encodings, (own[task.name] for own in found)))
                 read |= dict.fromkeys(self._details, narrowed)
         return list(map(self._analysis, texts, encodings, found, decodings))
+
+    def _run_lone_sentences(
+        self, encodings: Sequence[EncodedText], readers: Mapping[str, list[str]], batch_size: int
+    ) -> dict[Window, dict[str, Any]]:
+        """A text of one sentence is its own passage, so one pass serves the tasks of both views."""
+        if not readers.keys() >= {"words", "passage"}:
+            return {}
+        alike = (each.windows["words"] for each in encodings if each.windows["words"] == each.windows["passage"])
+        return self.run_windows([*chain(*alike)], readers["passage"] + readers["words"], batch_size)
 
     def _with_statements(self, text: Example, encoded: EncodedText, statements: Sequence[Mark]) -> EncodedText:
         """A given span may lie in any sentence."""

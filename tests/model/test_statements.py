@@ -1,4 +1,5 @@
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from transformers import AutoTokenizer
 from modeling_gbm_mtl.evaluation.scoring import all_scores, judge
 from modeling_gbm_mtl.model.annotations import Example, Mark, Words, join_fields
 from modeling_gbm_mtl.model.encoding import TextEncoder
-from modeling_gbm_mtl.model.prediction import Analysis
+from modeling_gbm_mtl.model.prediction import Analysis, Predictor
 from modeling_gbm_mtl.model.queries import read_query
 from modeling_gbm_mtl.model.segmentation import Segmenter, shared_segmenter
 from modeling_gbm_mtl.model.statement_tasks import Statements
@@ -71,6 +72,20 @@ def test_an_aspects_polarity_agrees_with_its_statement(encode):
     found = {"aspect": [Mark(span=(0, 4)), Mark(span=(5, 8))], "statements": [Mark("complaint", (0, 4))]}
     marks = polarity.decode(Decoding(encoded, logits_of(encoded, "words", [[0.3, 0.1, 0.6]] * 2), found))
     assert [mark.label for mark in marks] == ["negative", "positive"]
+
+
+def test_a_text_of_one_sentence_passes_through_the_encoder_once(tokenizer):
+    def run(batch, tasks):
+        passes.extend(sorted(tasks) for _ in batch["input_ids"])
+        chances = {"statements": CHANCES["c"], "aspect": [0.1, 0.8, 0.1]}
+        return {task: np.tile(np.log(chances[task]), (*batch["input_ids"].shape, 1)) for task in tasks}
+
+    tasks = [vars(CONFIG), {"name": "aspect", "kind": "spans", "labels": ["aspect"]}]
+    reading = {"language": "en", "keep_hyphens": False, "window_length": 64, "lowercase": False}
+    config, passes = SimpleNamespace(tasks=tasks, thresholds={}, calibration={}, **reading), []
+    one, two = Predictor(config, tokenizer, run)([Example("cold soup"), Example("the pizza. the tea")])
+    assert passes == [["aspect", "statements"], ["statements"], ["aspect"], ["aspect"]]
+    assert [len(each.marks["aspect"]) for each in (one, two)] == [2, 5]
 
 
 def test_a_heading_is_read_unless_it_says_nothing(encode):

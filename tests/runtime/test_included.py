@@ -86,7 +86,7 @@ def test_a_sentence_without_a_statement_is_not_read_again(analyse, monkeypatch):
     run_windows, read = analyse.predictor.run_windows, []
 
     def counted(windows, *others):
-        read.append(len(windows))
+        read.extend([len(windows)] * bool(windows))
         return run_windows(windows, *others)
 
     monkeypatch.setattr(analyse.predictor, "run_windows", counted)
