@@ -81,6 +81,11 @@ def read_lines(source: Path | None, encoding: str) -> Iterator[str]:
         number = 1
         try:
             for line in text:
+                if number == 1 and line.startswith("SQLite format 3\0"):
+                    raise DataError(
+                        f"{source_name(source)} is a database, which cannot be read here. If it is a project, save its "
+                        f"reviews first: gbm-mtl predict {source_name(source)} --results keep --output reviews.jsonl"
+                    )
                 if SURROGATE.search(line) or (number == 1 and line.count("\0") > 1):
                     raise UnicodeError
                 yield line.removeprefix("\ufeff") if number == 1 else line

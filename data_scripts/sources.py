@@ -15,13 +15,11 @@ from modeling_gbm_mtl.model.task_config import TaskConfig
 from .checks import text_key
 from .formats import read_file, read_records
 from .formats.detection import detect
-from .formats.reading import Request
+from .formats.reading import TEXTS_ALONE, Request
 from .headers import cell_text
 from .problems import DataError, Problem
 from .public import DATA_SETS, SPLITS, Part, Terms
 from .tables import open_table
-
-_NO_TASK = TaskConfig("(no task)", "label")  # Asking for a task that no file has reads the texts alone.
 
 
 @dataclass
@@ -98,7 +96,7 @@ def load_source(
 def load_unlabelled(paths: Sequence[Path], *, text_column: str | None, encoding: str) -> Source:
     """The distinct texts of tables, plain text or labelled files, without their labels."""
     source = Source("unlabelled", origins={"train": ", ".join(path.name for path in paths)})
-    request = Request([_NO_TASK], {"text": text_column} if text_column else {}, encoding)
+    request = Request(TEXTS_ALONE, {"text": text_column} if text_column else {}, encoding)
     distinct: dict[tuple[str, str | None], Example] = {}
     for path in paths:
         if detect(path, request):

@@ -26,7 +26,7 @@ from data_scripts.formats import (
 from data_scripts.formats import records as by_column
 from data_scripts.formats.checked import keep_checked
 from data_scripts.formats.detection import EXTENSIONS, detect, table_format
-from data_scripts.formats.reading import Reading, Request
+from data_scripts.formats.reading import TEXTS_ALONE, Reading, Request
 from data_scripts.lines import Record, extension, json_records, read_lines
 from data_scripts.problems import DataError
 from data_scripts.tables import TABLES, delimited_records, json_value, parquet_class_names
@@ -47,7 +47,7 @@ ROW_READERS = {
 
 def _read_rows(rows: list[Record], source: str, request: Request, meaning: str | None = None) -> Reading:
     label_studio.refuse_flat_export(rows, source)
-    rows, left_out = keep_checked(rows, source)
+    rows, left_out = (rows, []) if request.fields == TEXTS_ALONE else keep_checked(rows, source)
     meaning = meaning or table_format(rows, request)
     reading = ROW_READERS.get(meaning or "", by_column.read)(rows, source, request)
     reading.format, reading.problems = meaning or "", [*left_out, *reading.problems]

@@ -50,6 +50,9 @@ POLARITIES = {
 }
 
 
+TEXTS_ALONE = (TaskConfig("(no task)", "label"),)  # As `fields`. No file has this task, so none is read.
+
+
 @dataclass(frozen=True)
 class Request:
     """What to read from a source. With no `fields`, they are inferred."""

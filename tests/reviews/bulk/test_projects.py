@@ -8,6 +8,8 @@ import pytest
 from openpyxl import load_workbook
 
 from data_scripts.formats import STORES
+from data_scripts.problems import DataError
+from data_scripts.sources import load_unlabelled
 from gbm_mtl_commands.projects import accept_projects
 from gbm_mtl_reviews.store import Project
 from modeling_gbm_mtl.corpora.corpus import read_corpus
@@ -88,6 +90,16 @@ def test_training_takes_only_what_a_person_checked(project, cli):
     ]
     assert [mark.label for mark in example.marks["polarity"]] == ["negative", "negative"]
     assert {task.name: task.kind for task in corpus.tasks}["statements"] == "statements"
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx"])
+def test_unchecked_results_serve_as_unlabelled_text_and_a_project_says_how_to_get_them(project, cli, suffix):
+    with pytest.raises(DataError, match=r"is a database.*--results keep"):
+        load_unlabelled([project], text_column=None, encoding="utf-8")
+    cli("predict", project, "--results", "keep", "--output", results := project.with_suffix(suffix))
+    examples = load_unlabelled([results], text_column=None, encoding="utf-8").examples()
+    with Project(project) as stored:
+        assert [each.text for each in examples] == [review.text for review in stored if review.text]
 
 
 def test_a_project_is_scored_on_and_is_a_recipes_source(project, tuples_checkpoint, cli, tmp_path):
