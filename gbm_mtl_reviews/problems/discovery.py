@@ -68,7 +68,7 @@ class _Search:
         clusters = [rest[each] for each in clusters_of(self._gist(self._vectors[rest]), self._weights[rest], least)]
         clusters = list(filter(self._is_a_group, clusters))
         found = self._described(clusters)
-        is_new = ~(self._likeness(found, known) >= _SAME).any(1)
+        is_new = [not is_like.any() for is_like in self._likeness(found, known) >= _SAME]
         clusters, found = [*compress(clusters, is_new)], [*compress(found, is_new)]
         sets = self._alike(found)
         merged = iter(self._described([np.concatenate([clusters[p] for p in each]) for each in sets if len(each) > 1]))
