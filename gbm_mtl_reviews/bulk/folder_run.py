@@ -8,6 +8,7 @@ one ended.
 import json
 import logging
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
@@ -22,6 +23,7 @@ from data_scripts.lines import extension
 from data_scripts.tables import TABLE_EXTENSIONS
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.runtime.files import locked
+from modeling_gbm_mtl.runtime.topics.encoder import needs_multilingual
 
 from ..intake import ReadOptions
 from .folder_tasks import (
@@ -230,12 +232,16 @@ def _predict_waiting(plan: Plan, manifest: Manifest, workers: Workers) -> list[s
         if waiting_name(part) not in waiting
     }
     parts = [part for part in file_of if waiting_name(part) in waiting]
-    outcomes = workers.predict(partial(PartPredictor, plan, manifest.columns), parts)
-    rows, interval = 0, 0.2 if sys.stderr.isatty() else 15
+    languages = sum((Counter(file.languages) for file in manifest.files.values()), Counter[str]())
+    make_predictor = partial(PartPredictor, plan, manifest.columns, is_multilingual=needs_multilingual(languages))
+    outcomes = workers.predict(make_predictor, parts)
+    rows, unembedded, interval = 0, None, 0.2 if sys.stderr.isatty() else 15
     for outcome in tqdm(outcomes, "Predicting", len(parts), unit="part", mininterval=interval, disable=not parts):
-        rows += outcome.rows
+        rows, unembedded = rows + outcome.rows, unembedded or outcome.unembedded
         if outcome.error:
             errors.setdefault(file_of[outcome.part], outcome.error)
+    if unembedded:
+        logger.warning("The findings are saved, but the statements are left for the report to embed. %s", unembedded)
     logger.info("Wrote %s row(s) in %d part(s) to %s.", f"{rows:,}", len(parts), plan.output)
     return list(errors.values())
 

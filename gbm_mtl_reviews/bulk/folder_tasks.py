@@ -22,6 +22,7 @@ from data_scripts.problems import DataError
 from modeling_gbm_mtl.model.annotations import Field
 from modeling_gbm_mtl.model.errors import UsageError
 from modeling_gbm_mtl.model.task_config import TaskConfig
+from modeling_gbm_mtl.runtime.languages import languages_in
 from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder
 
 from ..intake import Reader, ReadOptions
@@ -43,6 +44,7 @@ _PARTS_OF_FILE = 64
 _LEAST_PART_BYTES, _MOST_PART_BYTES = 100_000, 8_000_000
 _MOST_ATTEMPTS = 4  # Ray would repeat for ever a part that kills its worker.
 _SAMPLED_ROWS = 20
+_ROWS_FOR_LANGUAGES = 50  # Of each part.
 
 ColumnTypes = dict[str, list[str]]
 
@@ -85,6 +87,7 @@ class InputFile:
     columns: ColumnTypes = field(default_factory=dict)
     content: str = ""  # Like `digest`, but the same under any name.
     sample: list[str] = field(default_factory=list)  # Hashes of some of its rows, by which it is known after an edit.
+    languages: dict[str, int] = field(default_factory=dict)  # About how many rows have each, if they are embedded.
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,7 @@ class Outcome:
     part: str
     rows: int = 0
     error: str | None = None
+    unembedded: str | None = None  # Why its statements are left for the report to embed.
 
 
 def waiting_name(part: str) -> str:
@@ -154,6 +158,10 @@ def _cut(
         rows = {identity(review).hex()[:16] for review in reviews if is_telling(review)}
         cut.sample = heapq.nsmallest(_SAMPLED_ROWS, rows.union(cut.sample))
         met |= rows.intersection(sought)
+        if plan.embeds:
+            step = max(1, len(reviews) // _ROWS_FOR_LANGUAGES)
+            for language, count in languages_in(review.text for review in reviews[::step]).items():
+                cut.languages[language] = cut.languages.get(language, 0) + count * step
     return cut, frozenset(met)
 
 
@@ -189,15 +197,17 @@ def merged(*all_columns: Any) -> ColumnTypes:
 class PartPredictor:
     """Loads the model once, and then writes the Parquet file of each part that it is given."""
 
-    def __init__(self, plan: Plan, columns: ColumnTypes, *, has_gpu: bool = False, **runtime: Any) -> None:
-        self._plan, self._layout = plan, plan.layout(columns)
+    def __init__(
+        self, plan: Plan, columns: ColumnTypes, *, is_multilingual: bool, has_gpu: bool = False, **runtime: Any
+    ) -> None:
+        """`is_multilingual` says which sentence encoder a report on the whole folder will take."""
+        self._plan, self._layout, self._is_multilingual = plan, plan.layout(columns), is_multilingual
         self._embeds = plan.embeds and not has_gpu  # The sentence encoder runs on the CPU, and a GPU would wait for it.
+        self._unembedded: str | None = None
         self._finder = Finder(replace(plan.model, **runtime))
         if self._finder.origin != plan.origin:
             raise UsageError(f"{plan.model.model} is another model on this worker than where the run started.")
         self._finder.load()
-        if self._embeds:
-            PhraseEncoder()  # If it cannot be had, the run stops now.
 
     def __call__(self, part: str) -> Outcome:
         (name, first), *rows = map(json.loads, gzip.decompress(self._plan.work.read(waiting_name(part))).splitlines())
@@ -208,18 +218,23 @@ class PartPredictor:
                 saved_result(review, self._plan.origin) | {"file": name, "row": row}
                 for row, review in enumerate(found, first)
             )
-            if self._embeds:
-                self._embed(part, found)
         except Exception as error:  # The other files are not to wait for this one.
             place = f"{self._plan.source / name}, rows {first:,} to {first + len(rows) - 1:,}"
             return Outcome(part, error=f"{place}: {type(error).__name__}: {error}")
+        if self._embeds and not self._unembedded:
+            self._embed(part, found)
         _write_part(self._plan, part, table)
-        return Outcome(part, len(rows))
+        return Outcome(part, len(rows), unembedded=self._unembedded)
 
     def _embed(self, part: str, reviews: Sequence[Review]) -> None:
-        """As a report on this part alone would. One on the whole folder mostly hides the same names."""
-        phrasing, folder = Phrasing(reviews), self._plan.embeddings
-        content = embeddings_file(phrasing.encode, chain.from_iterable(phrasing.phrases()))
+        """It hides the names that this part shows, which are mostly those that the whole folder will."""
+        try:
+            encode = PhraseEncoder(multilingual=self._is_multilingual)
+            content = embeddings_file(encode, chain.from_iterable(Phrasing(reviews, {}).phrases()))
+        except Exception as error:  # The findings need no sentence encoder, and are not to be lost with it.
+            self._unembedded = str(error) or type(error).__name__
+            return
+        folder = self._plan.embeddings
         folder.system.create_dir(folder.root)
         folder.write(embeddings_name(part), content, drafts=self._plan.work)
 

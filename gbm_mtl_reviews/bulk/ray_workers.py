@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -121,7 +122,8 @@ def _outcomes(dataset: Any) -> Iterator[Any]:
         for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
             yield from map(cloudpickle.loads, batch["pickled"].to_pylist())
     except ray.exceptions.RayError as error:
-        cause = str(error).strip().splitlines()[-1]
+        # The last error in the worker's traceback, whose message may have several lines.
+        cause = re.split(r"\n(?=[\w.]+Error: )", str(error).strip())[-1]
         raise UsageError(
             f"A worker failed: {cause}\nThe finished parts are kept, and the same command goes on."
         ) from error

@@ -1,4 +1,4 @@
-"""What the sentence encoder is shown of a file's statements, and which encoder that is."""
+"""What the sentence encoder is shown of a file's statements."""
 
 import zlib
 from collections import Counter
@@ -9,9 +9,7 @@ import numpy as np
 
 from modeling_gbm_mtl.model.typed_text import as_displayed
 from modeling_gbm_mtl.runtime.languages import evidence, likeliest
-from modeling_gbm_mtl.runtime.topics import Topics, TopicSource, read_topics
-from modeling_gbm_mtl.runtime.topics.assignment import are_foreign
-from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder, needs_multilingual
+from modeling_gbm_mtl.runtime.topics import Topics
 from modeling_gbm_mtl.runtime.topics.lists import GENERAL, ignored_words
 from modeling_gbm_mtl.runtime.topics.wording import any_of, plain, tidy, words_of
 
@@ -31,7 +29,7 @@ def shuffled(text: str) -> tuple[int, str]:
 class Phrasing:
     """Statements are numbered from 0, in the order of their reviews and then within each."""
 
-    def __init__(self, reviews: Sequence[Review], topics: TopicSource | None = None) -> None:
+    def __init__(self, reviews: Sequence[Review], given: Topics) -> None:
         self.reviews = reviews
         counts = np.array([len(review.statements) for review in reviews], dtype=int)
         self.review_of = np.repeat(np.arange(len(reviews)), counts)
@@ -39,12 +37,10 @@ class Phrasing:
         # Copies of a review count, but a file that is there twice weighs as it does once.
         copies = Counter(review.text for review in reviews if review.statements)
         self.copies = min(copies.values(), default=1)
-        given = {} if topics is None else read_topics(topics)
         language_of = {text: likeliest(evidence(text), ["en"]) for text in sorted(copies, key=shuffled)[:_SAMPLE]}
         self.languages = Counter(language_of.values())
         self.ignored = ignored_words(given) | self._subjects(language_of, given)
         self.plain = lru_cache(maxsize=2**16)(partial(plain, ignored=any_of(self.ignored)))
-        self.encode = PhraseEncoder(multilingual=needs_multilingual(self.languages) or are_foreign(given))
 
     def text(self, statement: int) -> str:
         review = self.reviews[self.review_of[statement]]

@@ -6,7 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from modeling_gbm_mtl.runtime.topics import TopicSource
+from modeling_gbm_mtl.runtime.topics import TopicSource, read_topics
+from modeling_gbm_mtl.runtime.topics.assignment import are_foreign
+from modeling_gbm_mtl.runtime.topics.encoder import PhraseEncoder, needs_multilingual
 from modeling_gbm_mtl.runtime.topics.gist import unit
 from modeling_gbm_mtl.runtime.topics.sorts import LEAST_VERDICT, VERDICT, Sorter
 
@@ -36,7 +38,9 @@ class Statements(Phrasing):
     def __init__(
         self, reviews: Sequence[Review], topics: TopicSource | None = None, saved: SavedEmbeddings | None = None
     ) -> None:
-        super().__init__(reviews, topics)
+        given = {} if topics is None else read_topics(topics)
+        super().__init__(reviews, given)
+        self.encode = PhraseEncoder(multilingual=needs_multilingual(self.languages) or are_foreign(given))
         self._vectors_for = partial((saved or SavedEmbeddings()).completed, self.encode)
         self.sort = Sorter(self.encode)
         self._embedded: dict[str, np.ndarray] = {}

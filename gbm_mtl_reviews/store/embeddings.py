@@ -33,7 +33,7 @@ class SavedEmbeddings:
 
     def __init__(self, results: Path | None = None) -> None:
         keys: dict[Path, np.ndarray] = {}
-        for file in sorted(results.glob(f"{EMBEDDINGS}/*.npy")) if results else ():
+        for file in sorted(results.glob(f"**/{EMBEDDINGS}/*.npy")) if results else ():
             try:
                 keys[file] = np.array(np.lib.format.open_memmap(file, "r")["key"])
             except (ValueError, IndexError):
@@ -42,7 +42,7 @@ class SavedEmbeddings:
         self._keys, self._rows = np.unique(np.concatenate([np.zeros(0, "<u8"), *keys.values()]), return_index=True)
 
     def completed(self, encode: PhraseEncoder, phrases: Sequence[str]) -> np.ndarray:
-        """(phrases, width). New vectors are rounded as the saved ones were, so that saving changes no result."""
+        """(phrases, width). New vectors are rounded as the saved ones were, so one kind of CPU gives one result."""
         vectors, is_saved = np.zeros((len(phrases), encode.width), dtype=np.float16), np.zeros(len(phrases), dtype=bool)
         if len(self._keys):
             keys = _keys(encode, phrases)

@@ -133,6 +133,23 @@ def test_another_encoders_embeddings_are_not_taken(predict, cli, grievances, out
     assert grievances.said <= {*embedded}
 
 
+def test_the_workers_take_the_encoder_that_the_whole_folder_needs(predict, cli, grievances, tmp_path, embedded):
+    (source := tmp_path / "countries").mkdir()
+    grievances.file.rename(source / "en.csv")
+    (source / "es.csv").write_text("text\nLa habitación estaba muy sucia y nadie vino a limpiarla never\n")
+    predict(source=source, output=tmp_path / "months/may", embeds=True)
+    embedded.clear()
+    problems_of(cli, tmp_path / "months")
+    assert embedded
+    assert grievances.said.isdisjoint(embedded)
+
+
+def test_the_findings_are_saved_where_there_is_no_sentence_encoder(predict, output, monkeypatch):
+    monkeypatch.setenv("GBM_MTL_TOPIC_ENCODER", "nobody/has-this")
+    assert "left for the report to embed. Problems and topics need the sentence encoder" in predict(embeds=True)
+    assert_each_row_once(output, ROWS)
+
+
 def test_embeddings_leave_with_their_rows(predict, grievances, output, sentence_encoders):
     predict(source=grievances.file, embeds=True)
     grievances.file.write_text("text\nWe came by bus.\n")
