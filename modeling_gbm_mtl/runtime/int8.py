@@ -36,10 +36,11 @@ class Int8Linear(nn.Module):
     weights (SmoothQuant, Xiao et al. 2023).
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, gelu: bool = False) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, gelu: bool = False, overwrites: bool = False) -> None:
+        """With `overwrites`, it works in the memory of its input, which is quicker."""
         super().__init__()
         self._unfitted: tuple[Tensor, Tensor] | None = weight, bias
-        self._gelu = gelu
+        self._gelu, self._overwrites = gelu, overwrites
 
     def forward(self, states: Tensor, edges: Edges) -> Tensor:
         outputs = self._fit(*self._unfitted, states, edges) if self._unfitted else self._rounded(states, edges)
@@ -59,12 +60,12 @@ class Int8Linear(nn.Module):
         return functional.linear(states, weight, bias)
 
     def _rounded(self, states: Tensor, edges: Edges) -> Tensor:
-        even = torch.addcmul(self._shift, states, self._factors)
-        even.index_add_(0, edges.rows, self._edge_shifts[edges.sides])
+        even = torch.addcmul(self._shift, states, self._factors, out=states if self._overwrites else None)
+        even.index_add_(0, edges.rows, self._edge_shifts.index_select(0, edges.sides))
         levels, step, least = as_bytes(even)
         outputs = self._product(levels)
         torch.addcmul(self._bias, outputs, step, out=outputs).addcmul_(least, self._product.row_sums)
-        return outputs.index_add_(0, edges.rows, self._edge_biases[edges.sides])
+        return outputs.index_add_(0, edges.rows, self._edge_biases.index_select(0, edges.sides))
 
 
 def _usual_and_others(by_kind: Tensor) -> tuple[Tensor, Tensor]:

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 TESTED_TORCH = ("2.13",)
 _USUAL_ROWS = 512
+_RANGE_BYTES = 8  # Two floats that follow each row's levels. Weights of zero for them cost less than a copy without.
 _POINTWISE = [1, 1], [0, 0], [1, 1], 1  # A convolution's stride, padding, dilation and groups.
 
 
@@ -45,10 +46,13 @@ class PreparedLinear(nn.Module):
 
 
 def as_bytes(states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Levels, and each row's step and least value, so that `states` is nearest to levels * step + least."""
+    """Levels, and each row's step and least value, so that `states` is nearest to levels * step + least.
+
+    Each row of levels ends in some more bytes, which `Int8Product` passes over.
+    """
     packed = torch.ops.quantized.embedding_bag_byte_prepack(states)  # One pass, where plain operations take four.
-    ranges = torch.from_numpy(packed.numpy()[:, -8:].copy().view("float32"))
-    return packed[:, :-8], ranges[:, :1], ranges[:, 1:]
+    ranges = torch.from_numpy(packed.numpy()[:, -_RANGE_BYTES:].copy().view("float32"))
+    return packed, ranges[:, :1], ranges[:, 1:]
 
 
 class Int8Product:
@@ -70,13 +74,14 @@ class Int8Product:
 
     def __setstate__(self, state: tuple[Tensor, Tensor]) -> None:
         self._levels, self._scales = state
-        filters, shape = self._levels[..., None, None], [1, self._levels.shape[1], 1, _USUAL_ROWS]
+        filters = functional.pad(self._levels, (0, _RANGE_BYTES))[..., None, None]
+        shape = [1, filters.shape[1], 1, _USUAL_ROWS]
         self._prepared = torch.ops.onednn.qconv_prepack(filters, self._scales, 1.0, 0, *_POINTWISE, shape)
         self._zeros = torch.zeros(len(self._scales), dtype=torch.long)
         self.row_sums = self._levels.sum(1, dtype=torch.int32) * self._scales
 
     def __call__(self, levels: Tensor) -> Tensor:
-        pixels = levels.contiguous().view(1, 1, *levels.shape).permute(0, 3, 1, 2)
+        pixels = levels.view(1, 1, *levels.shape).permute(0, 3, 1, 2)
         weights = self._prepared, self._scales, self._zeros, None
         sums = torch.ops.onednn.qconv_pointwise(
             pixels, 1.0, 0, *weights, *_POINTWISE, 1.0, 0, torch.float32, "none", [], ""

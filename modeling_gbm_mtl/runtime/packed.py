@@ -75,18 +75,18 @@ class _EncoderLayer(nn.Module):
     def __init__(self, weights: Mapping[str, Tensor], config: Mapping[str, Any], dtype: torch.dtype) -> None:
         super().__init__()
 
-        def linear(*names: str, gelu: bool = False) -> nn.Module:
+        def linear(*names: str, gelu: bool = False, overwrites: bool = False) -> nn.Module:
             weight, bias = (torch.cat([weights[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
             if dtype == torch.int8:
-                return Int8Linear(weight.float(), bias.float(), gelu)
+                return Int8Linear(weight.float(), bias.float(), gelu, overwrites)
             return PreparedLinear(weight.to(dtype), bias.to(dtype), gelu)
 
         self.heads = config["num_attention_heads"]
         self.query_key_value = linear("attention.self.query", "attention.self.key", "attention.self.value")
-        self.attention_output = linear("attention.output.dense")
+        self.attention_output = linear("attention.output.dense", overwrites=True)
         self.attention_norm = _norm(_under("attention.output.LayerNorm.", weights), config)
         self.expand = linear("intermediate.dense", gelu=True)
-        self.contract = linear("output.dense")
+        self.contract = linear("output.dense", overwrites=True)
         self.output_norm = _norm(_under("output.LayerNorm.", weights), config)
 
     def forward(self, states: Tensor, groups: Groups, edges: Edges) -> Tensor:

@@ -105,7 +105,8 @@ def test_int8_is_near_float32_and_takes_nothing_from_the_batch(encoders, family,
 def test_int8_sums_do_not_saturate(height):
     weight = torch.cat([torch.ones(8, 384), -torch.ones(8, 384), torch.randn(48, 384), torch.randn(32, 384).sign()])
     product = kernels.Int8Product(weight)
-    largest = product(torch.full((height, 384), 255, dtype=torch.uint8))
+    levels, *_ = kernels.as_bytes(torch.randn(height, 384))
+    largest = product(levels.fill_(255))
     torch.testing.assert_close(largest, (255 * product.row_sums).expand(height, -1))
     torch.testing.assert_close(product.row_sums[:16], weight[:16].sum(1), rtol=0.01, atol=0)
 
