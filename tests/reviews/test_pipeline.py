@@ -26,7 +26,7 @@ STATEMENTS = TaskConfig("statements", "statements", labels=("complaint", "praise
 def desk(tmp_path, monkeypatch):
     """Grouping has its own tests, and would load an encoder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pipeline, "group_statements", lambda reviews, topics: grouping_of(reviews))
+    monkeypatch.setattr(pipeline, "group_statements", lambda reviews, *_: grouping_of(reviews))
     monkeypatch.setattr(pipeline, "PhraseEncoder", lambda: None)
 
 
