@@ -38,23 +38,21 @@ class Cost(NamedTuple):
 
 
 def cost_of(*command: object, checkout: Path = _HERE) -> Cost:
-    """With any seconds that the command prints, for work that it left out. A child's peak memory is at least ours."""
+    """A child's peak memory is at least ours."""
     environment = os.environ | _ONE_THREAD | {"PYTHONPATH": str(checkout)}
-    with subprocess.Popen(list(map(str, command)), cwd=checkout, env=environment, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(list(map(str, command)), cwd=checkout, env=environment, stdout=subprocess.DEVNULL) as process:
         rates = [matmul_rate(tries=1)]
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             time.sleep(3)
             rates.append(matmul_rate(tries=1))
         _, status, used = ended
-        if status or not process.stdout:
+        if status:
             raise SystemExit(f"This failed: {command}")
-        return Cost(
-            used.ru_utime + used.ru_stime + float(process.stdout.read() or 0), used.ru_maxrss / 1024, fmean(rates)
-        )
+        return Cost(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, fmean(rates))
 
 
 def cost_rows(options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
-    count, sample = options.reviews, min(options.sample or options.reviews, options.reviews)
+    count = options.reviews
     texts = long_reviews(10 * count if options.ten_times else count, options.data_dir)
 
     def export(size: int) -> Path:
@@ -70,12 +68,12 @@ def cost_rows(options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
         ours("report", 5, checkout=checkout)  # The first run unpacks the model.
         yield ours("report", count, checkout=checkout).row(name, count)
     if options.bertopic:
-        cost = cost_of(options.bertopic, _PEERS / "stock_topics.py", export(count), sample)
+        cost = cost_of(options.bertopic, _PEERS / "stock_topics.py", export(count))
         yield cost.row("The stock sentiment pipeline, then BERTopic", count)
     if options.flair:
-        yield ours("predict", sample).row("`predict`", sample)
-        yield ours("predict", sample, "--tasks", STATEMENTS).row("`predict --tasks statements`", sample)
-        yield cost_of(options.flair, _PEERS / "flair_taggers.py", export(sample)).row("Flair", sample)
+        yield ours("predict", count).row("`predict`", count)
+        yield ours("predict", count, "--tasks", STATEMENTS).row("`predict --tasks statements`", count)
+        yield cost_of(options.flair, _PEERS / "flair_taggers.py", export(count)).row("Flair", count)
     if options.ten_times:
         yield ours("report", 10 * count).row("`report`", 10 * count)
 
@@ -104,7 +102,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", type=Path, required=True)
     parser.add_argument("--reviews", type=int, default=1000)
-    parser.add_argument("--sample", type=int, help="time the sentiment pipeline, predict and Flair on only so many")
     parser.add_argument("--bertopic", metavar="PYTHON", help="that of an environment with bertopic and spacy")
     parser.add_argument("--flair", metavar="PYTHON", help="that of an environment with flair")
     parser.add_argument("--checkout", type=Path, action="append", default=[], help="another version of gbm-mtl")
